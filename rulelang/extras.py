@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from rulelang.diagnostics import error
 
-_LIBRARIES = {"xlsx": "openpyxl", "lsp": "pygls"}
+_LIBRARIES = {"xlsx": "openpyxl", "lsp": "pygls", "cluster": "distributed"}
 
 
 @contextmanager

@@ -135,4 +135,5 @@ def test_a_scheduler_that_is_not_there(run, monkeypatch):
 
 def test_without_dask_it_says_what_to_install(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    assert "`cluster` extra" in run("simulate", "outpost", "--scheduler", "", exit=2).stderr
+    said = run("simulate", "outpost", "--scheduler", "", exit=2).stderr
+    assert "needs distributed" in said and "the extra `rulelang[cluster]`" in said

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import PurePosixPath
+
 from attrs import Factory, define, frozen
 
 from rulelang.amend.version import Version
@@ -17,9 +19,24 @@ class LayerInfo:
     on: bool
 
 
+@frozen
+class File:
+    name: str
+    header: n.Header | None
+    # With its includes in place.
+    entries: tuple[n.Node, ...]
+    amends: tuple[str, ...]
+
+    @property
+    def stem(self) -> str:
+        return PurePosixPath(self.name).stem
+
+
 @define
 class Book:
     version: Version
+    # The base file, then those that amend it.
+    files: list[File] = Factory(list)
     title: str = ""
     edition: str | None = None
     # Those of the files that amend it with rules of their own, which are always on.
@@ -47,6 +64,13 @@ class Book:
     diagnostics: list[Diagnostic] = Factory(list)
     # Words of declarations that a syntax error has cost us.
     lost: set[str] = Factory(set)
+
+    @property
+    def variants_off(self) -> list[str]:
+        return [layer.name for layer in self.layers if layer.sort == "variant" and not layer.on]
+
+    def is_in_library(self, span: Span) -> bool:
+        return span.source.name in self.libraries
 
     def fail(self, code: str, message: str, span: Span | None, hint: str | None = None) -> None:
         self.diagnostics.append(Diagnostic(code, message, span, hint))

@@ -3,24 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 
-from attrs import evolve, frozen
+from attrs import evolve
 
-from rulelang.amend.book import Book
+from rulelang.amend.book import Book, File
 from rulelang.syntax import nodes as n
 from rulelang.syntax.parser import parse_file
-
-
-@frozen
-class File:
-    name: str
-    entries: tuple[n.Node, ...]
-    amends: tuple[str, ...]
-
-    @property
-    def stem(self) -> str:
-        return PurePosixPath(self.name).stem
 
 
 def read_files(book: Book) -> list[File]:
@@ -82,7 +70,7 @@ class _Reader:
             self.book.other_titles.append(header.title)
         body = [entry for entry in settings if self.setting(entry, name == self.base)]
         body += entries[1:] if header else entries
-        self.files[name] = File(name, tuple(self.expand(name, body, ())), tuple(amends))
+        self.files[name] = File(name, header, tuple(self.expand(name, body, ())), tuple(amends))
 
     def take_base(self, name: str, header: n.Header | None, entries: tuple[n.Node, ...]) -> None:
         if self.base and header:

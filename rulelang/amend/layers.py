@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from attrs import frozen
 
-from rulelang.amend.book import Book, LayerInfo
-from rulelang.amend.files import File
+from rulelang.amend.book import Book, File, LayerInfo
 from rulelang.amend.version import PRINTED
 from rulelang.diagnostics import Diagnostic, Span, error, listing, suggest_or_list
 from rulelang.syntax import nodes as n

@@ -28,7 +28,8 @@ def resolve(version: Version) -> Book:
     """Faults in the files become the book's diagnostics. Raises RulesError only for a bad version."""
     book = Book(version)
     draft = Draft(book)
-    for layer in select_layers(book, read_files(book)):
+    book.files = read_files(book)
+    for layer in select_layers(book, book.files):
         _LayerPass(draft, layer).run()
     book.declarations = list(_with_clauses_joined(draft))
     return book

@@ -16,6 +16,7 @@ from typing import Any
 from rulelang.analysis.simulate import Table
 from rulelang.analysis.workers import Batch, Games, in_order, parcel_of, play_batch
 from rulelang.diagnostics import RulesError, error
+from rulelang.extras import needs_extra
 
 CONNECT_SECONDS = 10
 # How long a cluster may be without a worker: enough for one to be restarted.
@@ -55,11 +56,8 @@ def _why(problem: BaseException) -> str:
 
 
 def _connect(address: str) -> Any:
-    try:
+    with needs_extra("cluster", "Playing on a Dask cluster"):
         import distributed
-    except ImportError:
-        hint = "Install rulelang's `cluster` extra: pip install '.[cluster]'"
-        raise error("cluster", "--scheduler needs Dask, which is not installed.", None, hint) from None
     connect: Any = distributed.Client
     try:
         if not address.rpartition("://")[2].rpartition(":")[0].strip():

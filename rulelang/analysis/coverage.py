@@ -49,7 +49,7 @@ def measure(code: Code, bot: Bot, seeds: range, watch: Callable[[range], Iterabl
     coverage = Coverage()
     for version, examples in versions_with_examples(code):
         book = version.program.book
-        for rule in (rule for rule in book.rules if rule.span.source.name not in book.libraries):
+        for rule in (rule for rule in book.rules if not book.is_in_library(rule.span)):
             covered = coverage.rules.setdefault(rule.span, Covered(rule.number, rule.title))
             covered.declarations = max(covered.declarations, rule.declarations)
         for example in examples:

@@ -33,11 +33,11 @@ def other_variants(
     is left out.
     """
     version = program.book.version
-    for layer in program.book.layers:
-        if layer.sort == "variant" and not layer.on and layer.name not in skip:
-            other = check(prepare(layer.name, resolve(evolve(version, variants=(layer.name,)))))
+    for name in program.book.variants_off:
+        if name not in skip:
+            other = check(prepare(name, resolve(evolve(version, variants=(name,)))))
             if other.loads or not (version.until or version.without):
-                yield layer.name, other
+                yield name, other
 
 
 def base_of(version: Version) -> Version:
@@ -96,7 +96,7 @@ def diagnose(program: Program) -> list[Diagnostic]:
 def _adding_nothing(program: Program) -> list[str]:
     """The variants that a quick check shows to have no fault of their own."""
     book, quick = program.book, Rechecker(program)
-    names = [layer.name for layer in book.layers if layer.sort == "variant" and not layer.on]
+    names = book.variants_off
 
     def among(some: list[str]) -> list[str]:
         return [x for x in some if quick.adds_nothing(resolve(evolve(book.version, variants=(x,))))]

@@ -85,9 +85,9 @@ class Context:
         code = "amendment-conflict" if len(layers) == 2 and None not in layers else "duplicate-name"
         hint = "Rename one of them." + (" To change the first, use `replace`." if origin.layer else "")
         related = ((first[0], "the first"),)
-        if span.source.name in self.book.libraries:
+        if self.book.is_in_library(span):
             span, related = first[0], ((span, "the library's"),)
-        if related[0][0].source.name in self.book.libraries:
+        if self.book.is_in_library(related[0][0]):
             hint = "The library declares it already. Use that one, or give yours another name."
         self.diagnostics.append(Diagnostic(code, f"`{name}` is declared twice.", span, hint, related=related))
 

@@ -34,7 +34,7 @@ def _unused(context: Context) -> None:
     used = context.used | {"game"}
     for node in context.book.declarations:
         is_named = isinstance(node, n.Declaration) and not isinstance(node, _SELF_STARTING)
-        is_named &= node.span.source.name not in context.book.libraries
+        is_named &= not context.book.is_in_library(node.span)
         if is_named and isinstance(node, n.Declaration) and node.name not in used:
             verb = "emits" if isinstance(node, n.Event) else "uses"
             context.warn("unused", f"Nothing {verb} `{node.name}`.", node.span, "Use it, or remove it.")
@@ -44,12 +44,10 @@ def _unconsulted(context: Context) -> None:
     """A library's list does nothing by itself, so one that the book never reaches is idle."""
     book = context.book
     lent = {
-        x.name: x
-        for x in book.declarations
-        if isinstance(x, n.Declaration) and x.span.source.name in book.libraries
+        x.name: x for x in book.declarations if isinstance(x, n.Declaration) and book.is_in_library(x.span)
     }
     for name, node in lent.items():
-        added = [x for x in getattr(node, "clauses", ()) if x.span.source.name not in book.libraries]
+        added = [x for x in getattr(node, "clauses", ()) if not book.is_in_library(x.span)]
         ways = [name] * bool(added)
         for way in ways:  # It grows as we go.
             ways += sorted(context.users[way].difference(ways))

@@ -55,7 +55,7 @@ def starter_errata(book: Book, folder: Path) -> str:
 
 def _samples(book: Book) -> Iterator[str]:
     def is_own(part: n.Node | Rule, layer: str | None) -> bool:
-        return part.span.source.name not in book.libraries and not (layer or "").startswith("variant")
+        return not book.is_in_library(part.span) and not (layer or "").startswith("variant")
 
     own = [node for node in book.declarations if is_own(node, node.origin.layer)]
     for node in own:

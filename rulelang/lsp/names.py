@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from rulelang.check import built_ins, geometry
+from rulelang.check.prose import REFERENCE
 from rulelang.diagnostics import Source, Span
 from rulelang.lsp.index import LAYERS, RULES, Entry
 from rulelang.lsp.page import COMMENT, TEXT, Local, page_of
@@ -14,7 +15,6 @@ from rulelang.lsp.workspace import View
 from rulelang.syntax.parser import grammar_text
 
 _LINK = re.compile(r'\s*(include|amends|use)\s+"?([^"#]*[^"#\s])')
-_REFERENCE = re.compile(r"\[([\w.()]+)\]")
 _RULE_NUMBER = re.compile(r'\s*(?:rule|clarify|reword|renumber)\s+(?:"([^"]*)"|(\w+(?:\.\w+)*))')
 # The names and dot before a word: `unit.at.`, or just the dot after a bracket.
 _BEFORE = re.compile(r"((?:[^\W\d]\w*\.)*?[^\W\d]\w*|[)\]])\.$")
@@ -84,7 +84,7 @@ class Cursor:
                 return [Entry("", file, "file", Span(Source(file, self.view.version.files[file]), 1, 1))]
         if (number := _RULE_NUMBER.match(self.text)) and self.offset <= number.end():
             return self._named(RULES, number[1] or number[2])
-        if (reference := self._under(_REFERENCE, self.text)) and self.code[reference.start()] == TEXT:
+        if (reference := self._under(REFERENCE, self.text)) and self.code[reference.start()] == TEXT:
             return self._named(RULES, reference[1])
         if not self.word:
             return []

@@ -54,7 +54,7 @@ def diff_page(
         summary=count_text(comparison.changes),
         charts=sorted(_pairs(changes), key=lambda pair: None in pair.grids),
         asked=Plot(question, side_by_side(*odds)) if question else None,
-        errata=changes.groups(rule_order(changes.new, changes, renumberings(book.version)), Index()),
+        errata=changes.groups(rule_order(changes.new, changes, renumberings(book)), Index()),
         findings=[(title, text) for title, lines in findings if (text := "\n".join(lines))],
     )
 

@@ -6,13 +6,11 @@ import inspect
 
 from attrs import frozen
 
-from rulelang.amend import Book, Version
-from rulelang.amend.files import read_files
+from rulelang.amend import Book
 from rulelang.interpreter import Code
 from rulelang.interpreter.memory import Mode
 from rulelang.report.pages.words import paragraphs, titled
 from rulelang.syntax import nodes as n
-from rulelang.syntax.parser import parse_file
 
 
 @frozen
@@ -41,19 +39,19 @@ def layer_notes(code: Code) -> dict[str, LayerNote]:
                 [inspect.cleandoc(code.function(x, Mode.PLAIN)(code.start.cells)) for x in remarks]
             )
 
-    files, notes = read_files(Book(book.version)), []
-    for file in files[1:]:
-        for header in parse_file(file.name, book.version.files[file.name]).entries[:1]:
-            if isinstance(header, n.Header):
-                notes.append(LayerNote(f"file {file.stem}", header.title, None, words(header.entries)))
-    for x in (x for file in files for x in file.entries if isinstance(x, n.Layer) and x.name in on):
+    notes = [
+        LayerNote(f"file {file.stem}", file.header.title, None, words(file.header.entries))
+        for file in book.files[1:]
+        if file.header
+    ]
+    for x in (x for file in book.files for x in file.entries if isinstance(x, n.Layer) and x.name in on):
         notes.append(LayerNote(f"{x.sort} {x.name}", x.title or titled(x.name), x.date, words(x.entries)))
     return {note.label: note for note in sorted(notes, key=lambda note: note.date or "")}
 
 
-def renumberings(version: Version) -> dict[str, str]:
+def renumberings(book: Book) -> dict[str, str]:
     """The new number for each old one."""
-    pending = [entry for file in read_files(Book(version)) for entry in file.entries]
+    pending = [entry for file in book.files for entry in file.entries]
     for entry in pending:  # It grows as we go.
         pending += entry.entries if isinstance(entry, n.Layer | n.Rule) else ()
     return {entry.old: entry.new for entry in pending if isinstance(entry, n.Renumber)}

@@ -87,7 +87,7 @@ def rulebook_page(code: Code, since: Code | None = None, with_variants: bool = T
         comparison = compare(since, code)
         changes = Changes(comparison, filter(is_for_players, comparison.changes))
         unlisted = len(comparison.changes) - len(changes.all)
-    renumbered = renumberings(book.version)
+    renumbered = renumberings(book)
     rules = rule_order(code, changes, renumbered)
     index = Index(rules, renumbered)
     variants = list(_variants(code)) if with_variants else []
@@ -128,7 +128,7 @@ def rulebook_page(code: Code, since: Code | None = None, with_variants: bool = T
 def rule_order(code: Code, changes: Changes | None, renumbered: dict[str, str]) -> list[Rule]:
     """With the rules that are gone, so that a reader who looks for one is told. A library's come last."""
     book = code.program.book
-    borrowed = [rule for rule in book.rules if rule.span.source.name in book.libraries]
+    borrowed = [rule for rule in book.rules if book.is_in_library(rule.span)]
     rules = [rule for rule in book.rules if rule not in borrowed]
     newcomers = [rule for rule in rules if rule.layer or rule.number in renumbered.values()]
     newcomers += strays([rule for rule in rules if rule not in newcomers])
@@ -139,10 +139,10 @@ def rule_order(code: Code, changes: Changes | None, renumbered: dict[str, str]) 
 def _variants(code: Code) -> Iterator[tuple[str, Code]]:
     """This version with each variant that can be added to it."""
     book = code.program.book
-    for layer in (layer for layer in book.layers if layer.sort == "variant" and not layer.on):
-        program = build(evolve(book.version, variants=(*book.version.variants, layer.name)))
-        if program.loads and layer.name in _variants_on(variant := Code(program)):
-            yield layer.name, variant
+    for name in book.variants_off:
+        program = build(evolve(book.version, variants=(*book.version.variants, name)))
+        if program.loads and name in _variants_on(variant := Code(program)):
+            yield name, variant
 
 
 def _variants_on(code: Code) -> list[str]:
