@@ -186,6 +186,32 @@ def test_examples_of_the_old_version_that_the_new_breaks(write, ask):
     assert broken(("picket", "sentry"), ("dice 4", "dice 5")) == []
 
 
+SURPRISE = "Surprise adds two to the first shot"
+
+
+@pytest.mark.parametrize(
+    ("more", "broken"),
+    [
+        ("", [SURPRISE]),
+        (f'remove example "{SURPRISE}"', []),
+        (f'remove example "{SURPRISE}"\nexample "{SURPRISE}":\n  expect alpha.men > 0', []),
+    ],
+)
+def test_an_example_that_an_amendment_removes_is_not_broken(write, ask, more, broken):
+    fix = write("fix.rules", f"remove fire_drm.surprise\n{more}\n")
+    found = ask("diff", f"outpost+{fix}", exit=1)["broken_examples"]
+    assert [example["title"] for example in found] == broken
+
+
+def test_an_example_that_goes_with_its_rule_is_only_removed(write, ask):
+    rule = 'rule 9 "Luck":\n  const luck = 2\n  example "Lucky":\n    expect luck == 2\n'
+    book = write("book.rules", f"{OUTPOST}\n{rule}")
+    for new in (f"{book}+{write('fix.rules', 'remove rule 9')}", "outpost"):
+        found = ask("diff", book, new, exit=1)
+        assert found["broken_examples"] == []
+        assert ("removed", 'example "Lucky"') in [(x["kind"], x["path"]) for x in found["changes"]]
+
+
 @pytest.mark.parametrize("book", shipped())
 def test_a_book_never_differs_from_itself(book):
     assert rulelang.diff(rulelang.load(book), rulelang.load(book)) == []

@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from rulelang.analysis.diff import compare
-from rulelang.analysis.diff.examples import broken_examples
+from rulelang.analysis.diff.examples import broken_examples, is_dropped
 from rulelang.analysis.evaluate import Asked
 from rulelang.analysis.forks import cores
 from rulelang.analysis.odds import exact
@@ -103,6 +103,7 @@ def diff(
     broken, witness = list(broken_examples(comparison)), None
     if wants_witness:
         witness = find_witness(comparison, seed, steps, [example for example, _ in broken], jobs or cores())
+    broken = [(example, why) for example, why in broken if not is_dropped(comparison, example)]
     if witness:
         _write(witness, Save(before, seed, "tactics"), save_path, example_path, overwrite)
     balance = studies.weigh(comparison, bot, range(seed, seed + games), jobs, scheduler) if games else None

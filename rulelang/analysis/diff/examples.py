@@ -52,6 +52,12 @@ def broken_examples(comparison: Comparison) -> Iterator[tuple[Routine, RulesErro
             yield example, problem
 
 
+def is_dropped(comparison: Comparison, example: Routine) -> bool:
+    """Whether the new version does without it. An amendment that brings a like one has still removed it."""
+    successor = comparison.matching.counterpart(example)
+    return not successor or successor.origin.layer not in (None, example.origin.layer)
+
+
 def _exposed(comparison: Comparison) -> list[Routine]:
     """The old version's examples that could run into a change. Compiling the rest would be wasted."""
     old = comparison.matching.old
