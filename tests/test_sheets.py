@@ -3,6 +3,7 @@
 import csv
 import datetime
 import io
+import re
 import sys
 
 import openpyxl
@@ -359,6 +360,21 @@ def test_a_sheet_that_the_book_cannot_read_gives_no_erratum(run, save):
         exit=2,
     )
     assert "`NA` is not a Loss" in result.stderr and not result.stdout
+
+
+@pytest.mark.parametrize(
+    ("table", "rows", "faults"),
+    [
+        ("cost", ["ground;cost", "light_woods;x", "open;y"], ["C4: `x` is not", "C5: `y` is not"]),
+        ("cost", ["ground;cost", "light_woods;1", ";", "swamp;2"], ["B6: `swamp` is not"]),
+        ("weather", ["light_woods;fog", "1-3;4-6"], ["C3: `fog` is not"]),
+    ],
+)
+def test_a_bad_cell_is_reported_at_its_place_in_the_sheet(run, write, table, rows, faults):
+    write("chart.csv", "\n".join(["Title;;", ";;", *(f";{row}" for row in rows)]))
+    said = run("import", "chart.csv", "--against", write("book.rules", BOOK), "--table", table, exit=2).stderr
+    assert re.findall(r"chart.csv, cell (.*? is not)", said) == faults
+    assert "<the erratum>" not in said
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def import_chart(
     if against and table:
         program, chart = find_table(load(against).program, table)
         grid = grid_from(found, axes_of(chart), notes)
-        text = write_erratum(program, chart, grid, name, date.date().isoformat() if date else None)
+        text = write_erratum(program, chart, grid, found, name, date.date().isoformat() if date else None)
     else:
         text = "\n".join([*grid_lines(grid_from(found, Axes(rows, columns, inverted), notes)), ""])
     say(*notes, *[f"{file} agrees with `{table}`."] * (text is None), err=True)

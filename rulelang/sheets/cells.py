@@ -45,7 +45,10 @@ class Cell:
     merged_into: Cell | None = None
 
     def fault(self, what: str, hint: str) -> Diagnostic:
-        return Diagnostic("import", f"{self.file}, cell {self.place}: `{self.text}` {what}.", None, hint)
+        return Diagnostic("import", f"{self}: `{self.text}` {what}.", None, hint)
+
+    def __str__(self) -> str:
+        return f"{self.file}, cell {self.place}"
 
 
 @frozen

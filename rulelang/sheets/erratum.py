@@ -19,15 +19,17 @@ from rulelang.analysis.versions import build
 from rulelang.check import Program
 from rulelang.check import types as t
 from rulelang.check.charts import Axis, Chart
-from rulelang.diagnostics import RulesError, error
+from rulelang.diagnostics import Diagnostic, RulesError, Span, error
 from rulelang.editing.grids import grid_lines
 from rulelang.editing.starters import amends_target, quoted, text_value
 from rulelang.report.reference import grid_of
+from rulelang.sheets.cells import Cell
 from rulelang.sheets.keys import Sort
 from rulelang.sheets.reading import Axes
 from rulelang.syntax.headings import heading
 
 Grid = Sequence[Sequence[str]]
+Cells = Sequence[Sequence[Cell]]
 _FILE = "<the erratum>"
 
 
@@ -42,9 +44,12 @@ def axes_of(chart: Chart) -> Axes:
 
 
 def write_erratum(
-    program: Program, chart: Chart, sheet: Grid, name: str | None, date: str | None
+    program: Program, chart: Chart, sheet: Grid, cells: Cells, name: str | None, date: str | None
 ) -> str | None:
-    """A file that amends the book, or None if the charts agree. Raises RulesError for a misfit."""
+    """A file that amends the book, or None if the charts agree. `cells` are what `sheet` was read from.
+
+    Raises RulesError for a misfit.
+    """
     old = grid_of(chart)
     new = _in_the_books_words(chart, old, sheet)
     if new == old:
@@ -76,7 +81,27 @@ def write_erratum(
         if not found and grid_of(amended.charts[chart.name]) == new:
             return text
         faults = found
-    raise RulesError(*faults) if faults else error("import", f"This sheet does not fit `{chart.name}`.")
+    if faults:
+        raise RulesError(*(_in_the_sheet(fault, cells) for fault in faults))
+    raise error("import", f"{cells[0][0].file} does not fit `{chart.name}`.")
+
+
+def _in_the_sheet(fault: Diagnostic, cells: Cells) -> Diagnostic:
+    """Nobody sees an erratum that fails, so a place in it is of no use. The last try ends with the grid."""
+
+    def place(span: Span) -> str:
+        row = span.line - 1 - span.source.text.count("\n") + len(cells)
+        column = span.source.line(span.line)[: span.column - 1].count("|") - 1
+        return str(cells[row][min(max(column, 0), len(cells[row]) - 1)]) if row >= 0 else cells[0][0].file
+
+    seen = tuple((span, note) for span, note in fault.related if span.source.name != _FILE)
+    others = "".join(
+        f" See {place(span)} ({note})." for span, note in fault.related if (span, note) not in seen
+    )
+    fault = evolve(fault, message=fault.message + others, related=seen)
+    if fault.span and fault.span.source.name == _FILE:
+        return evolve(fault, message=f"{place(fault.span)}: {fault.message}", span=None)
+    return fault
 
 
 def _in_the_books_words(chart: Chart, old: Grid, sheet: Grid) -> list[list[str]]:
