@@ -33,6 +33,29 @@ def test_one_seed_gives_one_log_whatever_the_hash_seed(words, ending):
     assert ending in first
 
 
+def test_a_long_label_does_not_break_the_margin(write, run):
+    text = """
+        rulebook "Labels":
+          sides me
+        rule 10.2.3.4 "Play":
+          phase game:
+            react()
+            say "Two."
+            end "Over"
+        rule "reaction_tables" "Reactions":
+          procedure react():
+            say "One."
+        """
+    book = write("labels.rules", text)
+    lines = run("play", book).stdout.splitlines()
+    assert "            One. (rule reaction_tables)" in lines
+    assert "10.2.3.4    Two." in lines
+    other = write("other.rules", text.replace("One.", "Un.").replace("Two.", "Deux."))
+    first, second = [x for x in run("diff", book, other, exit=1).stdout.splitlines() if "changed" in x]
+    assert first.startswith("10.2.3.4 game")
+    assert second.startswith("         react") and second.endswith("rule reaction_tables")
+
+
 def test_the_generator_is_splitmix64():
     assert [splitmix(1234567, n) for n in range(3)] == [
         6457827717110365317,

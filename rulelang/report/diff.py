@@ -19,7 +19,7 @@ from rulelang.diagnostics import RulesError, listing, plural
 from rulelang.report import diagnostics
 from rulelang.report.log import Log
 from rulelang.report.odds import percent
-from rulelang.report.text import columns, width
+from rulelang.report.text import columns, in_margin, margin_for, width
 
 Broken = list[tuple[Routine, RulesError]]
 Shares = dict[str, tuple[Fraction, Fraction]]
@@ -76,12 +76,15 @@ def described(change: Change) -> tuple[str, list[str]]:
 
 def changes_text(changes: list[Change]) -> Iterator[str]:
     summaries = [described(change) for change in changes]
-    margin = max([4, *(len(change.rule) for change in changes if len(change.rule) <= 6)])
+    margin = max(4, margin_for(change.rule for change in changes))
     path_room = min(_WIDEST_PATH, max((len(change.path) for change in changes), default=0))
     room = max((len(summary) for summary, _ in summaries if len(summary) <= 2 * _SHORT), default=0)
     for change, (summary, details) in zip(changes, summaries, strict=True):
-        layers = ", ".join(change.layers + [f"amends rule {change.amends_rule}"] * bool(change.amends_rule))
-        yield f"{change.rule:<{margin}} {change.path:<{path_room}}  {summary:<{room}}  {layers}".rstrip()
+        left, cited = in_margin(change.rule, margin)
+        layers = ", ".join(
+            cited + change.layers + [f"amends rule {change.amends_rule}"] * bool(change.amends_rule)
+        )
+        yield f"{left} {change.path:<{path_room}}  {summary:<{room}}  {layers}".rstrip()
         if change.reaches:
             names = [part.name for part in change.reaches]
             more = f" and {len(names) - _MOST_REACHED} more" if names[_MOST_REACHED:] else ""

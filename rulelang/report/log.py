@@ -9,13 +9,14 @@ from rulelang.check import Program
 from rulelang.citations import Mark
 from rulelang.diagnostics import listing
 from rulelang.interpreter.notes import Note
+from rulelang.report.text import in_margin, margin_for
 from rulelang.values import Member
 
 # These appear in an ordinary log only once something has happened under them.
 _HEADINGS = ("phase", "trigger")
 # Lines inside a body would each repeat the rulings of the whole.
 _INSIDE = ("roll", "decision", "change", "say", "end")
-_WIDEST_NUMBER, _MOST_RULINGS = 6, 12
+_MOST_RULINGS = 12
 
 
 def _rulings(note: Note) -> list[Mark]:
@@ -41,8 +42,7 @@ class Log:
 
     def __init__(self, program: Program, side: Member | None = None, detail: bool = True) -> None:
         self.side, self.detail = side, detail
-        numbers = [len(rule.number) for rule in program.book.rules if len(rule.number) <= _WIDEST_NUMBER]
-        self.margin = max([3, *numbers]) + 1
+        self.margin = margin_for(rule.number for rule in program.book.rules) + 1
         self._waiting: list[tuple[Note, str]] = []
         # The depths of the printed lines that the next could stand under.
         self._open: list[int] = []
@@ -78,13 +78,14 @@ class Log:
         for note, text in self._waiting:
             rulings = [f"ruling {mark.name}" for mark in _rulings(note) if self.detail]
             layers = note.origin.layers if self.detail else _news(note)
-            remarks = "; ".join([*layers, *rulings, *note.remarks])
-            yield self._line(note.origin.number, text + (f" ({remarks})" if remarks else ""))
+            yield self._line(note.origin.number, text, *layers, *rulings, *note.remarks)
             self._open.append(note.depth)
         self._waiting.clear()
 
-    def _line(self, number: str, text: str) -> str:
-        return f"{number:<{self.margin + 2 * len(self._open)}} {text}"
+    def _line(self, number: str, text: str, *remarks: str) -> str:
+        left, cited = in_margin(number, self.margin)
+        aside = "; ".join([*cited, *remarks])
+        return f"{left}{'  ' * len(self._open)} {text}" + (f" ({aside})" if aside else "")
 
 
 def _cited(mark: Mark) -> str:

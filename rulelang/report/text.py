@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 # Control characters, the marks that reorder a line, and halves of pairs that cannot be encoded.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_WIDEST_LABEL = 6
 
 
 def harmless(text: str) -> str:
@@ -30,3 +31,13 @@ def padded(rows: Sequence[Sequence[str]]) -> list[list[str]]:
 
 def columns(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
     return [(indent + "  ".join(row)).rstrip() for row in padded(rows)]
+
+
+def margin_for(numbers: Iterable[str]) -> int:
+    """The width of a column of rule numbers. A rule that goes by a long word is cited beside its line."""
+    return max([3, *(len(x) for x in numbers if len(x) <= _WIDEST_LABEL or x[0].isdigit())])
+
+
+def in_margin(number: str, margin: int) -> tuple[str, list[str]]:
+    """What stands in the margin, and what is left to remark."""
+    return (f"{number:<{margin}}", []) if len(number) <= margin else (" " * margin, [f"rule {number}"])
