@@ -134,6 +134,16 @@ def test_why_does_not_give_a_hidden_reason(write, run):
     assert "strong" not in output
 
 
+def test_why_tells_neither_a_hidden_name_nor_the_branch_that_asks(write, run):
+    def shown(*secrets):
+        body = "if secret > 4000:\n  let a = choose(red, [1, 2])\nelse:\n  let b = choose(red, [1, 2])"
+        book = write("secrets.rules", book_with(body, *secrets))
+        return run("play", book, "--human", "red", "--seed", 1, typed=["why anvil"]).stdout.split("Saved")[0]
+
+    assert "anvil is not among the options." in (first := shown(3111, "anvil", "bell"))
+    assert first == shown(4222, "crow", "dart")
+
+
 def test_handles_do_not_follow_the_roster(write, run):
     def shown(rows):
         book = write("outpost.rules", text.replace(picket + guard, rows))

@@ -109,6 +109,35 @@ def test_why_names_the_clause_and_its_rule(run):
     assert "tidy(3): tidy.too_many forbids it: only four piles fit (rule 2)." in output
 
 
+def test_why_says_where_a_list_that_lacks_something_is_made(write, run):
+    text = """
+        rulebook "Lists":
+          sides me
+        enum Post: gate, yard, keep
+        rule 1 "Set-up":
+          phase game:
+            let first = choose(me, [gate, yard], "Where?")
+            offer me
+            end "{first}"
+        rule 2 "Moving":
+          action move(to in [gate, yard]) during game:
+            pass
+        """
+    typed = ["why keep", "why Gate", "gate", "move", "why keep", "why Yard"]
+    output = run("play", write("lists.rules", text), "--human", "me", typed=typed).stdout
+    answers = [x.splitlines()[1:] for x in output.split("me> ") if x.startswith("why")]
+    assert answers == [
+        ["keep is not among the options.", "Rule 1 lists them, at lists.rules:6. Type `rule 1` to read it."],
+        ["gate is one of the options."],
+        [
+            "move(keep): that is not among the choices for `to` (rule 2).",
+            "Rule 2 lists them, at lists.rules:10. Type `rule 2` to read it.",
+            "  action move(to in [gate, yard]) during game:",
+        ],
+        ["move(yard) is allowed."],
+    ]
+
+
 def test_undo_takes_back_decisions(run):
     output = play_cards(run, "tidy", "3", "undo", "undo", "undo", "look")
     assert output.count("Undone.") == 2

@@ -23,12 +23,13 @@ from rulelang.report.hex_text import map_lines
 from rulelang.report.log import Log
 from rulelang.report.reference import rule_text, table_text
 from rulelang.report.text import columns, harmless, width
+from rulelang.report.why import why_text
 from rulelang.values import Member, Value
 
 _HELP = {
     "NUMBER or NAME": "take that option",
     "why": "why the other actions or picks are not on offer",
-    "why ACTION PICK...": "why that one is not",
+    "why NAME, why ACTION PICK...": "why that one is not",
     "look, look NAME": "the position, or all of one thing or kind",
     "map, map NAME": "on a hex map, draw your part of it, or the part round a hex or a piece",
     "rule NUMBER": "read a rule",
@@ -188,7 +189,7 @@ class Seats:
         code, name = self.game.machine.code, " ".join(words)
         if command == "why":
             words = words[1:] if words[:1] == ["not"] else words
-            self.say(*view.why(decision, words) or ["The list has all that the rule offers here."])
+            self.say(*why_text(view, decision, words))
         elif command == "look" and not words:
             self.look(view)
         elif command == "look" and (
