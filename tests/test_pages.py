@@ -600,3 +600,41 @@ def test_every_small_book_that_loads_has_pages():
             assert "What has changed" in diff_page(compare(new, old)), path
             rendered += 1
     assert rendered > 50
+
+
+HELPED = """
+    rulebook "Helped":
+      sides me
+    rule 1 "Play":
+      phase game:
+        end "Over"
+      example "Laid out":
+        expect doubled() == 4
+    rule HEADING:
+      TEXT
+      const pieces = 2
+      def doubled() -> Int = 2 * pieces
+    MORE
+    """
+PIECES, WORDS = '"examples" "Pieces"', '"""Some words."""'
+
+
+@pytest.mark.parametrize(
+    ("heading", "text", "more", "is_shown"),
+    [
+        (PIECES, WORDS, "", False),
+        ('"props" "Pieces"', "", "", False),
+        ('"props" "Pieces"', WORDS, "", True),
+        ('2 "Pieces for examples"', "", "", True),
+        (PIECES, 'example "Printed":\n        expect pieces == 2', "", True),
+        (PIECES, WORDS, 'rule 2 "Quoted":\n      """There are {pieces}."""', True),
+        (PIECES, WORDS, "var score: Int = doubled()", True),
+        (PIECES, WORDS, 'variant more "More":\n      replace phase game:\n        end "{doubled()}"', True),
+    ],
+)
+def test_a_rule_that_only_serves_examples_is_left_out(show, write, heading, text, more, is_shown):
+    book = write("book.rules", HELPED.replace("HEADING", heading).replace("TEXT", text).replace("MORE", more))
+    earlier = write("old.rules", HELPED.split("      example")[0])
+    for options in ((), ("--since", earlier)):
+        words = show("render", book, *options).text_content("body")
+        assert ("Pieces" in words, "2 * pieces" in words) == (is_shown, is_shown)

@@ -51,7 +51,7 @@ def test_a_long_label_does_not_break_the_margin(write, run):
     assert "            One. (rule reaction_tables)" in lines
     assert "10.2.3.4    Two." in lines
     other = write("other.rules", text.replace("One.", "Un.").replace("Two.", "Deux."))
-    first, second = [x for x in run("diff", book, other, exit=1).stdout.splitlines() if "changed" in x]
+    first, second = re.findall(r"(?m)^.{9}(?:game|react)\b.*", run("diff", book, other, exit=1).stdout)
     assert first.startswith("10.2.3.4 game")
     assert second.startswith("         react") and second.endswith("rule reaction_tables")
 

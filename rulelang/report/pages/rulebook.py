@@ -7,13 +7,15 @@ from collections.abc import Iterator
 from attrs import Factory, define, evolve, frozen
 
 from rulelang.analysis.chart_use import WithModifiers, chart_uses
-from rulelang.analysis.diff import compare
+from rulelang.analysis.diff import Comparison, compare
 from rulelang.analysis.versions import build
 from rulelang.citations import Mark, Rule
+from rulelang.diagnostics import Span
 from rulelang.interpreter import Code
 from rulelang.report.pages.areas import AreaMap, area_map
 from rulelang.report.pages.charts import Grid, grid
 from rulelang.report.pages.errata import Changes, Group, is_for_players
+from rulelang.report.pages.example_rules import only_for_examples
 from rulelang.report.pages.hexes import HexMap, hex_map
 from rulelang.report.pages.index import Index, Link, depth, in_order, is_numbered, printed_number, strays
 from rulelang.report.pages.layers import LayerNote, layer_notes, renumberings
@@ -83,20 +85,23 @@ class ShownMap:
 def rulebook_page(code: Code, since: Code | None = None, with_variants: bool = True) -> str:
     """Raises RulesError if a text or a starting value cannot be worked out."""
     book, changes, unlisted = code.program.book, None, 0
+    variants = list(_variants(code)) if with_variants else []
+    left_out = only_for_examples(x.program for x in (code, since, *dict(variants).values()) if x)
     if since:
-        comparison = compare(since, code)
-        changes = Changes(comparison, filter(is_for_players, comparison.changes))
+        changes = _for_players(comparison := compare(since, code), left_out)
         unlisted = len(comparison.changes) - len(changes.all)
     renumbered = renumberings(book)
-    rules = rule_order(code, changes, renumbered)
+    rules = [rule for rule in rule_order(code, changes, renumbered) if rule.span not in left_out]
     index = Index(rules, renumbered)
-    variants = list(_variants(code)) if with_variants else []
     # A rule that needs a variant belongs to that one, and not to another that requires it.
     simplest_first = sorted(variants, key=lambda pair: len(_variants_on(pair[1])))
-    own = {name: index.extend(_own_rules(name, variant)) for name, variant in simplest_first}
+    own = {
+        name: index.extend(x for x in _own_rules(name, variant) if x.span not in left_out)
+        for name, variant in simplest_first
+    }
 
     sections = _sections(code, rules, index, changes)
-    options = [_option(code, name, variant, own[name], index) for name, variant in variants]
+    options = [_option(code, name, variant, own[name], index, left_out) for name, variant in variants]
     shown_rosters = [(index.anchor("roster", x.kind), x) for x in rosters(code, changes)]
     maps = list(_maps(code, changes, index, sections))
     for anchor, roster in shown_rosters:
@@ -123,6 +128,11 @@ def rulebook_page(code: Code, since: Code | None = None, with_variants: bool = T
         listed=len(changes.all) if changes else 0,
         unlisted=unlisted,
     )
+
+
+def _for_players(comparison: Comparison, left_out: set[Span]) -> Changes:
+    shown = (x for x in comparison.changes if not (x.home and x.home.span in left_out))
+    return Changes(comparison, filter(is_for_players, shown))
 
 
 def rule_order(code: Code, changes: Changes | None, renumbered: dict[str, str]) -> list[Rule]:
@@ -155,14 +165,15 @@ def _own_rules(name: str, variant: Code) -> list[Rule]:
     return in_order((rule for rule in variant.program.book.rules if rule.layer not in others), ())
 
 
-def _option(code: Code, name: str, variant: Code, own: list[Rule], index: Index) -> Option:
+def _option(
+    code: Code, name: str, variant: Code, own: list[Rule], index: Index, left_out: set[Span]
+) -> Option:
     beside = [other for other in _variants_on(variant) if other != name]
     required = [other for other in beside if other not in _variants_on(code)]
     if required:  # What those do is told under their own names.
         program = build(evolve(code.program.book.version, variants=tuple(beside)))
         code = Code(program) if program.loads else code
-    comparison = compare(code, variant)
-    changes = Changes(comparison, filter(is_for_players, comparison.changes))
+    changes = _for_players(compare(code, variant), left_out)
     others = [rule for rule in rule_order(variant, changes, {}) if rule not in own]
     sections = _sections(variant, own, index, None, with_preface=False)
     note, anchor = changes.notes[f"variant {name}"], index.anchor("variant", name)
