@@ -17,6 +17,7 @@ from rulelang.books import shipped
 from rulelang.cli.output import load
 from rulelang.diagnostics import RulesError
 from rulelang.report.pages import diff_page, rulebook_page
+from rulelang.report.pages.areas import area_map
 
 
 @pytest.fixture(scope="module")
@@ -289,6 +290,21 @@ def test_an_included_rule_joins_its_chapter_and_a_variant_tells_only_its_own_cha
     assert texts(page, "#variant-two .subject") == ["late"]
     assert texts(page, "#variant-one .rule h4") == ["3 Only with one"]
     assert "It brings with it: One." in texts(page, "#variant-two > p")
+
+
+def test_a_ring_road_does_not_fold_a_map():
+    code = load("raid_on_iran")
+    drawn = area_map(code, code.program.kinds["Area"], set())
+    edges = {edge for links in drawn.links if not links.is_dense for edge in links.edges}
+
+    def is_left(*corners):
+        a, b, c = (drawn.areas[corner] for corner in corners)
+        return (b.x - a.x) * (c.y - a.y) > (b.y - a.y) * (c.x - a.x)
+
+    def parts(line, other):
+        return not {*line} & {*other} and is_left(*line, other[0]) != is_left(*line, other[1])
+
+    assert sum(parts(a, b) and parts(b, a) for a, b in combinations(edges, 2)) < 230
 
 
 def test_a_map_of_areas_draws_each_link_between_its_ends(show, write):

@@ -37,13 +37,16 @@ def lay_out(count: int, edges: Sequence[Edge]) -> list[Point]:
 
 def _lengths(count: int, edges: Sequence[Edge]) -> list[dict[int, float]]:
     """Of each area's links. One with many neighbours is a large one, such as a long road, so its links
-    are longer. Two that share neighbours lie close."""
+    are longer. Two that share neighbours lie close. Two junctions that share none lie far apart, or a
+    road round the edge would pull the map over itself."""
     neighbours: list[set[int]] = [set() for _ in range(count)]
     for a, b in edges:
         neighbours[a].add(b)
         neighbours[b].add(a)
     ends = ((neighbours[a], neighbours[b]) for a, b in edges)
-    raw = [sqrt(len(a) * len(b)) / (2 + len(a & b)) for a, b in ends]
+    raw = [
+        sqrt(len(a) * len(b)) / (2 + len(a & b) if a & b or min(len(a), len(b)) < 3 else 1) for a, b in ends
+    ]
     mean = min(_LINK, 0.45 + len(edges) / count / 3)  # Few links need little room.
     scale = mean * len(raw) / (fsum(raw) or 1)
     lengths: list[dict[int, float]] = [{} for _ in range(count)]
