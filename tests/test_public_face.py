@@ -1,0 +1,141 @@
+"""What outside scripts rely on. Add to these lists freely, but never take from them."""
+
+import inspect
+from operator import attrgetter
+
+import click
+import pytest
+
+import rulelang
+from rulelang.cli import main
+
+# A flag that takes a value ends in =.
+FLAGS = {
+    "check": ["--json"],
+    "test": ["--only=", "--json"],
+    "table": ["--csv", "--xlsx=", "--json"],
+    "rule": ["--json"],
+    "eval": ["--dice=", "--seed=", "--given=", "--example=", "--json"],
+    "odds": ["--given=", "--example=", "--choices=", "--states=", "--samples=", "--seed=", "--json"],
+    "play": [
+        *("--seed=", "--human=", "--bot=", "--save=", "--overwrite", "--resume=", "--invariants"),
+        *("--paired-with=", "--detail", "--json"),
+    ],
+    "replay": ["--against=", "--detail", "--json"],
+    "coverage": ["--games=", "--seed=", "--bot=", "--json"],
+    "simulate": ["--games=", "--measure=", "--seed=", "--bot=", "--jobs=", "--scheduler=", "--json"],
+    "diff": [
+        *("--all", "--odds=", "--given=", "--example=", "--choices=", "--witness", "--steps=", "--seed="),
+        *("--games=", "--bot=", "--jobs=", "--scheduler=", "--save=", "--save-example=", "--html="),
+        *("--overwrite", "--json"),
+    ],
+    "git-diff": [],
+    "render": ["--since=", "--no-variants", "-o=", "--output=", "--overwrite"],
+    "import": [
+        *("--rows=", "--columns=", "--inverted", "--sheet=", "--range=", "--separator=", "--against="),
+        *("--table=", "--name=", "--date="),
+    ],
+    "fmt": ["--check"],
+    "new": ["--amends="],
+    "lsp": ["--stdio"],
+}
+CHOICES = {
+    "--bot": ["tactics", "random"],
+    "--choices": ["random"],
+    "--rows": ["odds", "bands", "names"],
+    "--columns": ["odds", "bands", "names"],
+    "--separator": ["comma", "semicolon", "tab"],
+}
+RELIED_ON = ["standins", "rulings", "doubtful"]
+GAME = ["result", "winner", "decisions", "digest", "seed", *RELIED_ON]
+# A command line, its exit code, and the keys of its document.
+KEYS = [
+    ("check outpost", 0, ["diagnostics"]),
+    ("test outpost", 0, ["passed", "failed", "failures"]),
+    ("table outpost fire_table", 0, ["name", "rule", "grid"]),
+    ("rule outpost 5", 0, ["number", "text"]),
+    ("eval outpost 1", 0, ["value", "explanation", *RELIED_ON]),
+    ("odds outpost 1", 0, ["outcomes", "mean", "estimate", "samples", *RELIED_ON]),
+    ("play outpost", 0, GAME),
+    ("replay game.save", 0, [*GAME, "divergence"]),
+    ("coverage outpost --games 0", 0, ["rules", "failures"]),
+    (
+        "simulate outpost --games 1 --jobs 1",
+        0,
+        [
+            *(
+                "games",
+                "results",
+                "broken",
+                "decisions",
+                "winners",
+                "intervals",
+                "winner_intervals",
+                "length",
+            ),
+            *("measures", "errors", "asked", "stopped", "seed", "bot", *RELIED_ON),
+        ],
+    ),
+    ("diff outpost_errata", 1, ["changes", "broken_examples", "odds", "witness", "tries", "balance"]),
+    ("test no_such_book", 2, ["error", "diagnostics"]),
+]
+NAMES = ["Change", "Choice", "Diagnostic", "Explained", "Game", "Rules", "RulesError", "diff", "load"]
+SIGNATURES = {
+    "load": ["book"],
+    "diff": ["old", "new"],
+    "Rules.eval": ["self", "text", "dice=()", "seed=None", "given=''"],
+    "Rules.odds": ["self", "text", "given=''", "random_choices=False"],
+    "Rules.play": ["self", "seed=1", "humans=()", "bot='tactics'"],
+    "Game.choose": ["self", "option"],
+    "Game.copy": ["self"],
+    "Game.log": ["self", "side=None"],
+}
+ATTRIBUTES = {
+    "Rules": ["title", "sides"],
+    "Game": ["choice", "result", "winner"],
+    "Choice": ["side", "prompt", "options"],
+    "Explained": ["value", "explanation"],
+    "Change": ["kind", "path", "rule", "old", "new", "affects_play"],
+    "RulesError": ["diagnostics"],
+    "Diagnostic": ["code", "message", "span", "hint", "severity", "related"],
+}
+
+
+@pytest.mark.parametrize("name", FLAGS)
+def test_a_command_keeps_its_flags(name):
+    options = [x for x in main.get_command(None, name).params if isinstance(x, click.Option)]
+    assert set(FLAGS[name]) <= {flag + "=" * (not x.is_flag) for x in options for flag in x.opts}
+    for option in (x for x in options if x.opts[0] in CHOICES):
+        assert set(CHOICES[option.opts[0]]) <= set(option.type.choices)
+
+
+@pytest.mark.parametrize(("words", "exit", "keys"), KEYS, ids=[words for words, _, _ in KEYS])
+def test_a_command_keeps_its_json_keys(run, ask, words, exit, keys):
+    if words.startswith("replay"):
+        run("play", "outpost", "--save", "game.save")
+    assert set(keys) <= set(ask(*words.split(), exit=exit))
+
+
+def test_the_package_keeps_its_names():
+    assert set(NAMES) <= {name for name in rulelang.__all__ if callable(getattr(rulelang, name))}
+
+
+@pytest.mark.parametrize("name", SIGNATURES)
+def test_a_function_keeps_its_parameters_and_any_more_are_optional(name):
+    found = inspect.signature(attrgetter(name)(rulelang)).parameters.values()
+    kept, more = list(found)[: len(SIGNATURES[name])], list(found)[len(SIGNATURES[name]) :]
+    assert [str(x.replace(annotation=x.empty)) for x in kept] == SIGNATURES[name]
+    assert all(x.kind is x.POSITIONAL_OR_KEYWORD for x in kept)
+    assert all(x.default is not x.empty for x in more)
+
+
+def test_what_is_returned_keeps_its_attributes():
+    rules = rulelang.load("outpost")
+    game = rules.play(humans=["raider"])
+    with pytest.raises(rulelang.RulesError) as raised:
+        rules.eval("nonsense")
+    change = rulelang.diff(rules, rulelang.load("outpost_errata"))[0]
+    samples = [rules, game, game.choice, rules.eval("1"), change, raised.value, raised.value.diagnostics[0]]
+    for sample, (name, attributes) in zip(samples, ATTRIBUTES.items(), strict=True):
+        assert isinstance(sample, getattr(rulelang, name))
+        assert set(attributes) <= set(dir(sample))
