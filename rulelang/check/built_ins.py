@@ -14,6 +14,7 @@ from rulelang.check.program import OUTCOME, PAUSED, Action, Function, Routine
 from rulelang.check.scope import Scope
 from rulelang.diagnostics import Span
 from rulelang.syntax import nodes as n
+from rulelang.syntax.unparse import unparse
 
 
 @frozen
@@ -57,7 +58,15 @@ def _sum(use: _Use) -> ir.Expr:
 
 
 def _any_or_all(use: _Use) -> ir.Expr:
-    items = use.expect("list", t.ListOf(t.BOOL))
+    items, item = use.items(t.BOOL)
+    is_computed = isinstance(items, ir.Comprehension) and not isinstance(items.item, ir.Get)
+    if use.name == "any" and isinstance(item, t.Named | t.ListOf) and not is_computed:
+        return ir.Compare(
+            use.span, t.BOOL, (ir.Op(use.span, t.INT, "count", (items,)), e.literal(0, use.span)), (">",)
+        )
+    if not t.fits(item, t.BOOL):
+        message = f"`{use.name}` cannot tell true from false in {t.described(items.type)}."
+        return use.fail(message, f"Give it a condition, as in {use.name}(x > 0 for x in list).")
     if isinstance(items, ir.Comprehension):
         return evolve(items, type=t.BOOL, gives="any" if use.name == "any" else "all")
     return use.op(t.BOOL, items)
@@ -74,7 +83,27 @@ def _rearrange(use: _Use) -> ir.Expr:
 
 def _first(use: _Use) -> ir.Expr:
     items, item = use.items(use.hint)
-    return use.op(t.optional(item), items)
+    if "default" not in use.args:
+        return use.op(t.optional(item), items)
+    default = e.infer(use.scope, use.args["default"], item)
+    type = e.common_type(use.scope, [constant(None, use.span, item), default], "The items and the default")
+    return use.op(type, items, default)
+
+
+def _surely(use: _Use) -> ir.Expr:
+    node = use.args["value"]
+    value = e.unnarrowed(e.infer(use.scope, node, use.hint))
+    return use.op(t.required(value.type), value, constant(unparse(node), use.span))
+
+
+def _enemy(use: _Use) -> ir.Expr:
+    sides = use.scope.context.program.sides
+    if len(sides.members) != 2:
+        hint = "Say who is whose enemy with `def enemy(side: Side) -> Side = ...`."
+        return use.fail("`enemy` is for a game with exactly two sides.", hint)
+    one, other = (constant(side, use.span, sides) for side in sides.members.values())
+    is_one = ir.Compare(use.span, t.BOOL, (use.expect("side", sides), one), ("==",))
+    return ir.Conditional(use.span, sides, is_one, other, one)
 
 
 def _exists(use: _Use) -> ir.Expr:
@@ -121,6 +150,8 @@ def _decision(use: _Use) -> ir.Expr:
     if use.name == "choose_some":
         args += [use.expect(k, t.INT) if k in use.args else constant(None, span) for k in ("least", "most")]
         ask = ir.Ask(span, t.ListOf(item), "choose_some", question, tuple(args))
+    elif use.name == "choose_or_pass":
+        ask = ir.Ask(span, t.optional(item), "choose_or_pass", question, tuple(args))
     else:
         ask = ir.Ask(span, item, "choose", question, tuple(args))
     return ir.Sequence(span, ask.type, (settle(scope, span),), ask)
@@ -245,11 +276,13 @@ _FIXED: dict[str, tuple[str, Callable[[_Use], ir.Expr]]] = {
     "take": ("list number", _rearrange),
     "count": ("list", _count),
     "sum": ("list", _sum),
-    "first": ("list", _first),
+    "first": ("list default?", _first),
+    "surely": ("value", _surely),
+    "enemy": ("side", _enemy),
     "exists": ("thing", _exists),
     "pool": ("number die", _pool),
     "draw": ("list", _draw),
-    "choose": ("side list prompt?", _decision),
+    **dict.fromkeys(("choose", "choose_or_pass"), ("side list prompt?", _decision)),
     "choose_some": ("side list prompt? least? most?", _decision),
     "confirm": ("side prompt", _decision),
     "visible": ("side value", _visible),

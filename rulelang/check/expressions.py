@@ -363,11 +363,13 @@ def binary(scope: Scope, sign: str, left: ir.Expr, right: ir.Expr) -> ir.Expr:
     joined = t.join(a, b)
     if sign == "+" and (joined is t.TEXT or isinstance(joined, t.ListOf)):
         return ir.Op(span, joined, "join", (left, right))
+    if sign == "-" and isinstance(joined, t.ListOf):
+        return ir.Op(span, a, "without", (left, right))
     hint = "Arithmetic needs numbers."
     if isinstance(a, t.Maybe) or isinstance(b, t.Maybe):
         hint = _test_first("x")
     elif isinstance(a, t.ListOf):
-        hint = "Add one item with `list + [item]`, and take some out with `[x for x in list if ...]`."
+        hint = "Add one item with `list + [item]`, and take one out with `list - [item]`."
     elif t.TEXT in (a, b):
         hint = 'Put a value into a text with braces: "turn {turn}".'
     return scope.context.fail(

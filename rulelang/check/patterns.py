@@ -74,6 +74,23 @@ def match(scope: Scope, node: n.Expr, arms: Sequence[A], check_arm: Callable[[Sc
     )
 
 
+def picks_out(scope: Scope, name: str, subject: ir.Expr) -> ir.Expr | None:
+    """The test that the subject is the value of that name, if its type has one."""
+    if name not in names_in(subject.type):
+        return None
+    reader = _Reader(scope, may_bind=False)
+    reader.read(n.CasePattern((name,), None, span=subject.span), subject, is_top=True)
+    return _all("and", reader.tests, subject.span)
+
+
+def names_in(type: t.Type) -> dict[str, object]:
+    """The members, cases or roster ids that a pattern may name."""
+    inner = t.required(type)
+    if isinstance(inner, t.Kind):
+        return {thing.name: thing for thing in inner.things[: inner.roster_size]}
+    return _heads(inner)
+
+
 def _all(operator: str, tests: list[ir.Expr], span: Span) -> ir.Expr:
     if len(tests) > 1:
         return ir.Logic(span, t.BOOL, operator, tuple(tests))
@@ -112,9 +129,7 @@ class _Reader:
 
     def named(self, pattern: n.CasePattern, subject: ir.Expr, is_top: bool) -> _Covers:
         type, name, span = t.required(subject.type), pattern.path[-1], pattern.span
-        known = _heads(type)
-        if isinstance(type, t.Kind):
-            known = {thing.name: thing for thing in type.things[: type.roster_size]}
+        known = names_in(type)
         head = known.get(name) if pattern.path[:-1] in ((), (str(type),)) else None
         if isinstance(head, t.Case):
             return self.case(head, pattern, subject)

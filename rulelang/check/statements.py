@@ -70,10 +70,8 @@ def _statement(scope: Scope, node: n.Statement) -> Statements:
             yield from _assign(scope, node)
         case n.If():
             yield _if(scope, node)
-        case n.For(name, items, body):
-            checked, item = e.a_list(scope, items)
-            inner = scope.loop(span)
-            yield ir.For(span, inner.declare(name, item, span), checked, block(inner, body))
+        case n.For():
+            yield _for(scope, node)
         case n.While(test, body):
             inner = scope.loop(span)
             inner.present |= present_if(test, True)
@@ -192,6 +190,15 @@ def _assign(scope: Scope, node: n.Assign) -> Statements:
         if isinstance(target, ir.Get):
             hint = "`during` is for game state." if node.phase else "Declare it with `var` if it must change."
         context.fail("type", f"`{name}` cannot be changed.", span, hint)
+
+
+def _for(scope: Scope, node: n.For) -> ir.Statement:
+    items, item = e.a_list(scope, node.items)
+    inner = scope.loop(node.span)
+    local = inner.declare(node.name, item, node.span)
+    if guard := n.filter_of(node.name, node.items):
+        inner.present |= present_if(guard, True)
+    return ir.For(node.span, local, items, block(inner, node.body))
 
 
 def _if(scope: Scope, node: n.If) -> ir.Statement:

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from attrs import evolve
 
 from rulelang.check import expressions as e
 from rulelang.check import ir
 from rulelang.check import types as t
 from rulelang.check.context import Context, constant
+from rulelang.check.patterns import names_in, picks_out
 from rulelang.check.program import PHASES, Action, Routine, Watch
 from rulelang.check.scope import Scope, present_if
 from rulelang.check.statements import finish_body
+from rulelang.diagnostics import suggest
 from rulelang.syntax import nodes as n
 
 
@@ -30,7 +34,7 @@ def check_trigger(context: Context, routine: Routine, node: n.Trigger) -> None:
         loop = ir.Each(span, scope.declare(node.each.name, item, span), items)
     locals = [*guard.locals, *([loop.local] if loop else [])]
     args = tuple(ir.get(local, span) for local in locals)
-    tests: list[ir.Expr] = []
+    tests = list(_named_values(scope, node))
     fire: list[ir.Statement] = []
     if timing.during and (phase := context.phase(timing.during, timing.span)):
         running = ir.Read(span, t.UNKNOWN, context.program.stores[PHASES])
@@ -92,10 +96,24 @@ def _subjects(context: Context, timing: n.Timing, guard: Routine) -> list[Routin
         )
         return None
     renamed = (
-        t.Parameter(name, param.type) for name, param in zip(timing.binders or names, params, strict=True)
+        t.Parameter(f"({param.name})" if name in names_in(param.type) else name, param.type)
+        for name, param in zip(timing.binders or names, params, strict=True)
     )
     guard.params = [*fixed, *renamed]
     return [subject]
+
+
+def _named_values(scope: Scope, node: n.Trigger) -> Iterator[ir.Expr]:
+    """The tests that `on occurs(coup)` makes, where `coup` is a value and not a new name."""
+    span = node.timing.span
+    for name, local in zip(node.timing.binders or (), scope.owner.locals, strict=False):
+        if test := picks_out(scope, name, ir.get(local, span)):
+            yield test
+        elif isinstance(local.type, t.Enum) and (near := suggest(name, local.type.members)):
+            # Misspelt, it would quietly fire for every value.
+            rest = evolve(node, name="", timing=n.Timing("on", span=span))
+            if name not in n.words_in(rest):
+                scope.context.warn("unused", f"`{name}` stands for any {local.type} here.", span, near)
 
 
 def _watch(context: Context, node: n.Trigger, condition: n.Expr, guard: Routine) -> None:

@@ -26,7 +26,7 @@ _STEP = 2
 
 @define
 class _Statement:
-    """A logical line: it goes on while a bracket or a text is open."""
+    """A logical line, which may be broken over several."""
 
     # How far each block round it was indented, outermost first and its own last.
     blocks: tuple[int, ...]
@@ -73,7 +73,7 @@ def _statements(tokens: Sequence[Token]) -> list[_Statement]:
         elif token.type == "_DEDENT":
             blocks.pop()
         elif token.type == "NL":
-            current = current if token.text == ";" else None
+            current = None
         elif token.text:
             if current is None:
                 statements.append(current := _Statement(tuple(blocks)))
@@ -140,8 +140,6 @@ class _Layout:
                 for old in self.old[number + 1 : token.span.line]:
                     yield _Line(continued(old), "", _comment(old))
                 line = _Line(continued(self.old[token.span.line]))
-            elif ";" in self.old[number][position : token.span.column - 1]:
-                line.code += "; "
             elif index and is_spaced(tokens, index):
                 line.code += " "
             line.code += _moved(token.text, margin, " " * statement.indent)

@@ -43,6 +43,7 @@ _LONGEST_WEIGHTLESS = 256
 # The operations whose time grows with their lists and texts.
 _LINEAR = frozenset(
     {"sum", "min_of", "max_of", "any", "all", "join", "sort", "bag", "reverse", "unique", "take", "options"}
+    | {"without"}
 )
 
 

@@ -129,10 +129,19 @@ def choose(
     return ASK, _chosen, (decision if cells[-1].tracer else None,), decision
 
 
+def choose_or_pass(
+    cells: Cells, _: None, question: Question, side: Member, items: Items, prompt: Items, args: Args
+) -> Instruction:
+    if not (options := distinct(cells, items, question.option)):
+        return _give()
+    decision = Decision(side, (*options, PASS), question, "choice", prompt, args)
+    return ASK, _chosen, (decision if cells[-1].tracer else None,), decision
+
+
 def _chosen(cells: Cells, value: Value, decision: Decision | None) -> Instruction:
     if decision:
         cells[-1].tracer.chose(decision, value)
-    return _give(value)
+    return _give(None if value is PASS else value)
 
 
 def choose_some(
@@ -288,6 +297,7 @@ ROUTINES: dict[str, Block] = {
     "summary": summary,
     "draw": draw,
     "choose": choose,
+    "choose_or_pass": choose_or_pass,
     "choose_some": choose_some,
     "offer": offer,
     "settle": settle,

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import math
 import operator
+from collections import Counter
 from collections.abc import Callable, Sized
 from fractions import Fraction
 from typing import Any, NoReturn, TypeVar
@@ -116,6 +117,24 @@ def present(value: Value, name: str) -> Value:
     return value
 
 
+def surely(value: Value, name: str) -> Value:
+    if value is None:
+        hint = "Test for none before this, and say what happens then."
+        raise error("run", f"`{name}` is none, but this counts on its having a value.", None, hint)
+    return value
+
+
+def without(items: Items, others: Items) -> Items:
+    """Each of `others` takes out the first item that equals it, if one is left."""
+    unwanted, kept = Counter(others), []
+    for value in items:
+        if unwanted[value]:
+            unwanted[value] -= 1
+        else:
+            kept.append(value)
+    return tuple(kept)
+
+
 def bounded(value: Value, promise: tuple[t.Whole, str]) -> Value:
     bounds, what = promise
     if isinstance(value, tuple):
@@ -216,7 +235,9 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "pool_size": pool_size,
     "reverse": lambda items: items[::-1],
     "unique": lambda items: tuple(dict.fromkeys(items)),
-    "first": lambda items: items[0] if items else None,
+    "first": lambda items, default=None: items[0] if items else default,
+    "surely": surely,
+    "without": without,
     "take": lambda items, count: items[: max(0, count)],
     "unless_none": lambda value: () if value is None else (value,),
     "text": lambda *parts: _bounded_length("".join(map(show, parts))),

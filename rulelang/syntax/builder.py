@@ -147,7 +147,6 @@ class Builder:
     expect = _node(n.Expect)
     dice = _node(n.Dice)
     answer = _node(n.Answer)
-    for_ = _node(n.For)
     while_ = _node(n.While)
     repeat = _node(n.Repeat)
     step = _node(n.Step)
@@ -335,6 +334,19 @@ class Builder:
             raise error("syntax", "A trigger has only one `for`.", loops[1].span, hint)
         each = loops[0] if loops else None
         return n.Trigger(name, "once" in early + late, each, timing, guard, body, span=parts[0].span)
+
+    def filtered(self, parts: Parts) -> n.Each:
+        """`x in xs if c` is short for `x in [x for x in xs if c]`."""
+        name, items, guard = _values(parts)
+        span = parts[0].span
+        loop = n.Each(name, items, span=span)
+        return n.Each(
+            name, n.Comprehension(n.Name(name, span=span), (loop, guard), None, span=items.span), span=span
+        )
+
+    def for_(self, parts: Parts) -> n.For:
+        each, body = parts
+        return n.For(each.name, each.items, body, span=each.span)
 
     def if_(self, parts: Parts) -> n.If:
         return n.If(tuple(parts[:-1]), parts[-1] or (), span=parts[0].span)

@@ -68,6 +68,12 @@ def heading(node: n.Node) -> str:
     return _declaration(node)
 
 
+def _ranging(name: str, items: n.Expr) -> str:
+    if n.filter_of(name, items) is None:
+        return f"{name} in {unparse(items)}"
+    return unparse(items)[1:-1].removeprefix(f"{name} for ")
+
+
 def _range(low: object, high: object) -> str:
     return "..".join("" if end is None else str(end) for end in (low, high))
 
@@ -121,7 +127,7 @@ def _statement(node: n.Node) -> str:
         case n.Arm(patterns):
             return f"{_commas(patterns)}:"
         case n.For(name, items):
-            return f"for {name} in {unparse(items)}:"
+            return f"for {_ranging(name, items)}:"
         case n.Step(name):
             return f"step {name}:"
     parts = _commas(part for part in n.children(node) if isinstance(part, n.Expr))
@@ -155,9 +161,11 @@ def _declaration(node: n.Node) -> str:
             return f"{node.__class__.__name__.lower()} {_signature(name, params)}"
         case n.Action(name, picks, side, phases, is_for_humans):
             by, humans = f" by {side}" if side else "", " for humans" * is_for_humans
-            return f"action {_signature(name, picks)}{by} during {', '.join(phases)}{humans}"
+            lists = ", ".join(_ranging(pick.name, pick.items) for pick in picks)
+            return f"action {name}({lists}){by} during {', '.join(phases)}{humans}"
         case n.Trigger(name, once, each, timing, guard):
             subject = _after("", timing.condition) or timing.subject or "any action"
+            subject += f"({', '.join(timing.binders)})" if timing.binders else ""
             when = f"{timing.word} {subject}" + (f" during {timing.during}" if timing.during else "")
             return f"trigger {name}{' once' * once}{_after(' for ', each)} {when}{_after(' if ', guard)}"
         case n.Hide(_, _, targets, excepted, viewers, guard):

@@ -45,6 +45,12 @@ _RULE_NUMBER = re.compile(
 _NEW_NUMBER = re.compile(r"[^\S\n]*(\w+(?:\.\w+)*)")
 _KEYS = re.compile(r"(\[[^\]\n]*\])")
 _CITING = frozenset({"rule", "clarify", "reword", "renumber", "set", "remove"})
+# A line may break just after or just before one of these, if the rest is indented further.
+_JOINERS = frozenset(
+    {"=", "+=", "-=", "*=", "+", "-", "*", "/", "%", "==", "!=", "<", "<=", ">", ">=", ","}
+    | {"and", "or", "in", "if", "else", "overrides"}
+)
+_NEXT_LINE = re.compile(r"(?:[^\S\n]*(?:#[^\n]*)?\n)*+([^\S\n]*)(\w+|[-+*=!<>]=|\S)([^\n#]*)")
 _CLOSER = {"(": ")", "[": "]"}
 _DASHES = "‐‑‒–—―−﹘﹣－"
 _PLAIN = dict.fromkeys("“”„«»‘’'", '"') | dict.fromkeys(_DASHES, "-")
@@ -81,14 +87,15 @@ def unquote(text: str) -> str:
 class Lexer:
     """Reads `text`, which starts at `start`: all of a file, or the inside of a text's braces."""
 
-    def __init__(self, text: str, start: Span) -> None:
-        self.text = text
+    def __init__(self, text: str, start: Span, has_semicolons: bool = False) -> None:
+        """Semicolons stand for line ends in statements that are typed on a command line."""
+        self.text, self.has_semicolons = text, has_semicolons
         self.source: Source = start.source
         self.position = 0
         self.line = start.line
         self.line_start = 1 - start.column
         self.indents = [0]
-        self.indent_sign = ""
+        self.indent_sign = self.margin = ""
         self.brackets: list[Token] = []
         # The tokens of the logical line so far.
         self.current: list[Token] = []
@@ -122,7 +129,7 @@ class Lexer:
     def indentation(self) -> Iterator[Token]:
         found = _INDENTATION.match(self.text, self.position)
         assert found
-        self.position = found.end()
+        self.position, self.margin = found.end(), found[0]
         span, width = self.here(self.position), len(found[0])
         for sign in found[0]:
             sign = "tabs" if sign == "\t" else "spaces"
@@ -146,10 +153,14 @@ class Lexer:
         while True:
             is_special = self.current and self.current[0].text in _CITING
             token = (is_special and self.by_context()) or self.next_token()
-            if token.type == "NL" and self.brackets:
-                if self.position >= len(self.text):
+            if token.type == "NL":
+                if token.text.startswith(";") and not self.has_semicolons:
+                    hint = "Give each statement a line of its own, and put commas between values."
+                    raise error("syntax", "`;` (semicolon) cannot be used here.", token.span, hint)
+                if self.brackets and self.position >= len(self.text):
                     raise self.unclosed()
-                continue
+                if self.brackets or (token.text != ";" and self.goes_on()):
+                    continue
             if token.type == "SIGN" and token.text in "()[]":
                 self.match_brackets(token)
             self.current.append(token)
@@ -158,6 +169,16 @@ class Lexer:
                 self.current = []
             elif token.type == "NL":
                 return
+
+    def goes_on(self) -> bool:
+        """Whether the next line is more of this one, though no bracket is open."""
+        last = self.current[-1].text if self.current else ":"
+        below = last != ":" and _NEXT_LINE.match(self.text, self.position)
+        if not below or below[1] == self.margin or not below[1].startswith(self.margin):
+            return False
+        # An `if` that opens a block is a statement, and the line above has lost its colon.
+        opens_a_block = below[2] == "if" and below[3].rstrip().endswith(":")
+        return last in _JOINERS or (below[2] in _JOINERS and not opens_a_block)
 
     def by_context(self) -> Token | None:
         """Rule numbers and a table's printed keys, which follow no rules but those of the printer."""

@@ -233,6 +233,14 @@ class Comprehension(Expr):
     order: Expr | None
 
 
+def filter_of(name: str, items: Expr) -> Expr | None:
+    """The `c` of `name in xs if c`."""
+    match items:
+        case Comprehension(Name(item), (Each(each), Expr() as guard), None) if item == each == name:
+            return guard
+    return None
+
+
 @frozen
 class Roll(Expr):
     dice: str

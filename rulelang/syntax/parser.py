@@ -156,7 +156,8 @@ def parse_expression(text: str, start: Span) -> n.Expr:
 
 def parse_statements(source: Source) -> n.Body:
     """Raises RulesError."""
-    body: n.Body = _Run(Lexer(normalize("NFC", source.text), Span(source, 1, 1)), "statements").parse()
+    lexer = Lexer(normalize("NFC", source.text), Span(source, 1, 1), has_semicolons=True)
+    body: n.Body = _Run(lexer, "statements").parse()
     return body
 
 
