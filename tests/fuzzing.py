@@ -88,17 +88,19 @@ FORMS = {
         (<unit> in <units>); any(<bool> for i in <ints>); all(u.men > <int> for u in <units>); exists(<maybe>)
         (<maybe> == none); visible(<side>, <any>); allowed(hit(<unit>)); adjacent(<hex>, <hex>)
         chart.has(<int>); confirm(<side>, <text>); (route_cost(<hex>, <hex>, cost(<int>)) != none)
-        (opposite(<hex>, <hex>) == none); (Hex[<int>, <int>] == none); (line(<hex>, <hex>) == [])""",
+        (opposite(<hex>, <hex>) == none); any(<units>); (line(<hex>, <hex>) == [])""",
     "ints": """[1, 2]; []; [<int>]; (<int>..<int>); <ints> + <ints>; sort(<ints>); unique(<ints>)
         [i + <int> for i in <ints> if <bool>]; [u.men for u in <units> by <int>]; take(<ints>, <int>)
+        <ints> - <ints>
         pool(<int>, d6); choose_some(<side>, <ints>, "Which?", least = <int>, most = <int>)""",
-    "unit": "a; b; draw(<units>); choose(<side>, <units>); (<units>)[0]; copy(<unit>, men = <int>)",
+    "unit": """a; b; draw(<units>); choose(<side>, <units>); (<units>)[0]; copy(<unit>, men = <int>)
+        surely(<maybe>); first(<units>, default = <unit>)""",
     "units": "Unit; [<unit>]; [u for u in Unit if u.at == <hex>]; <unit>.friends; reverse(<units>)",
-    "maybe": "held; first(<units>); none; <unit>",
+    "maybe": 'held; first(<units>); none; <unit>; choose_or_pass(<side>, <units>, "Who?")',
     "hex": "Hex[0101]; Hex[0302]; port; isle; <unit>.at; (<hexes>)[0]; choose(<side>, <hexes>)",
     "hexes": """Hex; adjacent(<hex>); within(<hex>, <int>); reach(<hex>, <number>, cost(<int>))
         route(<hexes>, <hex>, cost(<int>)); reach(<hexes>, none, cost(<int>))""",
-    "side": "red; blue; <unit>.side",
+    "side": "red; blue; <unit>.side; enemy(<side>)",
     "text": '"x"; "{n} {held}"; <text> + <text>',
     "any": "n; <int>; <bool>; <ints>; <unit>; <maybe>; <hex>; <hexes>; <text>; 1.5; refusal(may(<unit>))",
     "do": """pass; total = <int>; <unit>.men -= <int>; score[<side>] += <int>; held = <maybe>; delete <unit>
@@ -106,7 +108,8 @@ FORMS = {
         total = <int> during this game; <unit>.men = <int> during next round; end <text> winner <side>
         new Unit(side = <side>, men = <int>, at = <hex>); offer <side> until <bool>; return; round()
         if <bool>:<block>; for i in <ints>:<block>; repeat <int>:<block>; while <bool>:<block>; break
-        secretly:<block>; privately <side>:<block>; for u in <units>:<block>; let kept = <any>""",
+        secretly:<block>; privately <side>:<block>; for u in <units>:<block>; let kept = <any>
+        for u in <units> if <bool>:<block>""",
 }
 PROGRAM = """rulebook "Generated":
   sides red, blue

@@ -69,7 +69,7 @@ def test_blocks_take_their_comments_texts_and_continued_lines_along():
                      # between
                      2222,# two
                 ]
-                say  "# no comment"  
+                say  "# no comment"
                 # the end of f
             const b = 1
         # the end

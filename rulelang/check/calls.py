@@ -16,6 +16,10 @@ from rulelang.syntax import nodes as n
 from rulelang.syntax.unparse import unparse
 
 Arguments = Sequence[n.Argument]
+_MEANT = {
+    "len": "The built-in is `count`.",
+    "some": "It makes an action's parameter a group: `g in some(list)`.",
+}
 
 
 def match_arguments(
@@ -127,11 +131,7 @@ def call(scope: Scope, node: n.Call, hint: t.Type | None) -> ir.Expr:
         return geometry.call(scope, name, node)
     if symbol is None:
         known = [*context.symbols, *context.owners, *built_ins.NAMES, *geometry.NAMES]
-        advice = (
-            "It is only for a `replace`."
-            if name == "previous"
-            else "The built-in is `count`." * (name == "len")
-        )
+        advice = "It is only for a `replace`." if name == "previous" else _MEANT.get(name, "")
         return context.no_such(name, f"Nothing is called `{name}`.", span, known, advice)
     form = (
         f"{name}[...]"

@@ -67,7 +67,7 @@ class Axis:
             if self.clamp and high is not None:
                 value = min(value, high)
             if self.sort == "odds":
-                steps = (high for key in self.keys for _, high in key.bands if high is not None)
+                steps = (end for key in self.keys for band in key.bands for end in band if end is not None)
                 value = max((step for step in steps if step <= value), default=value)
         return [index for index, key in enumerate(self.keys) if key.holds(value)]
 

@@ -138,7 +138,7 @@ def total(scope: Scope, function: Function, start: ir.Expr, nodes: Sequence[n.Mo
             type = e.common_type(
                 scope, [constant(None, span, type), amount], f"The values of `{function.name}`"
             )
-        elif isinstance(clause.guard, ir.Const) and not clause.silencers:
+        elif isinstance(clause.guard, ir.Const) and clause.guard.value and not clause.silencers:
             type = t.INT
     value, setter = ir.Local("total", t.widened(type), True), ir.Local("setter", t.UNKNOWN, True)
     applies = _Applies()

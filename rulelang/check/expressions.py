@@ -257,8 +257,6 @@ def _name(scope: Scope, name: str, span: Span, hint: t.Type | None) -> ir.Expr:
             return ir.Read(span, t.ListOf(symbol), symbol.living)
         case t.Enum():
             return constant(tuple(symbol.members.values()), span, t.ListOf(symbol))
-        case Function(params=[]) if name not in context.owners:
-            return calls.call(scope, n.Call(n.Name(name, span=span), (), span=span), hint)
     if name in context.owners:
         found = sole_owner(scope, name, span)
         return found if isinstance(found, ir.Expr) else _member(scope, found, name, span)
@@ -268,7 +266,8 @@ def _name(scope: Scope, name: str, span: Span, hint: t.Type | None) -> ir.Expr:
         given = listing(f"`{local}`" for local in scope.locals if local.isidentifier())
         also = f" Here you can use {given}." if given else ""
         return context.no_such(name, f"Nothing is called `{name}`.", span, known, also=also)
-    form = f"{name}[...]" if isinstance(symbol, Chart | Store) else f"{name}(...)"
+    values = "..." if getattr(symbol, "params", True) else ""
+    form = f"{name}[...]" if isinstance(symbol, Chart | Store) else f"{name}({values})"
     return context.fail("type", f"`{name}` is not a value by itself.", span, f"Write `{form}`.")
 
 

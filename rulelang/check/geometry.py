@@ -42,14 +42,11 @@ def numbered(scope: Scope, node: n.Literal) -> ir.Expr:
 
 
 def index(scope: Scope, kind: t.Kind, node: n.Index) -> ir.Expr:
-    """`Hex[0101]`, or `Hex[column, row]`."""
+    """`Hex[0101]`."""
     match node.keys:
         case (n.Literal() as number,) if is_number(scope, number):
             return numbered(scope, number)
-        case (_, _):
-            keys = (e.expect(scope, key, t.INT, "A column or row") for key in node.keys)
-            return ir.Op(node.span, t.Maybe(kind), "hex_at", (constant(kind.grid, node.span), *keys))
-    hint = f"Write {kind}[0101], with four digits, or {kind}[column, row]."
+    hint = f"Write {kind}[0101], with four digits."
     return scope.context.fail("type", "This does not name a hex.", node.span, hint)
 
 

@@ -45,6 +45,11 @@ def shift(scope: Scope, node: n.Shift, chart: Chart | None = None) -> ir.Expr:
 
 def _key(scope: Scope, chart: Chart, axis: int, node: n.Expr) -> ir.Expr:
     wanted = chart.axes[axis]
+    match node:
+        case n.Arithmetic((n.Literal(_, a), n.Literal(_, b)), ("-",)) if wanted.sort == "odds":
+            return scope.context.fail(
+                "type", f"`{a}-{b}` is a subtraction.", node.span, f"Write {a}:{b} for odds."
+            )
     key = e.infer(scope, node, wanted.type)
     if key.type is not chart.columns or wanted is not chart.axes[-1]:
         key = e.coerce(scope, key, wanted.type, f"The key `{wanted.name}` of `{chart.name}`")

@@ -11,7 +11,7 @@ from rulelang.check import expressions as e
 from rulelang.check import types as t
 from rulelang.check.built_ins import settle, wording
 from rulelang.check.context import constant
-from rulelang.check.program import Action, Function, Routine
+from rulelang.check.program import Action, Function, Routine, Store
 from rulelang.check.scope import Facts, Scope, present_if
 from rulelang.citations import UNSTAMPED
 from rulelang.diagnostics import Span
@@ -181,7 +181,7 @@ def _assign(scope: Scope, node: n.Assign) -> Statements:
     elif isinstance(target, ir.Read) and not target.store.is_internal:
         scope.needs_effects(f"change `{name}`", span)
         target.store.changes = True
-        phase = context.phase(node.phase, span) if node.phase else None
+        phase = _lasting(scope, node, target.store)
         yield ir.Write(
             span, target.store, target.key, value, (node.which, phase) if node.which and phase else None
         )
@@ -190,6 +190,18 @@ def _assign(scope: Scope, node: n.Assign) -> Statements:
         if isinstance(target, ir.Get):
             hint = "`during` is for game state." if node.phase else "Declare it with `var` if it must change."
         context.fail("type", f"`{name}` cannot be changed.", span, hint)
+
+
+def _lasting(scope: Scope, node: n.Assign, store: Store) -> Routine | None:
+    """The phase that a value is for. What returns after it is one whole earlier value, so a change that
+    builds on another, or reaches other things, could not be undone alone."""
+    if node.phase and node.operator != "=":
+        hint = "Give the whole value with `=`. For amounts that add up, use a list of modifiers."
+        scope.context.fail("type", f"`{node.operator}` cannot be used with `during`.", node.span, hint)
+    elif node.phase and store.is_mutual:
+        hint = "Keep the links, and open or close them with a variable that is set `during` the phase."
+        scope.context.fail("type", f"`{store.name}` is mutual, so it cannot take `during`.", node.span, hint)
+    return scope.context.phase(node.phase, node.span) if node.phase else None
 
 
 def _for(scope: Scope, node: n.For) -> ir.Statement:

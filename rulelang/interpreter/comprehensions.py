@@ -94,7 +94,9 @@ def _rounds(
     emit.loops += 1
     body = _rounds(emit, rest, innermost)
     emit.loops -= 1
-    is_current = isinstance(part.items, ir.Read)  # What is stored has no deleted things in it.
+    # What is stored has no deleted things in it, unless its own thing is deleted.
+    source = part.items.store if isinstance(part.items, ir.Read) else None
+    is_current = source and not (source.kind and source.kind.is_deleted)
     if not is_current and (alive := emit.is_alive(part.local)):
         body = [ast.If(alive, body, [])]
     return [*charge, ast.For(store(name), items, body, [])]

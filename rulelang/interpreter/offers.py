@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
 
@@ -24,7 +25,17 @@ def distinct(cells: Cells, items: tuple[Value, ...], type: t.Type) -> tuple[Valu
     if isinstance(type, t.Kind) and type.is_deleted:
         alive = cells[type.alive.index]
         return tuple([thing for thing in items if alive[thing.index]])
+    if isinstance(type, t.Variants | t.ListOf | t.Maybe):
+        _tell_apart(items)
     return items
+
+
+def _tell_apart(options: tuple[Value, ...]) -> None:
+    """Players, examples and saved games all name an option by its printed form."""
+    for name, count in Counter(map(show, options)).items():
+        if count > 1:
+            hint = "Give each a printed form of its own."
+            raise error("run", f"Two different options are both printed `{name}`.", None, hint)
 
 
 class Search:

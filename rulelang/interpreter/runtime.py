@@ -250,7 +250,6 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "clause_name": lambda clause: clause and clause.name,
     "outcome": _ending("label"),
     "winner": _ending("winner"),
-    "hex_at": hexes.Grid.find,
     **{f.__name__: f for f in (hexes.distance, hexes.within, hexes.opposite, hexes.line)},
     **{
         f.__name__: f

@@ -112,10 +112,12 @@ class Script:
                 return found
             if len(set(request.options)) > 1:
                 raise _not_offered(answer, request, span)
+        if isinstance(request, Draw) and self.by_chance:  # As in a game, even a sure draw uses the seed.
+            return self.by_chance(machine)
         if len(set(request.options)) == 1:
             return request.options[0]
-        if fallback := self.by_choice if isinstance(request, Decision) else self.by_chance:
-            return fallback(machine)
+        if isinstance(request, Decision) and self.by_choice:
+            return self.by_choice(machine)
         hint = f"Queue one with `answer`. The options are {listing(map(show, request.options))}."
         raise error("example", f"There is no answer for {_asked(request)}.", request.question.span, hint)
 

@@ -238,7 +238,7 @@ class Builder:
     def symbol(self, parts: Parts) -> tuple[str, str]:
         value = parts[1]
         text = unparse(value)[1:-1] if isinstance(value, n.Template) else unparse(value)
-        return parts[0].value if parts[0].type == "STRING" else parts[0].text, plain_cell(text)
+        return parts[0].text, plain_cell(text)
 
     def kind(self, parts: Parts) -> n.Kind:
         name, members = _values(parts)
@@ -287,9 +287,6 @@ class Builder:
 
     def total(self, parts: Parts) -> Parts:
         return parts
-
-    def total_reversed(self, parts: Parts) -> Parts:
-        return parts[::-1]
 
     def modifiers(self, parts: Parts) -> n.Modifiers:
         name, params, (type, start), unlogged, clauses = _values(parts)
