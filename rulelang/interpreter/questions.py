@@ -161,6 +161,8 @@ def choose_some(
     if least > most:
         message = f"{side} must choose at least {least} and at most {most} of {plural(len(items), 'item')}."
         raise error("run", message, None, "Limit `least` to what there is, with `min`.")
+    if not items:
+        return _give(())
     return _ask_member(Decision(side, (), question, "choice", prompt, args, None, ()), items, (), least, most)
 
 
@@ -187,8 +189,7 @@ def _joined(
         taken = tuple(sorted((*taken, next(i for i, x in enumerate(items) if x == value and i not in taken))))
         if len(taken) < most:
             return _ask_member(decision, items, taken, least, most)
-    is_told = items and cells[-1].tracer
-    return _chosen(cells, tuple(items[index] for index in taken), decision if is_told else None)
+    return _chosen(cells, tuple(items[index] for index in taken), decision if cells[-1].tracer else None)
 
 
 def offer(cells: Cells, _: None, question: Question, side: Member, may_pass: bool) -> Instruction:
