@@ -103,6 +103,11 @@ def _each_shown(values: tuple[Value, ...], name: Callable[[Thing], str]) -> list
     return parts
 
 
+def in_words(value: Value, name: Callable[[Thing], str] = repr) -> str:
+    """As `show`, for a sentence, where a list has no brackets."""
+    return show(value, name)[1:-1] or "none" if type(value) is tuple else show(value, name)
+
+
 def signed(number: int | Fraction) -> str:
     return str(number) if number < 0 else f"+{number}"
 

@@ -214,4 +214,4 @@ def test_handles_of_things_that_look_alike_do_not_follow_the_roster(write, run):
     book = write("faces.rules", text)
     logs = [run("play", book, "--human", "red", "--seed", seed, typed=["1"]).stdout for seed in range(12)]
     assert {log.split("Result: ")[1][0] for log in logs} == {"a", "b", "c"}
-    assert all("There are [Unit?1, Unit?2, Unit?3]." in log for log in logs)
+    assert all("There are Unit?1, Unit?2, Unit?3." in log for log in logs)

@@ -83,7 +83,7 @@ def test_the_tactics_bot_takes_the_best_and_passes_at_nothing(write, ask):
           offer me
           step keep:
             let kept = choose_some(me, taken, "Keep which?", most = 2)
-          end "{taken} {kept}"
+          end "{taken}; {kept}"
         action take(sign in [-1, 1], n in 1..3) during game:
           forbid again if sign * n in taken
           taken += [sign * n]
@@ -91,7 +91,7 @@ def test_the_tactics_bot_takes_the_best_and_passes_at_nothing(write, ask):
         tactic game.keep.odd: +1 if option % 2 == 1
         """,
     )
-    assert ask("play", book)["result"] == "[3, 2, 1] [3, 1]"
+    assert ask("play", book)["result"] == "3, 2, 1; 3, 1"
 
 
 def test_a_sitting_at_the_prompt(run, snapshot):

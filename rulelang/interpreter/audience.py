@@ -12,7 +12,7 @@ from rulelang.citations import natural
 from rulelang.interpreter import veil
 from rulelang.interpreter.memory import Mode
 from rulelang.interpreter.position import Position
-from rulelang.values import Member, Thing, Value, show
+from rulelang.values import Member, Thing, Value, in_words, show
 
 # What a value was computed from: hidden cells, the names of hidden things, dice and decisions.
 Taint = frozenset[object]
@@ -90,7 +90,9 @@ class Audience:
             if side
             else run(position.cells, thing)
         )
-        return None if parts is None else "".join(self.show(part, side) for part in parts)
+        if parts is None:
+            return None
+        return "".join(in_words(self._without_order(x, side), partial(self.name, side=side)) for x in parts)
 
     def show(self, value: Value, side: Member | None) -> str:
         return show(self._without_order(value, side), lambda thing: self.name(thing, side))
@@ -106,7 +108,7 @@ class Audience:
 
     def tell(self, value: Value, side: Member | None) -> str:
         """As `show`, for a sentence: a thing that has a description is called by it."""
-        return show(
+        return in_words(
             self._without_order(value, side),
             lambda thing: self.description(thing, side) or self.name(thing, side),
         )

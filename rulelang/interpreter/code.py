@@ -187,12 +187,17 @@ class Code:
         return self._places[source.co_firstlineno - 1] if source.co_filename == _FILE else None
 
     def locate(self, failure: RulesError | RecursionError, otherwise: Span | None) -> RulesError:
-        """The failure, placed at the innermost part of the book that was running."""
+        """The failure, placed at the innermost part of the book that was running. A library is not
+        the editor's to mend, so the line that called it comes first if there is one."""
         frames = traceback.walk_tb(failure.__traceback__)
-        lines = [line for frame, line in frames if frame.f_globals is self._namespace]
-        span = self._places[lines[-1] - 1] if lines else otherwise
+        places = [self._places[line - 1] for frame, line in frames if frame.f_globals is self._namespace]
+        own = [place for place in places if not self.program.book.is_in_library(place)]
+        span = (own or places)[-1] if places else otherwise
+        inner = ((places[-1], "in the library"),) if own and places[-1] != span else ()
         placeless = too_deep() if isinstance(failure, RecursionError) else failure
-        return RulesError(*(d if d.span else evolve(d, span=span) for d in placeless.diagnostics))
+        return RulesError(
+            *(d if d.span else evolve(d, span=span, related=d.related + inner) for d in placeless.diagnostics)
+        )
 
     @contextmanager
     def located(self, otherwise: Span | None = None) -> Iterator[None]:

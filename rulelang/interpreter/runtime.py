@@ -17,7 +17,7 @@ from rulelang.check.program import Clause
 from rulelang.diagnostics import RulesError, error, listing, plural
 from rulelang.interpreter.position import STEP, Cells
 from rulelang.interpreter.requests import Ending
-from rulelang.values import Compound, Shape, Value, show
+from rulelang.values import Compound, Shape, Value, in_words, show
 
 Items = tuple[Value, ...]
 S = TypeVar("S", bound=Sized)
@@ -240,7 +240,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "without": without,
     "take": lambda items, count: items[: max(0, count)],
     "unless_none": lambda value: () if value is None else (value,),
-    "text": lambda *parts: _bounded_length("".join(map(show, parts))),
+    "text": lambda *parts: _bounded_length("".join(map(in_words, parts))),
     "construct": lambda shape, *parts: Compound(shape, parts),
     "field": lambda value, name: value.parts[value.shape.fields.index(name)],
     "is_case": _is_case,

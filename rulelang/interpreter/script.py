@@ -12,7 +12,7 @@ from rulelang.interpreter.machine import Machine
 from rulelang.interpreter.notes import Piece
 from rulelang.interpreter.requests import DONE, PASS, Decision, Draw, Finished, Queue, Roll, Summary
 from rulelang.interpreter.tracer import Tracer
-from rulelang.values import Value, show
+from rulelang.values import Value, in_words, show
 
 Fallback = Callable[[Machine], Value]
 _NO_MATCH = object()
@@ -159,7 +159,7 @@ def _asked(request: Decision | Draw) -> str:
         return "this draw"
     if request.action:
         return f"`{request.action.picks[len(request.args) - 1].name}` of `{request.action}`"
-    prompt = "".join(part.text if isinstance(part, Piece) else show(part) for part in request.prompt)
+    prompt = "".join(part.text if isinstance(part, Piece) else in_words(part) for part in request.prompt)
     return f'{request.side}\'s decision "{prompt}"' if prompt else f"{request.side}'s choice of action"
 
 

@@ -15,7 +15,7 @@ from rulelang.interpreter.notes import Piece
 from rulelang.interpreter.offers import Args, Search, reason
 from rulelang.interpreter.position import place_name
 from rulelang.interpreter.veil import as_seen_by
-from rulelang.values import Member, Thing, Value, show, things_in
+from rulelang.values import Member, Thing, Value, in_words, things_in
 
 # A kind with more things than this, such as a map's areas, lists only those that have changed.
 _MOST_UNCHANGED = 30
@@ -113,7 +113,8 @@ class View:
             words = f"{decision.action}({', '.join([*made, '...'])}): choose `{picks[len(made)].name}`"
         else:
             told = (
-                part.told(self.side) if isinstance(part, Piece) else show(part) for part in decision.prompt
+                part.told(self.side) if isinstance(part, Piece) else in_words(part)
+                for part in decision.prompt
             )
             words = "".join("?" if part is None else part for part in told)
         return words if decision.group is None else f"{words} (so far: {self.show(decision.group)})"

@@ -172,7 +172,10 @@ class Lexer:
 
     def goes_on(self) -> bool:
         """Whether the next line is more of this one, though no bracket is open."""
-        last = self.current[-1].text if self.current else ":"
+        words = [token.text for token in self.current[-3:]]
+        last = words[-1] if words else ":"
+        if words[::2] == ["invariant", ":"]:  # That colon opens no block.
+            last = "="
         below = last != ":" and _NEXT_LINE.match(self.text, self.position)
         if not below or below[1] == self.margin or not below[1].startswith(self.margin):
             return False

@@ -18,7 +18,7 @@ from rulelang.diagnostics import RulesError, listing
 from rulelang.interpreter import Decision, Draw, Finished, Machine, Roll, veil
 from rulelang.interpreter.position import place_name
 from rulelang.interpreter.requests import Request
-from rulelang.values import Member, Value, show
+from rulelang.values import Member, Value, in_words, show
 
 Start = Callable[[], Machine]
 
@@ -216,7 +216,7 @@ class Lockstep:
         old, new = (machine.position.said for machine in self.machines)
         if old is None or new is None or not (old or new):
             return None
-        texts = [["".join(map(show, pieces)) for pieces in said] for said in (old, new)]
+        texts = [["".join(map(in_words, pieces)) for pieces in said] for said in (old, new)]
         old.clear()
         new.clear()
         pairs = zip_longest(*texts, fillvalue="")
