@@ -60,7 +60,7 @@ def _sum(use: _Use) -> ir.Expr:
 def _any_or_all(use: _Use) -> ir.Expr:
     items, item = use.items(t.BOOL)
     is_computed = isinstance(items, ir.Comprehension) and not isinstance(items.item, ir.Get)
-    if use.name == "any" and isinstance(item, t.Named | t.ListOf) and not is_computed:
+    if use.name == "any" and not (is_computed or t.fits(item, t.BOOL) or isinstance(item, t.Maybe)):
         return ir.Compare(
             use.span, t.BOOL, (ir.Op(use.span, t.INT, "count", (items,)), e.literal(0, use.span)), (">",)
         )
