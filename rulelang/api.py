@@ -17,7 +17,7 @@ from rulelang.interpreter import Code, Decision, Tracer
 from rulelang.play import game as games
 from rulelang.play.bots import BOTS
 from rulelang.play.views import View
-from rulelang.report.log import Log
+from rulelang.report.log import Log, reliance_json
 from rulelang.values import Member
 
 
@@ -44,6 +44,10 @@ def sides_named(code: Code, names: Iterable[str]) -> tuple[Member, ...]:
 class Explained:
     value: str
     explanation: list[str]
+    # The names of what the value relied on.
+    standins: list[str]
+    rulings: list[str]
+    doubtful: list[str]
 
 
 @frozen
@@ -72,15 +76,18 @@ class Rules:
         self.sides: list[str] = list(code.program.sides.members)
 
     def eval(
-        self, text: str, dice: Sequence[int] = (), seed: int | None = None, given: str = ""
+        self, expression: str, dice: Sequence[int] = (), seed: int | None = None, given: str = ""
     ) -> Explained:
         """As the `eval` command."""
-        result = evaluate(self._version, Asked(text, given), dice, seed)
-        return Explained(result.value, list(Log(self._code.program).lines(result.tracer.notes)))
+        result = evaluate(self._version, Asked(expression, given), dice, seed)
+        lines = list(Log(self._code.program).lines(result.tracer.notes))
+        return Explained(result.value, lines, **reliance_json(result.tracer.marks))
 
-    def odds(self, text: str, given: str = "", random_choices: bool = False) -> dict[str, Fraction]:
+    def odds(self, expression: str, given: str = "", choices: str | None = None) -> dict[str, Fraction]:
         """As the `odds` command: the probability of each value, in its printed form."""
-        return exact(self._version, Asked(text, given), random_choices).outcomes
+        if choices not in (None, "random"):
+            raise error("usage", f"Choices cannot be taken as `{choices}`.", None, 'Give choices="random".')
+        return exact(self._version, Asked(expression, given), choices == "random").outcomes
 
     def play(self, seed: int = 1, humans: Sequence[str] = (), bot: str = "tactics") -> Game:
         """Start a game, and play it as far as the first decision of one of `humans`."""
@@ -108,9 +115,12 @@ class Game:
         )
 
     def choose(self, option: int) -> None:
-        """Take the option at this index of `choice.options`. Raises IndexError if there is none."""
+        """Take the option at this index of `choice.options`."""
         decision = self._decision
         options = View(self._game.machine, decision.side).options(decision) if decision else []
+        if option not in range(len(options)):
+            hint = f"Give 0 to {len(options) - 1}." if options else "The game is over."
+            raise error("usage", f"There is no option {option!r}.", None, hint)
         self._game.answer(options[option][0])
         self._decision = self._game.play(BOTS[self._bot], self._tracer.sides)
 

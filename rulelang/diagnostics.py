@@ -43,6 +43,18 @@ class Diagnostic:
     related: tuple[tuple[Span, str], ...] = ()
 
     @property
+    def file(self) -> str | None:
+        return self.span.source.name if self.span else None
+
+    @property
+    def line(self) -> int | None:
+        return self.span.line if self.span else None
+
+    @property
+    def column(self) -> int | None:
+        return self.span.column if self.span else None
+
+    @property
     def is_fatal(self) -> bool:
         """Whether the book cannot load. Faults that printed books really have leave it playable."""
         tolerated = ("table-gap", "table-overlap", "duplicate-rule", "bad-reference")

@@ -144,7 +144,7 @@ def test_an_extra_option_changes_a_pick_only_by_being_picked():
 
 def test_intervals_cover_the_true_change_as_often_as_they_claim(write):
     books = [rulelang.load(write("duel.rules", DUEL) + ending) for ending in ("", "+even")]
-    old, new = (book.odds("game()", random_choices=True) for book in books)
+    old, new = (book.odds("game()", choices="random") for book in books)
     assert (str(old["Quick"]), str(new["Quick"])) == ("1/2", "11/18")
     table = Table(Study(tuple(book._version for book in books), "random"))
     covered, seen, studies, games = Counter(), [Counter(), Counter()], 400, 50

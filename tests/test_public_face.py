@@ -13,7 +13,7 @@ from rulelang.cli import main
 FLAGS = {
     "check": ["--json"],
     "test": ["--only=", "--json"],
-    "table": ["--csv", "--xlsx=", "--json"],
+    "table": ["--csv", "--xlsx=", "--overwrite", "--json"],
     "rule": ["--json"],
     "eval": ["--dice=", "--seed=", "--given=", "--example=", "--json"],
     "odds": ["--given=", "--example=", "--choices=", "--states=", "--samples=", "--seed=", "--json"],
@@ -58,7 +58,7 @@ KEYS = [
     ("odds outpost 1", 0, ["outcomes", "mean", "estimate", "samples", *RELIED_ON]),
     ("play outpost", 0, GAME),
     ("replay game.save", 0, [*GAME, "divergence"]),
-    ("coverage outpost --games 0", 0, ["rules", "failures"]),
+    ("coverage outpost --games 0", 0, ["rules", "problems"]),
     (
         "simulate outpost --games 1 --jobs 1",
         0,
@@ -73,18 +73,19 @@ KEYS = [
                 "winner_intervals",
                 "length",
             ),
-            *("measures", "errors", "asked", "stopped", "seed", "bot", *RELIED_ON),
+            *("measures", "errors", "games_asked", "stopped", "seed", "bot", *RELIED_ON),
         ],
     ),
-    ("diff outpost_errata", 1, ["changes", "broken_examples", "odds", "witness", "tries", "balance"]),
+    ("diff outpost_errata", 1, ["changes", "broken_examples", "odds", "witness", "witness_tries", "balance"]),
     ("test no_such_book", 2, ["error", "diagnostics"]),
+    ("simulate outpost --games x", 2, ["error", "diagnostics"]),
 ]
 NAMES = ["Change", "Choice", "Diagnostic", "Explained", "Game", "Rules", "RulesError", "diff", "load"]
 SIGNATURES = {
     "load": ["book"],
     "diff": ["old", "new"],
-    "Rules.eval": ["self", "text", "dice=()", "seed=None", "given=''"],
-    "Rules.odds": ["self", "text", "given=''", "random_choices=False"],
+    "Rules.eval": ["self", "expression", "dice=()", "seed=None", "given=''"],
+    "Rules.odds": ["self", "expression", "given=''", "choices=None"],
     "Rules.play": ["self", "seed=1", "humans=()", "bot='tactics'"],
     "Game.choose": ["self", "option"],
     "Game.copy": ["self"],
@@ -94,10 +95,10 @@ ATTRIBUTES = {
     "Rules": ["title", "sides"],
     "Game": ["choice", "result", "winner"],
     "Choice": ["side", "prompt", "options"],
-    "Explained": ["value", "explanation"],
+    "Explained": ["value", "explanation", *RELIED_ON],
     "Change": ["kind", "path", "rule", "old", "new", "affects_play"],
     "RulesError": ["diagnostics"],
-    "Diagnostic": ["code", "message", "span", "hint", "severity", "related"],
+    "Diagnostic": ["code", "message", "hint", "severity", "file", "line", "column"],
 }
 
 
@@ -139,3 +140,12 @@ def test_what_is_returned_keeps_its_attributes():
     for sample, (name, attributes) in zip(samples, ATTRIBUTES.items(), strict=True):
         assert isinstance(sample, getattr(rulelang, name))
         assert set(attributes) <= set(dir(sample))
+
+
+@pytest.mark.parametrize("option", [-1, 99, "0"])
+def test_an_option_that_is_not_there_is_refused_and_changes_nothing(option):
+    game = rulelang.load("outpost").play(humans=["raider"])
+    before = game.choice
+    with pytest.raises(rulelang.RulesError, match="no option"):
+        game.choose(option)
+    assert game.choice == before

@@ -264,6 +264,8 @@ def test_a_stray_cell_far_away_is_not_searched_for(run, workbook):
 
 def test_xlsx_cells_are_text_and_come_back_unchanged(run, ask, write, folder):
     run("table", write("book.rules", BOOK), "crt", "--xlsx", "crt.xlsx")
+    assert "--overwrite" in run("table", "book.rules", "crt", "--xlsx", "crt.xlsx", exit=2).stderr
+    run("table", "book.rules", "crt", "--xlsx", "crt.xlsx", "--overwrite")
     written = [cell for row in openpyxl.load_workbook(folder / "crt.xlsx").active for cell in row]
     assert {(cell.data_type, cell.number_format) for cell in written} == {("s", "@")}
     assert {"3:1", "-1/-2", "=1+1"} <= {cell.value for cell in written}

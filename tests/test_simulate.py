@@ -200,7 +200,7 @@ def test_ctrl_c_reports_what_a_shorter_run_would(ask, jobs):
     with running("simulate", "outpost", "--jobs", jobs) as (process, workers):
         os.killpg(process.pid, signal.SIGINT)
         found = json.loads(process.communicate(timeout=60)[0])
-    assert (process.returncode, found.pop("stopped"), found.pop("asked")) == (2, "Stopped.", 1_000_000)
+    assert (process.returncode, found.pop("stopped"), found.pop("games_asked")) == (2, "Stopped.", 1_000_000)
     assert found.items() <= ask("simulate", "outpost", "--games", found["games"], "--jobs", 1).items()
     assert have_gone(workers)
 

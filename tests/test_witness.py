@@ -94,4 +94,4 @@ def test_a_long_search_gives_one_answer_on_one_core_or_two(write, seed):
     one, two = (subprocess.run([*command, "--jobs", jobs], capture_output=True).stdout for jobs in "12")
     assert one == two
     assert json.loads(one)["witness"]
-    assert json.loads(one)["tries"] > 600, "it must go on after the split"
+    assert json.loads(one)["witness_tries"] > 600, "it must go on after the split"

@@ -57,14 +57,19 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         gc.set_threshold(1_000_000, 10, 10)  # A book is many small objects that all stay alive.
         atexit.register(gc.freeze)  # Nor is it worth taking one apart on the way out.
-        from rulelang.cli.output import complain
+        from rulelang.cli.output import complain, say_failure
 
         for stream in (sys.stdin, sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="replace")
         sys.set_int_max_str_digits(0)  # Exact odds can be very long fractions.
+        wants_json = "--json" in ctx.args
         try:
             return super().invoke(ctx)
+        except click.UsageError as misuse:
+            if wants_json:
+                say_failure(error("usage", misuse.format_message()))
+            raise
         except RulesError as failure:
             complain(failure)
         except OSError as problem:

@@ -116,7 +116,7 @@ def diff(
                 "broken_examples": report.broken_json(broken),
                 "odds": report.odds_json(*odds) if odds else [],
                 "witness": report.witness_json(witness),
-                "tries": witness and witness.tries,
+                "witness_tries": witness and witness.tries,
                 "balance": balance and balance_json(balance),
             }
         )

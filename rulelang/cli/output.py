@@ -32,7 +32,13 @@ def _note_json(ctx: click.Context, _: click.Parameter, value: bool) -> bool:
 json_option = click.option(
     "--json", "as_json", is_flag=True, callback=_note_json, help="Print one JSON document."
 )
-bot_option = click.option("--bot", type=click.Choice(list(BOTS)), default="tactics", show_default=True)
+bot_option = click.option(
+    "--bot",
+    type=click.Choice(list(BOTS)),
+    default="tactics",
+    show_default=True,
+    help="Who takes the decisions.",
+)
 first_seed_option = click.option(
     "--seed", default=1, show_default=True, help="The first game's seed; each next one adds 1."
 )
@@ -65,9 +71,11 @@ def say_json(document: dict[str, Any]) -> None:
 def complain(failure: RulesError) -> None:
     say(diagnostics.render(failure.diagnostics), err=True)
     if click.get_current_context().meta.get(_WANTS_JSON):
-        say_json(
-            {"error": str(failure), "diagnostics": [diagnostics.as_json(d) for d in failure.diagnostics]}
-        )
+        say_failure(failure)
+
+
+def say_failure(failure: RulesError) -> None:
+    say_json({"error": str(failure), "diagnostics": [diagnostics.as_json(d) for d in failure.diagnostics]})
 
 
 def load(book: str) -> Code:

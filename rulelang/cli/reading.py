@@ -67,7 +67,7 @@ def test(book: str, only: str, as_json: bool) -> None:
             failures.append(
                 {
                     "title": example.name,
-                    "rule": example.origin.number,
+                    "rule": example.origin.number or None,
                     **diagnostics.as_json(found[0]),
                     "explanation": story,
                 }
@@ -103,20 +103,23 @@ def find_table(program: Program, name: str) -> tuple[Program, Chart]:
 @click.argument("name")
 @click.option("--csv", "as_csv", is_flag=True, help="Print it for a spreadsheet.")
 @click.option("--xlsx", type=FILE, metavar="FILE", help="Write it to a workbook, as text cells.")
+@click.option("--overwrite", is_flag=True, help="Let --xlsx replace a file.")
 @json_option
-def table(book: str, name: str, as_csv: bool, xlsx: Path | None, as_json: bool) -> None:
+def table(book: str, name: str, as_csv: bool, xlsx: Path | None, overwrite: bool, as_json: bool) -> None:
     """Show a table, even one in a variant that is off."""
     if as_csv and as_json:
         raise click.UsageError("Give --csv or --json, not both.")
     if xlsx and xlsx.suffix.lower() != ".xlsx":
         raise click.UsageError("The file for --xlsx must end in .xlsx.")
+    if xlsx and xlsx.is_file() and xlsx.stat().st_size and not overwrite:
+        raise error("file", f"{xlsx} already exists.", None, "Choose another name, or add --overwrite.")
     _, chart = find_table(load(book).program, name)
     if xlsx:
         with needs_extra("xlsx", "Writing an xlsx file"):
             from rulelang.sheets.workbook import write_workbook
         write_whole(xlsx, write_workbook(name, grid_of(chart)))
     if as_json:
-        say_json({"name": name, "rule": chart.origin.number, "grid": grid_of(chart)})
+        say_json({"name": name, "rule": chart.origin.number or None, "grid": grid_of(chart)})
     elif as_csv:
         say_file(table_csv(chart))
     else:

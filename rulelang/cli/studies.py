@@ -36,7 +36,7 @@ def worker_options(command: C) -> C:
 
 @click.command()
 @click.argument("book")
-@click.option("--games", type=GAMES, default=100, show_default=True)
+@click.option("--games", type=GAMES, default=100, show_default=True, help="How many to play.")
 @click.option(
     "--measure",
     "measures",

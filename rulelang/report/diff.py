@@ -164,7 +164,11 @@ def broken_text(broken: Broken) -> Iterator[str]:
 
 def broken_json(broken: Broken) -> list[dict[str, Any]]:
     return [
-        {"title": example.name, "rule": example.origin.number, **diagnostics.as_json(failure.diagnostics[0])}
+        {
+            "title": example.name,
+            "rule": example.origin.number or None,
+            **diagnostics.as_json(failure.diagnostics[0]),
+        }
         for example, failure in broken
     ]
 

@@ -37,7 +37,7 @@ def game_text(game: Game) -> Iterator[str]:
 
 
 def coverage_json(coverage: Coverage) -> dict[str, Any]:
-    return {"rules": [asdict(rule) for rule in coverage.rules.values()], "failures": coverage.failures}
+    return {"rules": [asdict(rule) for rule in coverage.rules.values()], "problems": coverage.failures}
 
 
 def coverage_text(coverage: Coverage, has_games: bool) -> Iterator[str]:

@@ -38,7 +38,7 @@ def run_json(simulation: Simulation) -> dict[str, Any]:
     """What any study says of itself."""
     return {
         "games": simulation.games,
-        "asked": len(simulation.seeds),
+        "games_asked": len(simulation.seeds),
         "stopped": simulation.stop and str(simulation.stop),
         "seed": simulation.seeds.start,
         "bot": simulation.table.study.bot,
