@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
+
 from attrs import frozen
 
 from rulelang.amend.book import Book, LayerInfo
@@ -93,23 +95,54 @@ def _switched_on(book: Book, declared: dict[str, n.Layer]) -> dict[str, n.Layer]
         for layer in declared.values()
         if (in_force(layer) if layer.sort == "erratum" else layer.name in version.variants)
     ]
-    for layer in wanted:  # It grows as we go.
-        for needed in (declared[name] for name in sorted(_named(layer, "requires")) if name in declared):
-            if any(needed is other for other in wanted):
-                continue
-            if needed.sort == "variant":
-                wanted.append(needed)
-            else:
-                message = f"`{layer.name}` requires the erratum `{needed.name}`, which is off."
-                hint = "Switch both on, or both off."
-                _both(book, "amendment-conflict", message, layer.span, needed.span, "the erratum", hint)
-    superseded = {name for layer in wanted for name in _named(layer, "supersedes")}
-    on = {layer.name: layer for layer in wanted if layer.name not in superseded}
+    if _has_circle(book, declared):
+        return {layer.name: layer for layer in wanted}
+    on: dict[str, n.Layer] = {}
+    for _ in range(len(declared) + 1):  # Each round settles one more link of any chain.
+        superseded = {name: layer for layer in on.values() for name in _named(layer, "supersedes")}
+        before, on = on, _with_required(wanted, declared, superseded)
+        if on.keys() == before.keys():
+            break
     for layer in on.values():
+        for name in sorted((_named(layer, "requires") & declared.keys()) - on.keys()):
+            other = superseded.get(name, declared[name])
+            if name in superseded:
+                message = f"`{layer.name}` requires `{name}`, which `{other.name}` supersedes."
+                part, hint = other.name, f"Switch off `{layer.name}` or `{other.name}`."
+            else:
+                message = f"`{layer.name}` requires the erratum `{name}`, which is off."
+                part, hint = "the erratum", "Switch both on, or both off."
+            _both(book, "amendment-conflict", message, layer.span, other.span, part, hint)
         for name in sorted(_named(layer, "excludes") & on.keys()):
             message = f"`{layer.name}` excludes `{name}`, but both are on."
             _both(book, "amendment-conflict", message, layer.span, on[name].span, name, "Use one of them.")
     return on
+
+
+def _with_required(
+    wanted: list[n.Layer], declared: dict[str, n.Layer], off: Container[str]
+) -> dict[str, n.Layer]:
+    names = [layer.name for layer in wanted if layer.name not in off]
+    for name in names:  # It grows as we go.
+        needed = sorted(_named(declared[name], "requires") & declared.keys())
+        names += [x for x in needed if declared[x].sort == "variant" and x not in off and x not in names]
+    return {name: declared[name] for name in names}
+
+
+def _has_circle(book: Book, declared: dict[str, n.Layer]) -> bool:
+    """Reports the first layer whose being on would depend on its being off."""
+    for layer in declared.values():
+        reached = sorted(_named(layer, "supersedes") & declared.keys())
+        for name in reached:  # It grows as we go.
+            named = _named(declared[name], "supersedes", "requires") & declared.keys()
+            if layer.name in named:
+                through = "" if name == layer.name else f", by way of `{name}`"
+                message = f"`{layer.name}` supersedes itself{through}."
+                hint = "Remove one `supersedes` or `requires`. To keep two layers apart, use `excludes`."
+                _both(book, "amendment-conflict", message, layer.span, declared[name].span, name, hint)
+                return True
+            reached += sorted(named.difference(reached))
+    return False
 
 
 def _after_those_named(book: Book, waiting: list[n.Layer]) -> list[n.Layer]:
