@@ -65,19 +65,24 @@ def _plain(reader: CellReader, chart: Chart, heading: n.Row, rows: list[n.Row]) 
                 [_cell(reader, chart, row.cells[1], row.cells[0].text, chart.type) for row in rows]
             ]
     last.keys = [read_key(reader, last, key) for key in keys]
-    if any(key.origin is not UNSTAMPED for key in keys) and all(key.bands for key in last.keys):
-        _put_in_order(chart, last)
+    printed = sum(key.origin is UNSTAMPED for key in keys)
+    if printed < len(keys) and all(key.bands for key in last.keys):
+        _put_in_order(chart, last, printed)
     for index, key in enumerate(last.keys):
         name = key.text if key.text not in chart.columns.members else f"{key.text} ({index + 1})"
         chart.columns.members[name] = Member(name, index)
 
 
-def _put_in_order(chart: Chart, axis: Axis) -> None:
-    """Columns added by `extend` come last in the grid, but a shift must find them among their neighbours."""
+def _put_in_order(chart: Chart, axis: Axis, printed: int) -> None:
+    """Columns added by `extend` come last in the grid, but a shift must find them among their neighbours.
+
+    Among printed keys that neither rise nor fall they have no such place, and stay last.
+    """
     starts = [closed(key.bands[0]) for key in axis.keys]
-    order = sorted(
-        range(len(starts)), key=starts.__getitem__, reverse=len(starts) > 2 and starts[0] > starts[1]
-    )
+    rises = starts[:printed] == sorted(starts[:printed])
+    if not rises and starts[:printed] != sorted(starts[:printed], reverse=True):
+        return
+    order = sorted(range(len(starts)), key=starts.__getitem__, reverse=not rises)
     axis.keys = [axis.keys[index] for index in order]
     chart.cells = [[row[index] for index in order] for row in chart.cells if len(row) == len(order)]
 
