@@ -54,8 +54,7 @@ variant flood "Flood" after survey:
     | port | rough   |
   remove rule 3.1
   reword 7 """One move, of {1 + 1} hexes."""
-  extend map Hex.road:
-    | Lane | 0103-0203 |
+  set Hex.road[0103/0203] = true
   modifier haste.wet: *2
   example "Flood":
     expect foot.at == 0201

@@ -30,11 +30,11 @@ def set_value(draft: Draft, change: n.Set) -> None:
     name, span = change.path[0], change.span
     things = grids.roster_ids(draft)
     if name in things and len(change.path) == 2 and change.keys is None:
-        grids.set_roster_field(draft, things[name], change)
+        _set_field(draft, things[name], change, grids.set_cell(change.value))
         return
     for found in draft.find_all(name) if len(change.path) == 2 else ():
         if isinstance(found.node, n.Kind) and found.node.low_columns:
-            maps.set_places(draft, found.node, change)
+            maps.set_places(draft, found.node, change, grids.set_cell(change.value))
             return
     if len(change.path) == 2 and not draft.find_all(name):
         raise draft.missing(name, f"No roster has a `{name}`.", span, suggest(name, things))
@@ -46,6 +46,8 @@ def set_value(draft: Draft, change: n.Set) -> None:
         value = old.value if isinstance(old, n.Const) else old.default
         if change.was and not (value and grids.same_cell(grids.as_cell(value), grids.as_cell(change.was))):
             raise stale(name, unparse(value) if value else "empty", unparse(change.was), span)
+        if slot.layer is draft.layer and old.origin.amended:  # This layer has given it a value already.
+            raise draft.conflict(name, draft.layer, (value or old).span, span)
         draft.touch((name, "value"), span, knowingly=bool(change.was))
         origin = in_place_of(old.origin, change.origin)
         if isinstance(old, n.Const):
@@ -55,6 +57,15 @@ def set_value(draft: Draft, change: n.Set) -> None:
     else:
         hint = "It changes a constant, a variable's start, a roster field or a table cell. Try `replace`."
         raise error("amendment", f"`set` cannot change `{'.'.join(change.path)}`.", span, hint)
+
+
+def _set_field(draft: Draft, kind: str, change: n.Set, cell: n.Cell) -> None:
+    declared = draft.find(kind, change.span).node
+    if isinstance(declared, n.Kind) and declared.low_columns and maps.is_drawn(draft, declared, change):
+        thing, field = change.path
+        maps.set_places(draft, declared, evolve(change, path=(kind, field), keys=(thing,)), cell)
+    else:
+        grids.set_roster_field(draft, kind, change, cell)
 
 
 def set_roster(draft: Draft, change: n.SetRoster) -> None:
@@ -72,18 +83,23 @@ def set_roster(draft: Draft, change: n.SetRoster) -> None:
             if cell.text:
                 value = n.Name(cell.text, span=cell.span)
                 one = n.Set((name, field.text), None, value, None, span=cell.span, origin=change.origin)
-                grids.set_roster_field(draft, change.kind, one)
+                _set_field(draft, change.kind, one, cell)
 
 
-def extend(draft: Draft, change: n.Extend) -> None:
+def extend(draft: Draft, change: n.Extend, reserved: Slot | None) -> None:
+    """`reserved` is the place in book order for more of a roster."""
     more = change.more
     if isinstance(more, n.Map):
-        maps.extend_map(draft, evolve(more, origin=change.origin))
-        return
+        hint = f"Write set {more.kind}.{more.field}[0101] = VALUE for a hex, or [0101/0102] for a hexside."
+        if draft.layer.label is None:
+            hint = "Leave out `extend`: a field may have several maps."
+        raise error("amendment", "A map cannot be extended.", change.span, hint)
     slot = draft.find(more.name, change.span)
     old: Any = slot.node
     if isinstance(more, n.Roster):
-        grids.extend_roster(draft, more, change)
+        assert reserved
+        grids.extend_roster(draft, more)
+        reserved.node = change
     elif sort_of(old) != sort_of(more):
         raise _wrong_sort(old, more, more.name, change.span)
     elif isinstance(more, n.MoreTable):
@@ -114,9 +130,10 @@ def _change_clause(draft: Draft, path: Path, change: n.Amendment, new: Any) -> b
     host = draft.find(path[0], change.span)
     afar = draft.find_all(".".join(path))
     clauses = getattr(host.node, "clauses", ())
-    old: Any = (
-        afar[0].node if afar else next((c for c in clauses if getattr(c, "path", ()) == path[1:]), None)
-    )
+    inline = next((c for c in clauses if getattr(c, "path", ()) == path[1:]), None)
+    if inline and afar and afar[0].layer is draft.layer:  # That one is the clause declared anew.
+        afar = []
+    old: Any = afar[0].node if afar else inline
     if old is None:
         return False
     if new and type(new) is not type(old):
@@ -153,9 +170,9 @@ def replace(draft: Draft, change: n.Replace) -> None:
     draft.touch((key,), span)
     if isinstance(new, n.Def | n.Procedure):
         new = evolve(new, previous=old)  # type: ignore[arg-type]
-    for other in draft.find_all(key) if isinstance(new, n.Roster | n.Map) else ():
-        other.node = None
-    slot.node = evolve(new, origin=in_place_of(old.origin, change.origin))
+    if isinstance(new, n.Roster | n.Map):
+        draft.drop(draft.find_all(key), slot, span)
+    slot.node, slot.layer = evolve(new, origin=in_place_of(old.origin, change.origin)), draft.layer
 
 
 def remove(draft: Draft, change: n.Remove) -> None:
@@ -171,11 +188,8 @@ def remove(draft: Draft, change: n.Remove) -> None:
         grids.remove_table_row(draft, slot, slot.node, change)
     elif len(change.path) == 1:
         draft.touch((name,), span)
-        slot.node = None
-        maps.remove_maps(draft, change.path)
-        for other in draft.slots:
-            if other.node and key_of(other.node).startswith(f"{name}."):
-                other.node = None
+        afar = [other for other in draft.slots if other.node and key_of(other.node).startswith(f"{name}.")]
+        draft.drop(afar + maps.maps_of(draft, change.path), slot, span)
     elif not _change_clause(draft, change.path, change, None):
         _remove_part(draft, slot, change)
 
@@ -187,9 +201,12 @@ def remove_rule(draft: Draft, rule: Rule, span: Span) -> None:
         raise error(
             "amendment", f"Rule {rule.number} amends others, or is partly repealed already.", span, hint
         )
+    draft.touch_rule(rule, (), span)
     for slot in own:
         assert slot.node
+        draft.may_lose(slot, rule.layer, span)
         draft.touch(tuple(key_of(slot.node).split(".")), span)
+    for slot in own:
         slot.node = None
     draft.book.rules.remove(rule)
     draft.book.prose.pop(rule, None)
@@ -201,9 +218,9 @@ def remove_example(draft: Draft, change: n.RemoveExample) -> None:
 
 
 def remove_map(draft: Draft, change: n.RemoveMap) -> None:
-    draft.find(key_of(change), change.span)
+    slot = draft.find(key_of(change), change.span)
     draft.touch((key_of(change),), change.span)
-    maps.remove_maps(draft, (change.kind, change.field))
+    draft.drop(draft.find_all(key_of(change)), slot, change.span)
 
 
 def _remove_part(draft: Draft, slot: Slot, change: n.Remove) -> None:
@@ -214,8 +231,9 @@ def _remove_part(draft: Draft, slot: Slot, change: n.Remove) -> None:
         steps.remove_step(draft, slot, change)
     elif part in members:
         draft.touch(change.path, change.span)
-        maps.remove_maps(draft, change.path)
-        slot.node = evolve(host, members=tuple(member for member in host.members if member.name != part))
+        draft.drop(maps.maps_of(draft, change.path), slot, change.span)
+        index = members.index(part)  # A second of that name is the one declared anew.
+        slot.node = evolve(host, members=host.members[:index] + host.members[index + 1 :])
     else:
         known = _clause_names(draft, host, host.name) + steps.step_names(host) + members
         raise draft.missing_part(change.path, "part", known, change.span)

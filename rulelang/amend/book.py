@@ -17,6 +17,13 @@ class LayerInfo:
     on: bool
 
 
+@frozen
+class SetCell(n.Cell):
+    """A cell that `set` gave as a value, which its text may not tell from another."""
+
+    value: n.Expr
+
+
 @define
 class Book:
     version: Version

@@ -26,6 +26,8 @@ class Slot:
     """A place in book order. It outlasts what is put in it; None means repealed."""
 
     node: n.Cited | None
+    # The one that declared it, or last replaced it whole.
+    layer: Layer
 
 
 @frozen
@@ -34,6 +36,7 @@ class _Change:
     layer: Layer
     span: Span
     adds: bool
+    repeals: bool
 
 
 class Draft:
@@ -44,12 +47,17 @@ class Draft:
         # Of the amendment that is being applied.
         self.rule: Rule | None = None
         self.also_builds_on: str | None = None
+        self.repeals = False
         self._by_name: dict[str, list[Slot]] = {}
-        self._changes: dict[str, list[_Change]] = {}
+        self._changes: dict[str | Rule, list[_Change]] = {}
 
     def add(self, node: n.Cited) -> None:
-        self.slots.append(Slot(node))
+        self.reserve(node).node = node
+
+    def reserve(self, node: n.Cited) -> Slot:
+        self.slots.append(Slot(None, self.layer))
         self._by_name.setdefault(key_of(node), []).append(self.slots[-1])
+        return self.slots[-1]
 
     def find_all(self, key: str) -> list[Slot]:
         return [slot for slot in self._by_name.get(key, ()) if slot.node]
@@ -77,40 +85,76 @@ class Draft:
 
     def touch(self, path: Path, span: Span, *, adds: bool = False, knowingly: bool = False) -> None:
         """Record a change by the current layer. Raises RulesError if it conflicts with an earlier one."""
-        if self.layer.label is None:
-            return
-        changes = self._changes.setdefault(path[0], [])
-        for other in () if knowingly else changes:
-            if other.layer.name in (*self.layer.builds_on, self.also_builds_on):
-                continue
-            if other.layer is self.layer:  # Its insertions at one place simply follow each other.
-                clash = other.path == path and not (
-                    adds or other.adds or path[-1].startswith(("before ", "after "))
-                )
-            elif adds:
-                clash = other.adds and other.path == path
-            elif other.adds:
-                clash = len(path) < len(other.path) and other.path[: len(path)] == path
-            else:
-                clash = other.path[: len(path)] == path[: len(other.path)]
-            if clash:
-                raise self._conflict(max(path, other.path, key=len), other, span)
-        self.book.changes.append((path, self.layer.label, self.rule))
-        changes.append(_Change(path, self.layer, span, adds))
+        if self.layer.label is not None:
+            self._record(path[0], path, span, adds, knowingly)
+            self.book.changes.append((path, self.layer.label, self.rule))
 
-    def _conflict(self, path: Path, other: _Change, span: Span) -> RulesError:
-        place = path[0] + (f" ({', '.join(path[1:])})" if path[1:] else "")
-        message = f"Two amendments change {place}: {other.layer.label} and {self.layer.label}."
-        hint = (
-            "Keep only one of them."
-            if other.layer is self.layer
+    def touch_rule(self, rule: Rule, part: Path, span: Span, *, adds: bool = False) -> None:
+        """As `touch`, for the words of a rule, whatever its number is by now."""
+        if self.layer.label is not None:
+            self._record(rule, (f"rule {rule.number}", *part), span, adds, False)
+
+    def _record(self, subject: str | Rule, path: Path, span: Span, adds: bool, knowingly: bool) -> None:
+        change = _Change(path, self.layer, span, adds, self.repeals)
+        self._refuse_clashes(subject, change, knowingly)
+        self._changes.setdefault(subject, []).append(change)
+
+    def disturb(self, path: Path, span: Span, *, knowingly: bool) -> None:
+        """As `touch`, but with no record, for a place that changes as a side effect."""
+        self._refuse_clashes(path[0], _Change(path, self.layer, span, False, self.repeals), knowingly)
+
+    def _refuse_clashes(self, subject: str | Rule, change: _Change, knowingly: bool) -> None:
+        for other in self._changes.get(subject, ()):
+            is_excused = other.layer is not self.layer and (knowingly or self._builds_on(other.layer))
+            if not is_excused and _clash(other, change):
+                path = max(change.path, other.path, key=len)
+                place = path[0] + (f" ({', '.join(path[1:])})" if path[1:] else "")
+                raise self.conflict(place, other.layer, other.span, change.span)
+
+    def _builds_on(self, layer: Layer) -> bool:
+        return layer.name in (*self.layer.builds_on, self.also_builds_on)
+
+    def may_lose(self, slot: Slot, owner: str | None, span: Span) -> None:
+        """Raises RulesError unless it may go with something that the layer labelled `owner` declared."""
+        assert slot.node
+        if slot.layer.label not in (None, owner) and not self._builds_on(slot.layer):
+            raise self.conflict(key_of(slot.node), slot.layer, slot.node.span, span)
+
+    def drop(self, slots: Iterable[Slot], target: Slot, span: Span) -> None:
+        """Repeal a declaration and what goes with it, except what this layer declares anew."""
+        older = [slot for slot in slots if slot.layer is not self.layer]
+        for slot in older:
+            self.may_lose(slot, target.layer.label, span)
+        for slot in (target, *older):
+            slot.node = None
+
+    def conflict(self, place: str, other: Layer, first: Span, span: Span, hint: str = "") -> RulesError:
+        message = f"Two amendments change {place}: {other.label} and {self.layer.label}."
+        hint = hint or (
+            "Keep only one of them. A change to a part must follow any change to the whole."
+            if other is self.layer
             else (
                 "Neither follows the other, so there is no single result. If this builds on the other, give "
-                f"`was`, or put `after {other.layer.name}` in the heading of its erratum or variant."
+                f"`was`, or put `after {other.name}` in the heading of its erratum or variant."
             )
         )
-        related = ((other.span, f"{other.layer.label} changes it first"),)
+        related = ((first, f"{other.label} changes it first"),)
         return RulesError(Diagnostic("amendment-conflict", message, span, hint, related=related))
+
+
+def _clash(first: _Change, then: _Change) -> bool:
+    old, new = first.path[1:], then.path[1:]
+    covers = old[: len(new)] == new
+    if first.layer is then.layer:
+        # Its insertions at one place simply follow each other, and a repeal cannot undo a repeal.
+        is_insertion = then.path[-1].startswith(("before ", "after "))
+        if then.adds or is_insertion or (first.repeals and then.repeals):
+            return False
+    elif then.adds:
+        return first.adds and old == new
+    elif not first.adds and new[: len(old)] == old:
+        return True
+    return covers and not (first.adds and old == new)
 
 
 def key_of(node: n.Cited) -> str:

@@ -8,6 +8,7 @@ from fractions import Fraction
 
 from attrs import evolve
 
+from rulelang.amend.book import SetCell
 from rulelang.amend.draft import Draft, Path, Slot, stale
 from rulelang.citations import Origin
 from rulelang.diagnostics import Span, error, listing
@@ -40,6 +41,14 @@ def as_cell(value: n.Expr) -> str:
                     total = _OPERATORS[sign](total, number)
                 return str(total)
     return unparse(value)
+
+
+def set_cell(value: n.Expr) -> SetCell:
+    for text in n.walk(value):
+        if isinstance(text, n.Template) and not all(isinstance(part, str) for part in text.parts):
+            hint = "Write the words out. For the sign itself, type it twice."
+            raise error("amendment", "Braces are not filled in for a roster, table or map.", text.span, hint)
+    return SetCell(as_cell(value) or "none", value, span=value.span)
 
 
 def same_cell(one: str, other: str) -> bool:
@@ -102,7 +111,9 @@ def set_table_cell(draft: Draft, slot: Slot, table: n.Table, change: n.Set) -> N
         raise stale(f"{table.name}[{', '.join(keys)}]", f'"{old}"', f'"{as_cell(change.was)}"', span)
     path = (table.name, table.rows[row].cells[0].text, heading.cells[column].text)
     draft.touch(path, span, knowingly=bool(change.was))
-    cell = n.Cell(as_cell(change.value), span=change.value.span, origin=change.origin)
+    cell: n.Cell = evolve(set_cell(change.value), origin=change.origin)
+    if isinstance(change.value, n.Template):  # The cell as printed.
+        cell = n.Cell(as_cell(change.value), span=cell.span, origin=change.origin)
     slot.node = evolve(table, rows=_with_cell(table.rows, row, column, cell))
 
 
@@ -111,6 +122,9 @@ def remove_table_row(draft: Draft, slot: Slot, table: n.Table, change: n.Remove)
         hint = 'Give just the row\'s key. To take out one cell, set it to "n/a".'
         raise error("amendment", "Only a whole row of a table can be removed.", change.span, hint)
     keys = [row.cells[0] for row in table.rows[1:]]
+    older = [key for key in keys if key.origin.layer != draft.layer.label]
+    if any(same_cell(key.text, change.keys[0]) for key in older):  # This layer's own row is it anew.
+        keys = older
     row = _position(draft, (table.name, change.keys[0]), keys, "row", change.span, last=True)
     draft.touch((table.name, keys[row - 1].text), change.span)
     slot.node = evolve(table, rows=table.rows[:row] + table.rows[row + 1 :])
@@ -166,8 +180,12 @@ def _cells(draft: Draft, kind: str, field: str) -> Iterator[tuple[Slot, int, int
                     yield slot, index, names.index(field), row.cells[0].text, text
 
 
-def roster_cells(draft: Draft, kind: str, field: str) -> dict[str, str]:
-    return {thing: text for *_, thing, text in _cells(draft, kind, field)}
+def roster_cells(draft: Draft, kind: str, field: str) -> Iterator[tuple[Slot, str, str]]:
+    return ((slot, thing, text) for slot, _, _, thing, text in _cells(draft, kind, field))
+
+
+def _rows_of(draft: Draft, thing: str) -> list[tuple[Slot, n.Roster]]:
+    return [pair for pair in _rosters(draft) if any(row.cells[0].text == thing for row in pair[1].rows[1:])]
 
 
 def _write(draft: Draft, slot: Slot, row: int, column: int, cell: n.Cell) -> None:
@@ -175,11 +193,11 @@ def _write(draft: Draft, slot: Slot, row: int, column: int, cell: n.Cell) -> Non
     _put_rows(slot, roster, _with_cell(roster.rows, row, column, cell))
 
 
-def _items(text: str) -> list[str]:
+def items_of(text: str) -> list[str]:
     return [item.strip() for item in text.removesuffix("?").split(",") if item.strip() not in ("", "none")]
 
 
-def set_roster_field(draft: Draft, kind: str, change: n.Set) -> None:
+def set_roster_field(draft: Draft, kind: str, change: n.Set, cell: n.Cell) -> None:
     (thing, name), span = change.path, change.span
     declared = draft.find(kind, span).node
     fields = {field.name: field for field in declared.members} if isinstance(declared, n.Kind) else {}
@@ -187,34 +205,39 @@ def set_roster_field(draft: Draft, kind: str, change: n.Set) -> None:
         raise draft.missing_part((kind, name), "field", fields, span)
     cells, default = list(_cells(draft, kind, name)), fields[name].default
     old = next((text for *_, id, text in cells if id == thing), as_cell(default) if default else "")
-    new = as_cell(change.value) or "none"
     # A mutual link may be written on either row, so setting one end must reach the others.
     is_mutual = any(trait.word == "mutual" for trait in fields[name].traits)
-    partners = [cell for cell in cells if is_mutual and thing in _items(cell[4])]
-    if change.was and not same_cell(old, was := as_cell(change.was)):
-        whole = {*_items(old), *(cell[3] for cell in partners)}
-        if not is_mutual or whole != set(_items(was)):
-            raise stale(f"{thing}.{name}", old or "empty", was, span)
+    partners = {id: slot for slot, _, _, id, text in cells if is_mutual and thing in items_of(text)}
+    links, new = {*items_of(old), *partners}, set(items_of(cell.text))
+    was = as_cell(change.was) if change.was else old
+    if change.was and not (links == set(items_of(was)) if is_mutual else same_cell(old, was)):
+        raise stale(f"{thing}.{name}", old or "empty", was, span)
+    for other in sorted(links ^ new) if is_mutual else ():
+        draft.disturb((f"roster {kind}", other, name), span, knowingly=bool(change.was))
+        if other in partners and not change.was:
+            draft.may_lose(partners[other], _rows_of(draft, thing)[0][0].layer.label, span)
     draft.touch((f"roster {kind}", thing, name), span, knowingly=bool(change.was))
     for slot, row, column, id, text in cells:
         if id == thing:
             _write(draft, slot, row, column, n.Cell("", span=span))
-        elif is_mutual and thing in _items(text) and id not in _items(new):
-            rest = ", ".join(item for item in _items(text) if item != thing)
+        elif id in partners and id not in new:
+            rest = ", ".join(item for item in items_of(text) if item != thing)
             _write(draft, slot, row, column, n.Cell(rest or "none", span=span, origin=change.origin))
-    grid = (("id", name), (thing, new))
-    rows = tuple(n.Row(tuple(n.Cell(t, span=change.value.span) for t in row), span=span) for row in grid)
+    heading, field, id_cell = (n.Cell(text, span=cell.span) for text in ("id", name, thing))
+    rows = n.Row((heading, field), span=span), n.Row((id_cell, cell), span=span)
     draft.add(n.Extend(n.Roster(kind, rows, span=span), span=span, origin=change.origin))
 
 
 def remove_thing(draft: Draft, kind: str, change: n.Remove) -> None:
     draft.touch((f"roster {kind}", change.path[0]), change.span)
-    for slot, roster in list(_rosters(draft)):
+    found = _rows_of(draft, change.path[0])
+    # Beside an older row, this layer's own declares the thing anew.
+    for slot, roster in [pair for pair in found if pair[0].layer is not draft.layer] or found:
         kept = [row for row in roster.rows[1:] if row.cells[0].text != change.path[0]]
         _put_rows(slot, roster, (roster.rows[0], *kept))
 
 
-def extend_roster(draft: Draft, more: n.Roster, change: n.Extend) -> None:
+def extend_roster(draft: Draft, more: n.Roster) -> None:
     known, key = roster_ids(draft), f"roster {more.name}"
     for row in more.rows[1:]:
         thing = row.cells[0].text
@@ -223,4 +246,3 @@ def extend_roster(draft: Draft, more: n.Roster, change: n.Extend) -> None:
         for heading, cell in zip(more.rows[0].cells[1:], row.cells[1:], strict=False):
             if cell.text:
                 draft.touch((key, thing, heading.text), cell.span, adds=True)
-    draft.add(change)

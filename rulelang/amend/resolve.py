@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from attrs import evolve
 
-from rulelang.amend import amendments, steps
+from rulelang.amend import amendments, maps, steps
 from rulelang.amend.book import Book
-from rulelang.amend.draft import Draft
+from rulelang.amend.draft import Draft, Slot
 from rulelang.amend.files import read_files
 from rulelang.amend.layers import Layer, select_layers
 from rulelang.amend.version import Version
@@ -41,7 +42,12 @@ class _LayerPass:
         self.draft, self.book, self.layer = draft, draft.book, layer
         # Each with the variant that its rule needs, and so builds on.
         self.amendments: list[tuple[n.Amendment, str | None]] = []
-        draft.layer = layer
+        # For more of a roster, by the id of its `extend`.
+        self.reserved: dict[int, Slot] = {}
+        # They take effect together at the end, so every number in a layer is read as it stood before.
+        self.renumberings: dict[Rule, n.Renumber] = {}
+        self.new_rules: list[Rule] = []
+        draft.layer, draft.also_builds_on, draft.repeals = layer, None, False
 
     def run(self) -> None:
         entries = self.layer.entries
@@ -56,10 +62,19 @@ class _LayerPass:
         # A field may be added in one rule and set, or given a roster column, in an earlier one.
         for amendment, needs in sorted(self.amendments, key=lambda a: not self.adds_members(a[0])):
             self.draft.rule, self.draft.also_builds_on = amendment.origin.rule, needs
-            try:
+            self.draft.repeals = isinstance(amendment, n.Remove | n.RemoveRule | n.RemoveMap)
+            with self.reporting():
                 self.apply(amendment)
-            except RulesError as failure:
-                self.book.diagnostics += failure.diagnostics
+        with self.reporting():
+            maps.respect_corrections(self.draft)
+        self.settle_numbers()
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except RulesError as failure:
+            self.book.diagnostics += failure.diagnostics
 
     @staticmethod
     def adds_members(amendment: n.Amendment) -> bool:
@@ -73,12 +88,15 @@ class _LayerPass:
             return rule
         hint = suggest(number, [rule.number for rule in self.book.rules])
         hint = hint or f'A new rule needs a title: rule {number} "Title":'
+        for change, _ in self.amendments:
+            if isinstance(change, n.Renumber) and change.new == number:
+                hint = f"Within the layer that renumbers it, call it {change.old}."
         raise self.draft.missing(number, f"There is no rule {number}.", span, hint)
 
     def new_rule(self, node: n.Rule) -> Rule:
-        self.note_duplicate(node.number, node.span)
-        self.book.rules.append(Rule(node.number, node.title or "", node.span, self.layer.label))
-        return self.book.rules[-1]
+        self.new_rules.append(Rule(node.number, node.title or "", node.span, self.layer.label))
+        self.book.rules.append(self.new_rules[-1])
+        return self.new_rules[-1]
 
     def continued_rule(self, node: n.Rule) -> Rule:
         try:
@@ -88,24 +106,34 @@ class _LayerPass:
                 self.book.diagnostics += failure.diagnostics
             return self.new_rule(node)
 
-    def note_duplicate(self, number: str, span: Span) -> None:
-        renumbered = (e.old for e in self.walk_entries() if isinstance(e, n.Renumber))
-        if (first := self.numbered(number)) and number not in renumbered:
-            hint = f"Give one another number. To add to the first, write `rule {number}:` with no title."
-            related = ((first.span, "the first"),)
-            message = f"There are two rules numbered {number}."
-            self.book.diagnostics.append(Diagnostic("duplicate-rule", message, span, hint, related=related))
+    def settle_numbers(self) -> None:
+        for rule, change in self.renumberings.items():
+            self.book.other_numbers.add(rule.number)
+            rule.number = change.new
+        holders: dict[str, Rule] = {}
+        fresh = {*self.new_rules, *self.renumberings}
+        for rule in sorted(self.book.rules, key=lambda rule: rule in self.renumberings):
+            if (first := holders.setdefault(rule.number, rule)) is not rule and rule in fresh:
+                number = rule.number
+                span = self.renumberings[rule].span if rule in self.renumberings else rule.span
+                hint = f"Give one another number. To add to the first, write `rule {number}:` with no title."
+                related = ((first.span, "the first"),)
+                message = f"There are two rules numbered {number}."
+                self.book.diagnostics.append(
+                    Diagnostic("duplicate-rule", message, span, hint, related=related)
+                )
 
-    def walk_entries(self) -> Iterator[n.Node]:
-        for entry in self.layer.entries:
-            yield from entry.entries if isinstance(entry, n.Rule) else (entry,)
+    def note_paragraph(self, rule: Rule, span: Span, *, is_its_own: bool = False) -> None:
+        self.book.changes.append(((f"the text of rule {rule.number}",), str(self.layer.label), None))
+        if not is_its_own:
+            self.draft.touch_rule(rule, ("text", f"added by {self.layer.label}"), span, adds=True)
 
     def place(self, entry: n.Node, rule: Rule | None, needs: str | None = None) -> None:
         if isinstance(entry, n.RuleText):
             is_about_layer = self.layer.label and not rule
             (self.book.remarks if is_about_layer else self.book.prose.setdefault(rule, [])).append(entry.text)
             if rule and self.layer.label:
-                self.book.changes.append(((f"the text of rule {rule.number}",), self.layer.label, None))
+                self.note_paragraph(rule, entry.span, is_its_own=rule in self.new_rules)
         elif not isinstance(entry, n.Cited) or isinstance(entry, n.Layer):
             self.book.diagnostics += _misplaced(entry).diagnostics
         else:
@@ -116,6 +144,8 @@ class _LayerPass:
                 self.book.examples_needing[entry.span] = needs
             if isinstance(entry, n.Amendment):
                 self.amendments.append((entry, needs))
+                if isinstance(entry, n.Extend) and isinstance(entry.more, n.Roster):
+                    self.reserved[id(entry)] = self.draft.reserve(entry)
             else:
                 self.draft.add(entry)
 
@@ -127,7 +157,7 @@ class _LayerPass:
             case n.Set():
                 amendments.set_value(self.draft, change)
             case n.Extend():
-                amendments.extend(self.draft, change)
+                amendments.extend(self.draft, change, self.reserved.get(id(change)))
             case n.Replace():
                 amendments.replace(self.draft, change)
             case n.Remove():
@@ -145,17 +175,19 @@ class _LayerPass:
             case n.ReplaceStep():
                 steps.replace_step(self.draft, change)
             case n.Clarify(number, text):
-                self.book.prose.setdefault(self.existing_rule(number, change.span), []).append(text)
-                self.book.changes.append(((f"the text of rule {number}",), str(self.layer.label), None))
+                rule = self.existing_rule(number, change.span)
+                self.note_paragraph(rule, change.span)
+                self.book.prose.setdefault(rule, []).append(text)
             case n.Reword(number, text):
                 self.draft.touch((f"the text of rule {number}",), change.span)
-                self.book.prose[self.existing_rule(number, change.span)] = [text]
-            case n.Renumber(old, new):
+                rule = self.existing_rule(number, change.span)
+                self.draft.touch_rule(rule, ("text",), change.span)
+                self.book.prose[rule] = [text]
+            case n.Renumber(old):
                 self.draft.touch((f"the number of rule {old}",), change.span)
                 rule = self.existing_rule(old, change.span)
-                self.note_duplicate(new, change.span)
-                self.book.other_numbers.add(old)
-                rule.number = new
+                self.draft.touch_rule(rule, ("number",), change.span)
+                self.renumberings[rule] = change
 
 
 def _misplaced(entry: n.Node) -> RulesError:

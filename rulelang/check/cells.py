@@ -6,11 +6,14 @@ import re
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
+from rulelang.amend import SetCell
+from rulelang.amend.grids import as_cell
 from rulelang.check import types as t
 from rulelang.check.context import Context
 from rulelang.citations import Mark, Origin
 from rulelang.diagnostics import listing, suggest
 from rulelang.syntax import nodes as n
+from rulelang.syntax.unparse import unparse
 from rulelang.values import Compound, Value
 
 WHOLE = r"[-+]?[0-9]{1,100}"
@@ -31,6 +34,8 @@ class Unreadable(Exception):
         self.hint = suggest(text, names) or f"It can be {listing(names, 'or') or example}."
         if type == t.INT:
             self.hint = "Give a whole number. For a fraction, declare the type as `Number`, and write 0.5."
+        if type is t.TEXT:
+            self.hint = "Put it in quotes."
         if isinstance(type, t.Kind) and type.grid and text.isdigit():
             self.hint = "Give the four digits of a hex that is on the map, as in 0101."
 
@@ -69,6 +74,8 @@ class CellReader:
 
     def _readings(self, text: str, type: t.Type, depth: int) -> Iterator[Value]:
         match type:
+            case t.Maybe(t.TEXT) if text == "none":
+                yield None
             case t.Maybe(inner):
                 yield from self._readings(text, inner, depth)
                 if text in ("none", "-", ""):
@@ -124,11 +131,43 @@ class CellReader:
                     except Unreadable:
                         continue
 
+    def _given(self, value: n.Expr, type: t.Type) -> Value:
+        """What `set` wrote. Raises Unreadable."""
+        match value, t.required(type):
+            case n.Literal(None), _ if isinstance(type, t.Maybe):
+                return None
+            case n.Template(parts), t.TEXT:
+                return "".join(map(str, parts))
+            case n.List(items), t.ListOf(item):
+                return tuple(self._given(x, item) for x in items)
+            case n.Call(n.Name(name) | n.Attribute(_, name), given), t.Variants(cases=cases) if name in cases:
+                fields = cases[name].fields
+                named = {x.name or field.name: x.value for x, field in zip(given, fields, strict=False)}
+                if len(given) == len(fields) and named.keys() == {field.name for field in fields}:
+                    return Compound(
+                        cases[name].shape, tuple(self._given(named[x.name], x.type) for x in fields)
+                    )
+            case n.Template(), _:
+                return self.read(as_cell(value), type)
+            case n.Attribute(n.Name(owner), name), t.Enum() | t.Variants() as wanted if owner == wanted.name:
+                return self.read(name, type)
+            case n.Arithmetic(), t.Whole() | t.NUMBER:
+                return self.read(as_cell(value), type)
+            case _, wanted if wanted is t.UNKNOWN or (
+                t.core(wanted) is not t.TEXT and not isinstance(value, n.List)
+            ):
+                return self.read(unparse(value), type)
+        raise Unreadable(unparse(value), t.required(type))
+
     def value(self, cell: n.Cell, type: t.Type, code: str) -> Value:
         """The cell's value. After reporting an error, None."""
         try:
+            if isinstance(cell, SetCell) and not _is_printed(cell, type):
+                return self._given(cell.value, type)
             return self.read(undoubted(cell, type), type)
         except Unreadable as problem:
+            if problem.text in self.context.constants:
+                problem.hint = "A cell cannot name a constant: write its value."
             if problem.text not in self.context.book.lost:
                 is_name = code != "table-cell" and isinstance(t.core(type), t.Enum | t.Kind)
                 self.context.fail(
@@ -148,9 +187,16 @@ class CellReader:
         )
 
 
+def _is_printed(cell: SetCell, type: t.Type) -> bool:
+    """Quotes hold a cell as it would be printed, except where a text is wanted."""
+    return isinstance(cell.value, n.Template) and t.required(type) is not t.TEXT
+
+
 def undoubted(cell: n.Cell, type: t.Type = t.UNKNOWN) -> str:
     """A cell's text without the `?` that marks doubt. A result may be printed as `?` itself."""
     if cell.text == "?" or (isinstance(type, t.Variants) and cell.text in _forms(type)):
+        return cell.text
+    if isinstance(cell, SetCell) and t.core(type) is t.TEXT and not _is_printed(cell, type):
         return cell.text
     return cell.text.removesuffix("?").strip()
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from attrs import evolve
+
 from rulelang.check import types as t
 from rulelang.check.cells import CellReader
 from rulelang.check.context import Context
@@ -84,8 +86,11 @@ def fill_maps(reader: CellReader, written: dict[tuple[Thing, Store], Span]) -> b
             if hexes := _hexes(context, kind, entry):
                 if len(hexes) == 2:
                     _set_hexside(reader, store, hexes, entry, origin, node.is_correction)
+                elif node.is_correction:
+                    cell = evolve(node.rows[0].cells[0], text=entry.text)
+                    _set_hex(reader, store, hexes[0], cell, origin, {})
                 else:
-                    _set_hex(reader, store, hexes[0], entry, origin, {} if node.is_correction else written)
+                    _set_hex(reader, store, hexes[0], n.Cell(entry.text, span=entry.span), origin, written)
         # That a hex lacks a feature also rests on the map.
         for hex in () if node.is_correction else kind.grid.hexes:
             store.roster_origins.setdefault(hex, origin)
@@ -115,15 +120,14 @@ def _set_hex(
     reader: CellReader,
     store: Store,
     hex: Hex,
-    entry: maps.Entry,
+    cell: n.Cell,
     origin: Origin,
     written: dict[tuple[Thing, Store], Span],
 ) -> None:
     label, type = f"{hex.kind}.{store.name}[{hex}]", store.type or t.UNKNOWN
     if (hex, store) in written:
-        reader.context.duplicate(label, entry.span, origin, (written[hex, store], store.roster_origins[hex]))
-    written[hex, store] = entry.span
-    cell = n.Cell(entry.text, span=entry.span)
+        reader.context.duplicate(label, cell.span, origin, (written[hex, store], store.roster_origins[hex]))
+    written[hex, store] = cell.span
     store.roster[hex] = reader.value(cell, type, "type")
     store.roster_origins[hex] = reader.origin(cell, label, origin, type)
 

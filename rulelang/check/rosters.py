@@ -28,8 +28,15 @@ def _rosters(context: Context) -> list[tuple[n.Roster, n.Cited]]:
 
 def declare_things(context: Context) -> None:
     kinds = context.program.kinds
-    # An `extend` may name things again, wherever it stands, so the plain rosters go first.
-    for roster, node in sorted(_rosters(context), key=lambda pair: isinstance(pair[1], n.Extend)):
+    rosters = _rosters(context)
+    # An `extend` may stand before the row that it adds to, which still gives the thing its place.
+    plain = {
+        (node.origin.layer, roster.name, row.cells[0].text)
+        for roster, node in rosters
+        if roster is node
+        for row in roster.rows[1:]
+    }
+    for roster, node in rosters:
         context.used.add(roster.name)
         if not (kind := kinds.get(roster.name)):
             context.no_such(roster.name, f"There is no kind called `{roster.name}`.", roster.span, kinds)
@@ -40,6 +47,8 @@ def declare_things(context: Context) -> None:
             known = context.symbols.get(name)
             is_again = isinstance(node, n.Extend) or name.isdigit()
             if is_again and isinstance(known, Thing) and known.kind == kind.name:
+                continue
+            if isinstance(node, n.Extend) and (node.origin.layer, kind.name, name) in plain:
                 continue
             if kind.grid and name.isdigit():
                 maps.off_the_map(context, kind, name, span)
