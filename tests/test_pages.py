@@ -17,6 +17,7 @@ from rulelang.books import shipped
 from rulelang.cli.output import load
 from rulelang.diagnostics import RulesError
 from rulelang.report.pages import diff_page, rulebook_page
+from rulelang.report.pages.areas import area_map
 
 
 @pytest.fixture(scope="module")
@@ -289,6 +290,21 @@ def test_an_included_rule_joins_its_chapter_and_a_variant_tells_only_its_own_cha
     assert texts(page, "#variant-two .subject") == ["late"]
     assert texts(page, "#variant-one .rule h4") == ["3 Only with one"]
     assert "It brings with it: One." in texts(page, "#variant-two > p")
+
+
+def test_a_ring_road_does_not_fold_a_map():
+    code = load("raid_on_iran")
+    drawn = area_map(code, code.program.kinds["Area"], set())
+    edges = {edge for links in drawn.links if not links.is_dense for edge in links.edges}
+
+    def is_left(*corners):
+        a, b, c = (drawn.areas[corner] for corner in corners)
+        return (b.x - a.x) * (c.y - a.y) > (b.y - a.y) * (c.x - a.x)
+
+    def parts(line, other):
+        return not {*line} & {*other} and is_left(*line, other[0]) != is_left(*line, other[1])
+
+    assert sum(parts(a, b) and parts(b, a) for a, b in combinations(edges, 2)) < 230
 
 
 def test_a_map_of_areas_draws_each_link_between_its_ends(show, write):
@@ -600,3 +616,41 @@ def test_every_small_book_that_loads_has_pages():
             assert "What has changed" in diff_page(compare(new, old)), path
             rendered += 1
     assert rendered > 50
+
+
+HELPED = """
+    rulebook "Helped":
+      sides me
+    rule 1 "Play":
+      phase game:
+        end "Over"
+      example "Laid out":
+        expect doubled() == 4
+    rule HEADING:
+      TEXT
+      const pieces = 2
+      def doubled() -> Int = 2 * pieces
+    MORE
+    """
+PIECES, WORDS = '"examples" "Pieces"', '"""Some words."""'
+
+
+@pytest.mark.parametrize(
+    ("heading", "text", "more", "is_shown"),
+    [
+        (PIECES, WORDS, "", False),
+        ('"props" "Pieces"', "", "", False),
+        ('"props" "Pieces"', WORDS, "", True),
+        ('2 "Pieces for examples"', "", "", True),
+        (PIECES, 'example "Printed":\n        expect pieces == 2', "", True),
+        (PIECES, WORDS, 'rule 2 "Quoted":\n      """There are {pieces}."""', True),
+        (PIECES, WORDS, "var score: Int = doubled()", True),
+        (PIECES, WORDS, 'variant more "More":\n      replace phase game:\n        end "{doubled()}"', True),
+    ],
+)
+def test_a_rule_that_only_serves_examples_is_left_out(show, write, heading, text, more, is_shown):
+    book = write("book.rules", HELPED.replace("HEADING", heading).replace("TEXT", text).replace("MORE", more))
+    earlier = write("old.rules", HELPED.split("      example")[0])
+    for options in ((), ("--since", earlier)):
+        words = show("render", book, *options).text_content("body")
+        assert ("Pieces" in words, "2 * pieces" in words) == (is_shown, is_shown)

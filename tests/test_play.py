@@ -33,6 +33,29 @@ def test_one_seed_gives_one_log_whatever_the_hash_seed(words, ending):
     assert ending in first
 
 
+def test_a_long_label_does_not_break_the_margin(write, run):
+    text = """
+        rulebook "Labels":
+          sides me
+        rule 10.2.3.4 "Play":
+          phase game:
+            react()
+            say "Two."
+            end "Over"
+        rule "reaction_tables" "Reactions":
+          procedure react():
+            say "One."
+        """
+    book = write("labels.rules", text)
+    lines = run("play", book).stdout.splitlines()
+    assert "            One. (rule reaction_tables)" in lines
+    assert "10.2.3.4    Two." in lines
+    other = write("other.rules", text.replace("One.", "Un.").replace("Two.", "Deux."))
+    first, second = re.findall(r"(?m)^.{9}(?:game|react)\b.*", run("diff", book, other, exit=1).stdout)
+    assert first.startswith("10.2.3.4 game")
+    assert second.startswith("         react") and second.endswith("rule reaction_tables")
+
+
 def test_the_generator_is_splitmix64():
     assert [splitmix(1234567, n) for n in range(3)] == [
         6457827717110365317,
@@ -60,7 +83,7 @@ def test_the_tactics_bot_takes_the_best_and_passes_at_nothing(write, ask):
           offer me
           step keep:
             let kept = choose_some(me, taken, "Keep which?", most = 2)
-          end "{taken} {kept}"
+          end "{taken}; {kept}"
         action take(sign in [-1, 1], n in 1..3) during game:
           forbid again if sign * n in taken
           taken += [sign * n]
@@ -68,7 +91,7 @@ def test_the_tactics_bot_takes_the_best_and_passes_at_nothing(write, ask):
         tactic game.keep.odd: +1 if option % 2 == 1
         """,
     )
-    assert ask("play", book)["result"] == "[3, 2, 1] [3, 1]"
+    assert ask("play", book)["result"] == "3, 2, 1; 3, 1"
 
 
 def test_a_sitting_at_the_prompt(run, snapshot):
@@ -84,6 +107,35 @@ def play_cards(run, *typed, options=()):
 def test_why_names_the_clause_and_its_rule(run):
     output = play_cards(run, "tidy", "2", "tidy", "why")
     assert "tidy(3): tidy.too_many forbids it: only four piles fit (rule 2)." in output
+
+
+def test_why_says_where_a_list_that_lacks_something_is_made(write, run):
+    text = """
+        rulebook "Lists":
+          sides me
+        enum Post: gate, yard, keep
+        rule 1 "Set-up":
+          phase game:
+            let first = choose(me, [gate, yard], "Where?")
+            offer me
+            end "{first}"
+        rule 2 "Moving":
+          action move(to in [gate, yard]) during game:
+            pass
+        """
+    typed = ["why keep", "why Gate", "gate", "move", "why keep", "why Yard"]
+    output = run("play", write("lists.rules", text), "--human", "me", typed=typed).stdout
+    answers = [x.splitlines()[1:] for x in output.split("me> ") if x.startswith("why")]
+    assert answers == [
+        ["keep is not among the options.", "Rule 1 lists them, at lists.rules:6. Type `rule 1` to read it."],
+        ["gate is one of the options."],
+        [
+            "move(keep): that is not among the choices for `to` (rule 2).",
+            "Rule 2 lists them, at lists.rules:10. Type `rule 2` to read it.",
+            "  action move(to in [gate, yard]) during game:",
+        ],
+        ["move(yard) is allowed."],
+    ]
 
 
 def test_undo_takes_back_decisions(run):

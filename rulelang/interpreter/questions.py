@@ -129,10 +129,19 @@ def choose(
     return ASK, _chosen, (decision if cells[-1].tracer else None,), decision
 
 
+def choose_or_pass(
+    cells: Cells, _: None, question: Question, side: Member, items: Items, prompt: Items, args: Args
+) -> Instruction:
+    if not (options := distinct(cells, items, question.option)):
+        return _give()
+    decision = Decision(side, (*options, PASS), question, "choice", prompt, args)
+    return ASK, _chosen, (decision if cells[-1].tracer else None,), decision
+
+
 def _chosen(cells: Cells, value: Value, decision: Decision | None) -> Instruction:
     if decision:
         cells[-1].tracer.chose(decision, value)
-    return _give(value)
+    return _give(None if value is PASS else value)
 
 
 def choose_some(
@@ -152,6 +161,8 @@ def choose_some(
     if least > most:
         message = f"{side} must choose at least {least} and at most {most} of {plural(len(items), 'item')}."
         raise error("run", message, None, "Limit `least` to what there is, with `min`.")
+    if not items:
+        return _give(())
     return _ask_member(Decision(side, (), question, "choice", prompt, args, None, ()), items, (), least, most)
 
 
@@ -178,8 +189,7 @@ def _joined(
         taken = tuple(sorted((*taken, next(i for i, x in enumerate(items) if x == value and i not in taken))))
         if len(taken) < most:
             return _ask_member(decision, items, taken, least, most)
-    is_told = items and cells[-1].tracer
-    return _chosen(cells, tuple(items[index] for index in taken), decision if is_told else None)
+    return _chosen(cells, tuple(items[index] for index in taken), decision if cells[-1].tracer else None)
 
 
 def offer(cells: Cells, _: None, question: Question, side: Member, may_pass: bool) -> Instruction:
@@ -288,6 +298,7 @@ ROUTINES: dict[str, Block] = {
     "summary": summary,
     "draw": draw,
     "choose": choose,
+    "choose_or_pass": choose_or_pass,
     "choose_some": choose_some,
     "offer": offer,
     "settle": settle,

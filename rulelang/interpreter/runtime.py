@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import math
 import operator
+from collections import Counter
 from collections.abc import Callable, Sized
 from fractions import Fraction
 from typing import Any, NoReturn, TypeVar
@@ -16,7 +17,7 @@ from rulelang.check.program import Clause
 from rulelang.diagnostics import RulesError, error, listing, plural
 from rulelang.interpreter.position import STEP, Cells
 from rulelang.interpreter.requests import Ending
-from rulelang.values import Compound, Shape, Value, show
+from rulelang.values import Compound, Shape, Value, in_words, show
 
 Items = tuple[Value, ...]
 S = TypeVar("S", bound=Sized)
@@ -114,6 +115,24 @@ def present(value: Value, name: str) -> Value:
     if value is None:
         raise error("run", f"`{name}` has become none since it was tested.", None, "Test it again here.")
     return value
+
+
+def surely(value: Value, name: str) -> Value:
+    if value is None:
+        hint = "Test for none before this, and say what happens then."
+        raise error("run", f"`{name}` is none, but this counts on its having a value.", None, hint)
+    return value
+
+
+def without(items: Items, others: Items) -> Items:
+    """Each of `others` takes out the first item that equals it, if one is left."""
+    unwanted, kept = Counter(others), []
+    for value in items:
+        if unwanted[value]:
+            unwanted[value] -= 1
+        else:
+            kept.append(value)
+    return tuple(kept)
 
 
 def bounded(value: Value, promise: tuple[t.Whole, str]) -> Value:
@@ -216,10 +235,12 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "pool_size": pool_size,
     "reverse": lambda items: items[::-1],
     "unique": lambda items: tuple(dict.fromkeys(items)),
-    "first": lambda items: items[0] if items else None,
+    "first": lambda items, default=None: items[0] if items else default,
+    "surely": surely,
+    "without": without,
     "take": lambda items, count: items[: max(0, count)],
     "unless_none": lambda value: () if value is None else (value,),
-    "text": lambda *parts: _bounded_length("".join(map(show, parts))),
+    "text": lambda *parts: _bounded_length("".join(map(in_words, parts))),
     "construct": lambda shape, *parts: Compound(shape, parts),
     "field": lambda value, name: value.parts[value.shape.fields.index(name)],
     "is_case": _is_case,
@@ -229,7 +250,6 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "clause_name": lambda clause: clause and clause.name,
     "outcome": _ending("label"),
     "winner": _ending("winner"),
-    "hex_at": hexes.Grid.find,
     **{f.__name__: f for f in (hexes.distance, hexes.within, hexes.opposite, hexes.line)},
     **{
         f.__name__: f

@@ -12,7 +12,7 @@ from rulelang.interpreter.machine import Machine
 from rulelang.interpreter.notes import Piece
 from rulelang.interpreter.requests import DONE, PASS, Decision, Draw, Finished, Queue, Roll, Summary
 from rulelang.interpreter.tracer import Tracer
-from rulelang.values import Value, show
+from rulelang.values import Value, in_words, show
 
 Fallback = Callable[[Machine], Value]
 _NO_MATCH = object()
@@ -112,10 +112,12 @@ class Script:
                 return found
             if len(set(request.options)) > 1:
                 raise _not_offered(answer, request, span)
+        if isinstance(request, Draw) and self.by_chance:  # As in a game, even a sure draw uses the seed.
+            return self.by_chance(machine)
         if len(set(request.options)) == 1:
             return request.options[0]
-        if fallback := self.by_choice if isinstance(request, Decision) else self.by_chance:
-            return fallback(machine)
+        if isinstance(request, Decision) and self.by_choice:
+            return self.by_choice(machine)
         hint = f"Queue one with `answer`. The options are {listing(map(show, request.options))}."
         raise error("example", f"There is no answer for {_asked(request)}.", request.question.span, hint)
 
@@ -157,7 +159,7 @@ def _asked(request: Decision | Draw) -> str:
         return "this draw"
     if request.action:
         return f"`{request.action.picks[len(request.args) - 1].name}` of `{request.action}`"
-    prompt = "".join(part.text if isinstance(part, Piece) else show(part) for part in request.prompt)
+    prompt = "".join(part.text if isinstance(part, Piece) else in_words(part) for part in request.prompt)
     return f'{request.side}\'s decision "{prompt}"' if prompt else f"{request.side}'s choice of action"
 
 

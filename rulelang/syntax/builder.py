@@ -147,7 +147,6 @@ class Builder:
     expect = _node(n.Expect)
     dice = _node(n.Dice)
     answer = _node(n.Answer)
-    for_ = _node(n.For)
     while_ = _node(n.While)
     repeat = _node(n.Repeat)
     step = _node(n.Step)
@@ -239,7 +238,7 @@ class Builder:
     def symbol(self, parts: Parts) -> tuple[str, str]:
         value = parts[1]
         text = unparse(value)[1:-1] if isinstance(value, n.Template) else unparse(value)
-        return parts[0].value if parts[0].type == "STRING" else parts[0].text, plain_cell(text)
+        return parts[0].text, plain_cell(text)
 
     def kind(self, parts: Parts) -> n.Kind:
         name, members = _values(parts)
@@ -289,9 +288,6 @@ class Builder:
     def total(self, parts: Parts) -> Parts:
         return parts
 
-    def total_reversed(self, parts: Parts) -> Parts:
-        return parts[::-1]
-
     def modifiers(self, parts: Parts) -> n.Modifiers:
         name, params, (type, start), unlogged, clauses = _values(parts)
         return n.Modifiers(name, params, type, start, bool(unlogged), clauses, span=parts[0].span)
@@ -335,6 +331,19 @@ class Builder:
             raise error("syntax", "A trigger has only one `for`.", loops[1].span, hint)
         each = loops[0] if loops else None
         return n.Trigger(name, "once" in early + late, each, timing, guard, body, span=parts[0].span)
+
+    def filtered(self, parts: Parts) -> n.Each:
+        """`x in xs if c` is short for `x in [x for x in xs if c]`."""
+        name, items, guard = _values(parts)
+        span = parts[0].span
+        loop = n.Each(name, items, span=span)
+        return n.Each(
+            name, n.Comprehension(n.Name(name, span=span), (loop, guard), None, span=items.span), span=span
+        )
+
+    def for_(self, parts: Parts) -> n.For:
+        each, body = parts
+        return n.For(each.name, each.items, body, span=each.span)
 
     def if_(self, parts: Parts) -> n.If:
         return n.If(tuple(parts[:-1]), parts[-1] or (), span=parts[0].span)

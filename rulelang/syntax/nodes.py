@@ -110,9 +110,9 @@ class ClampedType(TypeName):
 
 @frozen
 class RangeType(TypeName):
-    # A number, a constant's name, or None for an open end.
-    low: int | str | None
-    high: int | str | None
+    # None for an open end.
+    low: int | None
+    high: int | None
 
 
 # Expressions
@@ -231,6 +231,14 @@ class Comprehension(Expr):
     item: Expr
     parts: tuple[Each | Expr, ...]
     order: Expr | None
+
+
+def filter_of(name: str, items: Expr) -> Expr | None:
+    """The `c` of `name in xs if c`."""
+    match items:
+        case Comprehension(Name(item), (Each(each), Expr() as guard), None) if item == each == name:
+            return guard
+    return None
 
 
 @frozen
