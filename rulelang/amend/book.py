@@ -20,6 +20,13 @@ class LayerInfo:
 
 
 @frozen
+class SetCell(n.Cell):
+    """A cell that `set` gave as a value, which its text may not tell from another."""
+
+    value: n.Expr
+
+
+@frozen
 class File:
     name: str
     header: n.Header | None
