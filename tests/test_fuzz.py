@@ -49,3 +49,32 @@ def test_python_says_nothing_about_compiled_code(write, run, recwarn):
 def test_a_row_of_set_roster_without_an_id(write, run):
     text = 'rulebook "N":\n  amends "outpost"\nerratum e:\n  set roster Unit:\n    | id | men |\n    | | 1 |'
     assert "n.rules:6:" in run("check", write("n.rules", text), exit=1).stdout
+
+
+DECLARATIONS = [
+    "const x = 1\nmodifier x.more: +1",
+    "var x: Int = 0",
+    "def x() -> Int = 1",
+    "modifiers x():\n  one: +1",
+    "permission x():\n  forbid never if false",
+    "action x() during game:\n  forbid never if false\n  pass\ntactic x.keen: +1",
+    "procedure x():\n  pass\ntrigger then after x:\n  pass",
+    "phase x:\n  pass",
+    "event x()",
+    "trigger x when false:\n  pass",
+    "invariant x: true",
+    "enum x: a, b",
+    'result x:\n  c = "c"',
+    "record x:\n  f: Int",
+    "kind x:\n  f: Int = 0\nroster x:\n  | id |\n  | u  |",
+    "kind K:\n  f: Int = 0\nroster K:\n  | id |\n  | x  |",
+    "table x(k: 1..1) -> Int:\n  | k | v |\n  | 1 | 2 |",
+]
+
+
+@pytest.mark.parametrize("first", DECLARATIONS, ids=lambda text: text.split()[0])
+def test_any_two_declarations_of_one_name_are_reported(write, ask, first):
+    for second in DECLARATIONS:
+        text = f'rulebook "N":\n  sides me\n{first}\n{second}\nphase game:\n  offer me\n  end "Over"\n'
+        found = ask("check", write("n.rules", text), exit=1)["diagnostics"]
+        assert "duplicate-name" in [diagnostic["code"] for diagnostic in found], second

@@ -207,15 +207,20 @@ def _misplaced(entry: n.Node) -> RulesError:
 
 
 def _with_clauses_joined(draft: Draft) -> Iterator[n.Cited]:
-    joined: dict[str, list[n.Cited]] = {}
+    # By name and sort, since two declarations may wrongly share a name.
+    joined: dict[tuple[str, bool], list[n.Cited]] = {}
+
+    def key(name: str, node: n.Node) -> tuple[str, bool]:
+        return name, isinstance(node, n.Permission | n.Action | n.Clause)
+
     for node in draft.nodes():
         if isinstance(node, _WITH_CLAUSES):
-            joined.setdefault(node.name, []).extend(node.clauses)
+            joined.setdefault(key(node.name, node), []).extend(node.clauses)
         elif isinstance(node, n.Modifier | n.Clause) and _has_host(draft, node):
-            joined.setdefault(node.path[0], []).append(evolve(node, path=node.path[1:]))
+            joined.setdefault(key(node.path[0], node), []).append(evolve(node, path=node.path[1:]))
     for node in draft.nodes():
         if isinstance(node, _WITH_CLAUSES):
-            clauses: Any = tuple(joined.pop(node.name, ()))
+            clauses: Any = tuple(joined.pop(key(node.name, node), ()))
             yield evolve(node, clauses=clauses) if clauses else node
         elif not isinstance(node, n.Modifier | n.Clause):
             yield node

@@ -48,6 +48,7 @@ def cell_changes(matching: Matching, old: Part, new: Part) -> Iterator[Change]:
         if not is_same or doubts[0] != doubts[1]:
             is_moved = (
                 isinstance(after, tuple)
+                and isinstance(same, tuple)
                 and not is_same
                 and sorted(map(show, same)) == sorted(map(show, after))
             )
