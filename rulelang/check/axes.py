@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import islice
 
 from rulelang.check import types as t
 from rulelang.check.cells import NUMBER, WHOLE, CellReader, number, undoubted
@@ -13,7 +13,9 @@ from rulelang.check.charts import Axis, Band, Key, Number
 from rulelang.check.context import Context, dice_type
 from rulelang.diagnostics import Diagnostic, Span, listing
 from rulelang.syntax import nodes as n
-from rulelang.values import show
+from rulelang.values import Value, show
+
+_MOST_OVERLAPS = 100
 
 
 def declare_axis(context: Context, node: n.Param) -> Axis:
@@ -69,16 +71,30 @@ def _key_hint(text: str, axis: Axis) -> str:
 
 def check_coverage(context: Context, table: str, axis: Axis, span: Span) -> None:
     """`span` is where to report a gap that no key borders."""
-    for a, b in combinations(axis.keys, 2):
-        if shared := _shared(a, b):
-            message = f"In `{table}`, both `{a.text}` and `{b.text}` cover {axis.name} {shared}."
-            hint = "Narrow one of them. If the book is printed so, correct it with an erratum."
-            related = ((a.span, "the other key"),) if a.span.line != b.span.line else ()
-            context.diagnostics.append(Diagnostic("table-overlap", message, b.span, hint, related=related))
+    for i, j in sorted(set(islice(_overlaps(axis.keys), _MOST_OVERLAPS))):
+        a, b = axis.keys[i], axis.keys[j]
+        message = f"In `{table}`, both `{a.text}` and `{b.text}` cover {axis.name} {_shared(a, b)}."
+        hint = "Narrow one of them. If the book is printed so, correct it with an erratum."
+        related = ((a.span, "the other key"),) if a.span.line != b.span.line else ()
+        context.diagnostics.append(Diagnostic("table-overlap", message, b.span, hint, related=related))
     gaps = _missing_names(axis) if axis.sort == "names" else list(_missing_numbers(axis))
     if gaps:
         hint = "Add what is missing. If the book is printed so, keep it and add an erratum."
         context.fail("table-gap", f"`{table}` has nothing for {axis.name} {listing(gaps)}.", span, hint)
+
+
+def _overlaps(keys: list[Key]) -> Iterator[tuple[int, int]]:
+    """The places of two keys, for each name or band that they share."""
+    holders: dict[Value, list[int]] = {}
+    for place, key in enumerate(keys):
+        for name in dict.fromkeys(key.names):
+            yield from ((other, place) for other in holders.setdefault(name, []))
+            holders[name].append(place)
+    reaches: dict[int, Number | float] = {}
+    for (low, high), place in sorted((closed(x), place) for place, key in enumerate(keys) for x in key.bands):
+        reaches = {other: end for other, end in reaches.items() if end >= low}
+        yield from ((min(other, place), max(other, place)) for other in reaches if other != place)
+        reaches[place] = max(high, reaches.get(place, high))
 
 
 def _printed(low: Number | float, high: Number | float) -> str:
@@ -104,7 +120,8 @@ def _missing_names(axis: Axis) -> list[str]:
     every = (
         axis.type.members.values() if isinstance(axis.type, t.Enum) else [True, False] * (axis.type is t.BOOL)
     )
-    return [show(name) for name in every if not axis.matches(name)]
+    named = {name for key in axis.keys for name in key.names}
+    return [show(name) for name in every if name not in named]
 
 
 def _missing_numbers(axis: Axis) -> Iterator[str]:

@@ -88,10 +88,14 @@ def _out_of_step(lines: Ranks) -> set[tuple[int, int]]:
         known = [rank for rank in line if rank is not None]
         return known == sorted(known, reverse=2 * rising < len(steps))
 
+    def suspects(line: list[Any]) -> tuple[int, ...]:
+        """The first two neighbours that are out of order: one of them must go."""
+        places = (place for place, rank in enumerate(line) if rank is not None)
+        return next(((a, b) for a, b in pairwise(places) if not follows([line[a], line[b]])), ())
+
     return {
         (number, place)
         for number, line in enumerate(lines)
-        if not follows(line)
-        for place in range(len(line))
+        for place in suspects(line)
         if follows(line[:place] + line[place + 1 :])
     }
