@@ -8,20 +8,27 @@ import sys
 
 SOURCE_BYTES = 5_000_000
 INCLUDED_FILES = 500
+# Errata and variants. Each variant is checked with the whole book.
+LAYERS = 500
 NESTING = 100
 BLOCK_NESTING = 60
 # CPython refuses to compile more than 20 nested loops.
 LOOP_NESTING = 16
 CALL_DEPTH = 1_000
-# Rounds of a loop, calls and dice, counted from the last decision.
+# About a microsecond of work each, counted from the last decision. `interpreter.costs` has the prices.
 STEPS = 1_000_000
 # Of `when` triggers, one after another.
 FIRINGS = 10_000
-DECISIONS = 200_000
+DECISIONS = 60_000
 # In a whole game, which may do much between its decisions and still never end.
-GAME_STEPS = 20_000_000
-LOG_LINES = 500_000
+GAME_STEPS = 50_000_000
+# Calls of routines, dice and changes.
+EFFECTS = 600_000
+LOG_LINES = 1_300_000
+# With all that is inside its lists and records.
 LIST_LENGTH = 1_000_000
+# Characters, in the printed form that a digest is taken of.
+POSITION_SIZE = 10_000_000
 THINGS = 100_000
 # About 1,200 digits: CPython will not print an integer of more than 4,300.
 NUMBER_BITS = 4_000

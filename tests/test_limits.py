@@ -10,12 +10,15 @@ from pathlib import Path
 import pytest
 
 from rulelang import limits
+from rulelang.report.log import Log
 
 resource = pytest.importorskip("resource")
 ROOM = 600_000_000
 STEPS = "1,000,000 steps"
 TABLE = "table t(k: 1..2) -> Int:\n  | k    | v |\n  | 1..2 | 5 |"
 UNIT = "kind Unit:\n  men: Int = 0"
+PAIR = "record Pair:\n  a: Pair?\n  b: Pair?"
+SEED = "var x = Pair(a = none, b = none)\n"
 LONG = "let xs = 1..900000\n"
 
 # The words of the error, the body of `phase game`, and other declarations.
@@ -46,10 +49,23 @@ CASES = {
     ),
     "list": ("longer than 1,000,000", "let xs = 1..10000000000  # here"),
     "constant list": ("longer than 1,000,000", "let n = xs[0]", "const xs = 1..10000000000  # here"),
-    "text of lists that share their parts": (
+    "lists that share their parts": (
         "longer than 1,000,000",
-        'let xs = 1..9000\nlet ys = [xs for x in xs]\nlet zs = [ys for x in xs]\nend "{zs}"  # here',
+        'let xs = 1..9000\nlet ys = [xs for x in xs]  # here\nlet zs = [ys for x in xs]\nend "{zs}"',
     ),
+    "records that share their parts": (
+        "longer than 1,000,000",
+        SEED + "repeat 60: x = Pair(a = x, b = x)  # here\nlet xs = unique([x])",
+        PAIR,
+    ),
+    "records inside records": (
+        "nested more than 100",
+        SEED + "repeat 400000: x = Pair(a = x, b = none)  # here\nlet xs = unique([x])",
+        PAIR,
+    ),
+    "text of a list": ("longer than 1,000,000", 'let xs = 1..200000\nend "{xs}"  # here'),
+    "position": ("10,000,000 characters", "repeat 20: new Unit()", UNIT + "\n  xs: [Int] = 1..99000  # here"),
+    "sum of fractions": ("too large", "let total = sum(1 / n for n in 1..9000)  # here"),
     "pool": ("more than 10,000 dice", "let faces = pool(10000000000, d6)  # here"),
     "dice": ("10,000 dice", "let n = roll 10000000000d6  # here"),
     "sides of a die": ("1,000 sides", "let n = roll d1001  # here"),
@@ -72,10 +88,39 @@ CASES = {
         "emit echo()",
         "event echo()\ntrigger again on echo():  # here\n  emit echo()",
     ),
-    "game": ("after 200,000 decisions", "while true:\n  let n = choose(me, [1])  # here"),
+    "game": ("after 60,000 decisions", "while true:\n  let n = choose(me, [1])  # here"),
     "division": ("divides by zero", "var n = 0\nlet half = 1 / n  # here"),
     "remainder": ("divides by zero", "var n = 0\nlet rest = 1 % n  # here"),
     "look-up": ("3", "var n = 3\nlet cell = t[n]  # here", TABLE),
+}
+
+HEXES = (
+    "kind Hex:\n  hexes odd columns low\n  men: Int\nmap Hex.men:\n  | |"
+    + "".join(f" {n:02}" for n in range(1, 100))
+    + " |\n  | 01 |"
+    + " 1" * 99
+    + " |"
+)
+DOUBLING = "".join(f"def f{n + 1}(n: Int) -> Int = f{n}(n) + f{n}(n)\n" for n in range(60))
+# Work that takes far longer than its few rounds suggest: a statement, and other declarations.
+DEAR = {
+    "defs that each call the next twice": ("let n = f60(1)", DOUBLING + "def f0(n: Int) -> Int = n"),
+    "long body": ("\n".join(["n += 1"] * 50), "var n: Int = 0"),
+    "loop in a def": ("let n = f(i)", "def f(n: Int) -> Int:\n  for x in xs: pass\n  return n"),
+    "comprehension": ("let n = any(x * i < 0 for x in xs)", ""),
+    "remembered call": ("let n = f(xs)", "def f(ys: [Int]) -> Bool = any(y > 0 for y in ys)"),
+    "comparison of lists of lists": ("let n = xss == xss", "const xss = [xs, xs]"),
+    "assignment": ("ys = xs", "var ys: [Int]"),
+    "key": ("let n = men[xs]", "var men[[Int]]: Int = 0"),
+    "text": ('let words = "{xs}"', ""),
+    "sort": ("let ys = sort(xs)", ""),
+    "draw": ("let n = draw(xs)", ""),
+    "within": ("let hexes = within(Hex[0101], 10000000000)", HEXES),
+    "line": ("let hexes = line(Hex[0101], Hex[9901])", HEXES),
+    "search": (
+        "let hexes = reach(Hex[0101], 10000000000, f(i))",
+        HEXES + "\ndef f(n: Int, from: Hex, to: Hex) -> Int = 1",
+    ),
 }
 
 
@@ -117,7 +162,7 @@ def test_an_endless_loop_that_logs_or_rolls(stops, monkeypatch, statement):
 
 
 def test_an_endless_game_that_works_hard_between_decisions(stops):
-    stops("after 20,000,000 steps", "while true:\n  let n = choose(me, [1])  # here\n  repeat 1900000: break")
+    stops("after 50,000,000 steps", "while true:\n  let n = choose(me, [1])  # here\n  repeat 1500000: break")
 
 
 def test_an_endless_game_that_logs_much_between_decisions(stops, monkeypatch):
@@ -125,10 +170,37 @@ def test_an_endless_game_that_logs_much_between_decisions(stops, monkeypatch):
     stops("5,000 lines of its log", 'while true:\n  let n = choose(me, [1])  # here\n  repeat 99: say "On"')
 
 
+@pytest.mark.parametrize("name", DEAR)
+def test_work_counts_as_steps(write, run, monkeypatch, name):
+    monkeypatch.setattr(limits, "STEPS", 2_000)
+    statement, more = DEAR[name]
+    body = textwrap.indent(statement, "    ")
+    game = f'phase game:\n  for i in 1..400:\n{body}\n  end "Over"\n'
+    text = f'rulebook "L":\n  sides me\nconst xs = 1..250\n{more}\n{game}'
+    assert re.search(
+        r"2,000 steps.*\s+l.rules:\d+:", run("play", write("l.rules", text), "--json", exit=2).stderr
+    )
+
+
+@pytest.mark.parametrize("statement", ["n += 1", "let face = roll d6", "rest()"])
+def test_an_endless_game_that_does_much_between_decisions(stops, monkeypatch, statement):
+    monkeypatch.setattr(limits, "EFFECTS", 2_000)
+    body = f"while true:\n  let one = choose(me, [1])  # here\n  repeat 99: {statement}"
+    stops("2,000 calls, dice and changes", body, "var n: Int = 0\nprocedure rest():\n  pass")
+
+
+def test_a_game_between_bots_keeps_no_notes_that_it_has_printed(write, run, monkeypatch):
+    batches, lines = [], Log.lines
+    monkeypatch.setattr(Log, "lines", lambda log, notes: batches.append(len(notes)) or lines(log, notes))
+    text = 'rulebook "L":\n  sides me\nphase game:\n  repeat 999: say "{roll d6}"\n  end "Over"\n'
+    assert run("play", write("l.rules", text)).stdout.count("d6 = ") == 999
+    assert max(batches) < 99
+
+
 def test_an_action_with_a_trillion_ways_to_be_illegal(stops, monkeypatch):
     monkeypatch.setattr(limits, "STEPS", 10_000)
-    action = "action a(x in xs, y in xs, z in xs) during game:\n  forbid no if x + y > -z\n  pass"
-    stops("10,000 steps", "offer me once  # here", f"{action}\nconst xs = 1..9999")
+    action = "action a(x in xs, y in xs, z in xs) during game:  # here\n  forbid no if x + y > -z\n  pass"
+    stops("10,000 steps", "offer me once", f"{action}\nconst xs = 1..9999")
 
 
 def test_too_many_things(stops, monkeypatch):
@@ -141,6 +213,25 @@ def test_an_include_cycle(write, run):
     write("b.rules", 'include "a.rules"\n')
     said = run("play", write("l.rules", 'rulebook "L":\n  include "a.rules"\n'), exit=2).stderr
     assert "b.rules:1:" in said
+
+
+def test_includes_that_double_at_each_file(write, run):
+    for n in range(60):
+        write(f"{n}.rules", "".join(f'variant {x}{n}:\n  include "{n + 1}.rules"\n' for x in "ab"))
+    write("60.rules", "")
+    said = run("check", write("l.rules", 'rulebook "L":\n  include "0.rules"\n'), exit=1)
+    assert "1.rules:1:" in said.stdout
+
+
+def test_too_many_variants(stops):
+    variants = "".join(f"variant v{n}:\n  const k = 1\n" for n in range(limits.LAYERS))
+    stops("more than 500 errata and variants", "pass", variants + "variant last:  # here\n  const k = 1")
+
+
+def test_a_tall_table_is_checked_for_overlaps(write, run):
+    rows = "".join(f"  | {key} | 1 |\n" for key in (*range(9_000), "7..7"))
+    text = f'rulebook "L":\ntable t(k: Int) -> Int:\n  | k | v |\n{rows}'
+    assert "both `7` and `7..7`" in run("check", write("l.rules", text), exit=1).stdout
 
 
 def test_too_many_files(write, run):
@@ -164,6 +255,14 @@ def test_too_many_states_in_odds(write, run):
     said = run("odds", write("l.rules", text), "walk()", "--states", 500, exit=2).stderr
     assert "error[limit]" in said
     assert "--states" in said
+    assert "l.rules:4:" in said
+
+
+@pytest.mark.parametrize("work", ["repeat 99999: pass", "xs = xs + (1..99999)"])
+def test_work_between_dice_counts_as_states_in_odds(write, run, work):
+    body = f"  var xs = [1]\n  repeat 9:\n    xs += [roll d1]\n    {work}\n  return xs[0]\n"
+    book = write("l.rules", f'rulebook "L":\nprocedure walk() -> Int:\n{body}')
+    assert "budget of 500 states" in run("odds", book, "walk()", "--states", 500, exit=2).stderr
 
 
 def test_the_manual_gives_every_limit():

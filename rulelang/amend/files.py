@@ -114,16 +114,21 @@ class _Reader:
                 self.book.fail("syntax", "This cannot stand in the header.", entry.span, hint)
         return False
 
-    def expand(self, name: str, entries: list[n.Node], chain: tuple[str, ...]) -> Iterator[n.Node]:
+    def expand(
+        self, name: str, entries: list[n.Node], chain: tuple[str, ...], is_in_layer: bool = False
+    ) -> Iterator[n.Node]:
+        """A layer inside a layer is an error, so its includes are not followed."""
         for entry in entries:
-            if isinstance(entry, n.Layer):
+            if isinstance(entry, n.Layer) and not is_in_layer:
                 # Each layer may include a file afresh, since which of them are on is not yet known.
                 outer, self.included = self.included, set(self.included)
-                yield evolve(entry, entries=tuple(self.expand(name, list(entry.entries), chain)))
+                yield evolve(
+                    entry, entries=tuple(self.expand(name, list(entry.entries), chain, is_in_layer=True))
+                )
                 self.included = outer
             elif not isinstance(entry, n.Include) or entry.word == "amends":
                 yield entry
             elif (target := self.follow(name, entry, chain)) and target not in self.included:
                 self.included.add(target)
                 self.book.libraries |= {target} if entry.word == "use" else set()
-                yield from self.expand(target, list(self.parse(target)), (*chain, name))
+                yield from self.expand(target, list(self.parse(target)), (*chain, name), is_in_layer)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from attrs import frozen
 
+from rulelang import limits
 from rulelang.amend.book import Book, LayerInfo
 from rulelang.amend.files import File
 from rulelang.amend.version import PRINTED
@@ -62,6 +63,10 @@ def _named(layer: n.Layer, *words: str) -> frozenset[str]:
 def _declared(book: Book, files: list[File]) -> dict[str, n.Layer]:
     declared: dict[str, n.Layer] = {}
     for layer in (entry for file in files for entry in file.entries if isinstance(entry, n.Layer)):
+        if len(declared) == limits.LAYERS:
+            message = f"This book has more than {limits.LAYERS} errata and variants."
+            book.fail("limit", message, layer.span, "Join some, or move some to a file that amends this one.")
+            break
         if (first := declared.setdefault(layer.name, layer)) is not layer:
             message = f"There is already an erratum or variant called `{layer.name}`."
             _both(book, "duplicate-name", message, layer.span, first.span, "the first", "Rename one of them.")

@@ -30,7 +30,8 @@ from rulelang.cli.savefile import Recorder, open_save
 from rulelang.cli.seat import Seats
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Code, Decision, Tracer
-from rulelang.play.bots import BOTS
+from rulelang.interpreter.notes import Note
+from rulelang.play.bots import BOTS, Bot
 from rulelang.play.game import Game
 from rulelang.play.paired import PairedGame, shared_sites
 from rulelang.play.saves import Save, answer_to
@@ -38,6 +39,7 @@ from rulelang.play.undo import History
 from rulelang.report import diff, results
 from rulelang.report.log import Log
 
+_EVENTS_IN_A_BATCH = 10
 _detail_option = click.option("--detail", is_flag=True, help="Log every call and every change.")
 
 
@@ -94,16 +96,13 @@ def play(
         recorder.carry_on(source)
     elif source:
         say(f"A bot takes over from {', '.join(earlier.humans)}, so {source} is left as it is.", err=True)
-    game.record = recorder
+    game.record = recorder if humans or recorder.path else None
     if humans or not as_json:
         say(_title(code), err=as_json)
     if humans:
         game = _play_with_people(Seats(game, BOTS[bot], history, detail, err=as_json), recorder)
     else:
-        try:
-            game.play(BOTS[bot])
-        finally:
-            say(*Log(code.program, detail=detail).lines(tracer.notes))
+        _play_with_bots(game, BOTS[bot], Log(code.program, detail=detail), tracer.notes)
     if as_json:
         say_json(results.game_json(game))
     elif game.ending:
@@ -149,6 +148,21 @@ def _restored(
             history.remember(game)
         game.answer(answer_to(request, event, span))
     return game
+
+
+def _play_with_bots(game: Game, bot: Bot, log: Log, notes: list[Note]) -> None:
+    """Nobody can ask for a note again, so each is dropped once it is printed."""
+
+    def catch_up() -> None:
+        say(*log.lines(notes))
+        notes.clear()
+
+    try:
+        while not game.ending:
+            game.play(bot, events=_EVENTS_IN_A_BATCH)
+            catch_up()
+    finally:
+        catch_up()
 
 
 def _play_with_people(seats: Seats, recorder: Recorder) -> Game:

@@ -43,7 +43,11 @@ class Audience:
         if side is None or type(value) is not tuple:
             return value
         unknown = [x for x in value if isinstance(x, Thing) and self.is_anonymous(x, side)]
-        known = (self._without_order(x, side) for x in value if x not in unknown)
+        known = (
+            self._without_order(x, side)
+            for x in value
+            if not (isinstance(x, Thing) and self.is_anonymous(x, side))
+        )
         return (*known, *sorted(unknown, key=lambda thing: natural(self.name(thing, side))))
 
     def looking_at(self, position: Position) -> Audience:
@@ -93,6 +97,8 @@ class Audience:
         return None if parts is None else "".join(self.show(part, side) for part in parts)
 
     def show(self, value: Value, side: Member | None) -> str:
+        if side is None:
+            return show(value)
         return show(self._without_order(value, side), lambda thing: self.name(thing, side))
 
     def describe(self, value: Value, side: Member | None) -> str:

@@ -18,6 +18,7 @@ from rulelang.check import types as t
 from rulelang.check.program import Action, Function, Hide, Program, Routine, Store
 from rulelang.diagnostics import RulesError, Span, error
 from rulelang.interpreter import lower
+from rulelang.interpreter.costs import Costs
 from rulelang.interpreter.memory import Compiled, Memory, Mode, fixed_value, is_fixed, remembering_traced
 from rulelang.interpreter.position import STEP, Cells, Position
 from rulelang.interpreter.requests import Block
@@ -38,7 +39,7 @@ class Code:
             raise RulesError(*(d for d in program.diagnostics if d.is_fatal))
         limits.make_room()
         self.program, self.probes = program, probes or {}
-        self.memory = Memory(program)
+        self.memory, self.costs = Memory(program), Costs()
         self.changing = [store.index for store in program.stores if not (store.kind and is_fixed(store))]
         self.defaults: list[Value] = [store.empty for store in program.stores]
         deleted = {kind for kind in program.kinds.values() if kind.is_deleted}
@@ -82,13 +83,18 @@ class Code:
         """Whether the defaults have all been worked out."""
         return "start" in self.__dict__
 
+    @cached_property
+    def _folding(self) -> Position:
+        """All constants share its fuel. Once that is gone, play works out and pays for the rest."""
+        return self.start.copy()
+
     def folded(self, function: Function) -> ir.Const | None:
         """The value of a constant that is the same all game, if it can be worked out now."""
         if (literal := fixed_value(function)) or function.sort != "const" or function.may_read_hidden:
             return literal
         if self.has_started and all(is_fixed(store) for store in function.reads):
             with suppress(RulesError, RecursionError):  # Play will report it, if play needs it.
-                value = self.function(function, Mode.PLAIN)(self.start.copy().cells)
+                value = self.function(function, Mode.PLAIN)(self._folding.cells)
                 return ir.Const(function.span, function.type or t.UNKNOWN, value)
         return None
 

@@ -10,13 +10,12 @@ from rulelang.check import ir
 from rulelang.check import types as t
 from rulelang.check.scope import mentioned
 from rulelang.interpreter.memory import Mode, having
-from rulelang.interpreter.trees import LOAD, attribute, call, compare, function_of, load, on_position, store
+from rulelang.interpreter.trees import LOAD, attribute, call, function_of, load, store
 
 if TYPE_CHECKING:
     from rulelang.interpreter.emit import Emitter
 
 Statements = list[ast.stmt]
-_LONGEST_FREE_LIST = 16
 
 
 def comprehension(emit: Emitter, node: ir.Comprehension) -> ast.expr:
@@ -33,7 +32,7 @@ def comprehension(emit: Emitter, node: ir.Comprehension) -> ast.expr:
     body: Statements
     if node.gives == "list":
         rounds = _rounds(
-            emit, node.parts, lambda: [ast.Expr(call(attribute(load("L"), "append"), emit(node.item)))]
+            emit, node, node.parts, lambda: [ast.Expr(call(attribute(load("L"), "append"), emit(node.item)))]
         )
         body = [
             ast.Assign([store("L")], ast.List([], LOAD)),
@@ -43,7 +42,7 @@ def comprehension(emit: Emitter, node: ir.Comprehension) -> ast.expr:
     else:
         settles = node.gives == "any"
         rounds = _rounds(
-            emit, node.parts, lambda: _when(emit, node.item, settles, ast.Return(ast.Constant(settles)))
+            emit, node, node.parts, lambda: _when(emit, node.item, settles, ast.Return(ast.Constant(settles)))
         )
         body = [*rounds, ast.Return(ast.Constant(not settles))]
     name = emit.code.set_by(emit.at(function_of("", names, body), node.span))
@@ -71,40 +70,36 @@ def _when(emit: Emitter, test: ir.Expr, holds: bool, then: ast.stmt) -> Statemen
     if is_inner and isinstance(then, ast.Return) and not (emit.is_traced or test in emit.code.probes):
         assert isinstance(test, ir.Comprehension)
         if sum(isinstance(part, ir.Each) for part in test.parts) == 1:
-            *charge, loop = _rounds(emit, test.parts, lambda: _when(emit, test.item, not holds, ast.Break()))
+            [loop] = _rounds(emit, test, test.parts, lambda: _when(emit, test.item, not holds, ast.Break()))
             assert isinstance(loop, ast.For)
             loop.orelse = [then]
-            return [*charge, loop]
+            return [loop]
     return [ast.If(emit(test) if holds else ast.UnaryOp(ast.Not(), emit(test)), [then], [])]
 
 
 def _rounds(
-    emit: Emitter, parts: tuple[ir.Each | ir.Expr, ...], innermost: Callable[[], Statements]
+    emit: Emitter,
+    node: ir.Comprehension,
+    parts: tuple[ir.Each | ir.Expr, ...],
+    innermost: Callable[[], Statements],
 ) -> Statements:
     if not parts:
         return innermost()
     part, rest = parts[0], parts[1:]
     if not isinstance(part, ir.Each):
-        return [ast.If(emit(part), _rounds(emit, rest, innermost), [])]
+        return [ast.If(emit(part), _rounds(emit, node, rest, innermost), [])]
     name = emit.name(part.local, "c")
-    items, charge = _indexed(emit, part, rest[0] if rest else None), []
-    if not items and emit.loops:
-        items, charge = load("I"), [ast.Assign([store("I")], emit(part.items)), _charge(emit, "I")]
-    items = items or emit.weighed(part.items)
+    items = _indexed(emit, part, rest[0] if rest else None) or emit(part.items)
+    # Only the first test is sure to run. What it guards is paid for as if one item in four passed.
+    first, *others = *rest, node.item
+    items = emit.items(items, emit.code.costs.of([first]) + emit.code.costs.of(others) / 4, part.span)
     emit.loops += 1
-    body = _rounds(emit, rest, innermost)
+    body = _rounds(emit, node, rest, innermost)
     emit.loops -= 1
     is_current = isinstance(part.items, ir.Read)  # What is stored has no deleted things in it.
     if not is_current and (alive := emit.is_alive(part.local)):
         body = [ast.If(alive, body, [])]
-    return [*charge, ast.For(store(name), items, body, [])]
-
-
-def _charge(emit: Emitter, name: str) -> ast.stmt:
-    """An inner loop pays for its rounds, so that nesting cannot hang, unless it is short and shallow."""
-    spend = ast.Expr(on_position("spend", emit.helper(len, load(name))))
-    is_long = compare(emit.helper(len, load(name)), ">", ast.Constant(_LONGEST_FREE_LIST))
-    return spend if emit.loops > 1 else ast.If(is_long, [spend], [])
+    return [ast.For(store(name), items, body, [])]
 
 
 def _indexed(emit: Emitter, each: ir.Each, test: ir.Node | None) -> ast.expr | None:

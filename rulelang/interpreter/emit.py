@@ -15,7 +15,7 @@ from rulelang.check import ir
 from rulelang.check import types as t
 from rulelang.check.scope import mentioned
 from rulelang.diagnostics import Span
-from rulelang.interpreter import offers, runtime, veil
+from rulelang.interpreter import costs, offers, runtime, veil
 from rulelang.interpreter.comprehensions import comprehension, is_distinct
 from rulelang.interpreter.memory import Mode
 from rulelang.interpreter.position import Cells
@@ -39,11 +39,14 @@ if TYPE_CHECKING:
 
 N = TypeVar("N", bound=ast.expr | ast.stmt)
 _LONGEST_READY_RANGE = 100
-_LONGEST_WEIGHTLESS = 256
-# The operations whose time grows with their lists and texts.
-_LINEAR = frozenset(
-    {"sum", "min_of", "max_of", "any", "all", "join", "sort", "bag", "reverse", "unique", "take", "options"}
-)
+# The operations whose time grows with their lists and texts, and their fuel for each item.
+_LINEAR: dict[str, float] = {
+    **dict.fromkeys(("sum", "min_of", "max_of", "any", "all", "join", "reverse", "take"), costs.PER_ITEM),
+    **dict.fromkeys(("unique", "options", "create", "agree"), costs.PER_ITEM),
+    **dict.fromkeys(("sort", "bag", "bounded", "text", "wording"), 2),
+}
+# Those that put values inside another.
+_NESTING = ("list", "join", "construct", "with_fields")
 
 
 class Emitter:
@@ -74,6 +77,8 @@ class Emitter:
 
     def __call__(self, node: ir.Expr) -> ast.expr:
         value, probe = self._emit(node), self.code.probes.get(node)
+        if _nests(node):
+            value = self.helper(costs.measured, load("S"), value)
         return self.at(self.helper(probe, value) if probe else value, node.span)
 
     def _emit(self, node: ir.Expr) -> ast.expr:
@@ -103,7 +108,9 @@ class Emitter:
             case ir.Call(function=function, args=args):
                 if not self.is_traced and (fixed := self.code.folded(function)):
                     return self._emit(fixed)
-                return call(load(self.code.function_name(function, self.mode)), load("S"), *map(self, args))
+                is_hashed = function.has_loop or function.is_recursive
+                given = map(self.weighed if is_hashed else self, args)
+                return call(load(self.code.function_name(function, self.mode)), load("S"), *given)
             case ir.Refusal(action=action, actor=actor, args=args):
                 picks = pack(*map(self, args))
                 who = self(actor) if actor else self.constant(None)
@@ -124,7 +131,7 @@ class Emitter:
         return on_tracer("named", value) if self.is_traced else self.helper(veil.named, load("S"), value)
 
     def read(self, node: ir.Read) -> ast.expr:
-        source, key = node.store, self(node.key) if node.key else self.constant(None)
+        source, key = node.store, self.weighed(node.key) if node.key else self.constant(None)
         if self.is_traced:
             return on_tracer("read", self.constant(source), key)
         if self.mode is Mode.VEILED and source.hides:
@@ -166,7 +173,7 @@ class Emitter:
     def operation(self, node: ir.Op) -> ast.expr:
         name = node.name
         if name == "wording" and self.is_traced:
-            return pack(*(on_tracer("piece", on_tracer("set_aside"), self(arg)) for arg in node.args))
+            return pack(*(on_tracer("piece", on_tracer("set_aside"), self.weighed(x)) for x in node.args))
         if name == "reveal" and self.is_traced:
             return on_tracer("reveal", on_tracer("set_aside"), self(node.args[0]))
         if name == "range" and all(isinstance(end, ir.Const) for end in node.args):
@@ -178,8 +185,10 @@ class Emitter:
             assert isinstance(step, ir.Call)
             cost = self.constant(self.mode), self.constant(step.function)
             return self.helper(Routes, load("S"), *cost, *map(self, (starts, *step.args)))
-        args = [*map(self.weighed if name in _LINEAR else self, node.args)]
+        args = [self.weighed(arg, _LINEAR[name]) if name in _LINEAR else self(arg) for arg in node.args]
         match name:
+            case "sum" if node.type is t.NUMBER:
+                return self.helper(runtime.sum_of_fractions, *args)
             case "near" | "hex_column" | "hex_row" | "hex_on_map":
                 return attribute(args[0], name.removeprefix("hex_"))
             case "reach" | "route" | "route_cost":
@@ -226,19 +235,23 @@ class Emitter:
             return self.helper(runtime.ON_POSITION[name], load("S"), *args)
         return self.helper(runtime.OPERATIONS[name], *args)
 
-    def weighed(self, node: ir.Expr) -> ast.expr:
+    def weighed(self, node: ir.Expr, rate: float = costs.PER_ITEM) -> ast.expr:
         """A value that is about to be gone through. A long one pays, so that a loop round it cannot hang."""
-        is_written_out = isinstance(node, ir.Const) or (isinstance(node, ir.Op) and node.name == "list")
-        if is_written_out or not (isinstance(node.type, t.ListOf) or node.type is t.TEXT):
+        if isinstance(node, ir.Const) or (isinstance(node, ir.Op) and node.name == "list") or _nests(node):
             return self(node)
-        length = self.helper(len, ast.NamedExpr(ast.Name("W", ast.Store()), self(node)))
-        is_long = compare(length, ">", ast.Constant(_LONGEST_WEIGHTLESS))
-        paid = self.helper(runtime.weighed, load("S"), load("W"))
-        return self.at(ast.IfExp(is_long, paid, load("W")), node.span)
+        if costs.is_deep(node.type):
+            return self.at(self.helper(costs.measured, load("S"), self(node), ast.Constant(rate)), node.span)
+        if not costs.has_length(node.type):
+            return self(node)
+        is_slow = t.core(node.type) is t.NUMBER or isinstance(t.core(node.type), t.Variants)
+        return self.items(self(node), rate * 8 if is_slow else rate, node.span)
 
-    def items(self, node: ir.Expr) -> ast.expr:
-        """What a loop runs over. An inner loop pays for its rounds, so that nesting cannot hang."""
-        return self.helper(runtime.charged, load("S"), self(node)) if self.loops else self(node)
+    def items(self, items: ast.expr, rate: float, span: Span) -> ast.expr:
+        """A list that pays so much for each item, unless that comes to little and few loops are round it."""
+        length = self.helper(len, ast.NamedExpr(ast.Name("W", ast.Store()), items))
+        is_long = compare(length, ">", ast.Constant(0 if self.loops > 1 else int(costs.TOLL / rate)))
+        paid = self.helper(runtime.charged, load("S"), load("W"), ast.Constant(rate))
+        return self.at(ast.IfExp(is_long, paid, load("W")), span)
 
     def is_alive(self, local: ir.Local) -> ast.expr | None:
         """The test by which a loop skips deleted things, if there can be any."""
@@ -246,6 +259,11 @@ class Emitter:
             alive = subscript(load("S"), local.type.alive.index)
             return subscript(alive, attribute(load(self.name(local)), "index"))
         return None
+
+
+def _nests(node: ir.Expr) -> bool:
+    is_maker = isinstance(node, ir.Comprehension) or (isinstance(node, ir.Op) and node.name in _NESTING)
+    return is_maker and costs.is_deep(node.type)
 
 
 def _has_identity(node: ir.Expr) -> bool:

@@ -16,12 +16,13 @@ from rulelang.check.context import constant
 from rulelang.check.program import Function, Question, Routine
 from rulelang.citations import Origin
 from rulelang.diagnostics import Span
-from rulelang.interpreter import questions, runtime
+from rulelang.interpreter import costs, questions, runtime
 from rulelang.interpreter.blocks import Draft, continuation, direct_call, pass_locals
 from rulelang.interpreter.emit import Emitter
 from rulelang.interpreter.hoist import Hoister, suspends
 from rulelang.interpreter.memory import MOST_RESULTS, Mode, results_in
 from rulelang.interpreter.merging import mergeable
+from rulelang.interpreter.position import STEP
 from rulelang.interpreter.requests import CALL, END, JUMP, RETURN
 from rulelang.interpreter.trees import (
     attribute,
@@ -61,6 +62,10 @@ class _Lowering:
 
     def assign(self, name: str, value: ast.expr, span: Span) -> None:
         self.add(ast.Assign([store(name)], value), span)
+
+    def pay(self, cost: float, span: Span) -> None:
+        if cost >= costs.TOLL:
+            self.add(on_position("spend", ast.Constant(int(cost))), span)
 
     def define(self, name: str, params: list[str], body: list[ast.stmt], span: Span) -> ast.stmt:
         tracer = ast.Assign([store("T")], attribute(subscript(load("S"), -1), "tracer"))
@@ -141,15 +146,16 @@ class _Lowering:
         return start
 
     def for_loop(self, node: ir.For) -> None:
-        items = self.emit.items(self.hoister.pure(node.items))
+        rate = max(1, self.code.costs.of(node.body))
+        items = self.emit.items(self.emit(self.hoister.pure(node.items)), rate, node.span)
         body = self.plain_loop(node.body)
         if alive := self.emit.is_alive(node.local):
             body = [ast.If(alive, body, [])]
         self.add(ast.For(store(self.emit.name(node.local)), items, body, []), node.span)
 
     def while_loop(self, node: ir.While) -> None:
-        tick = ir.Do(node.span, ir.Op(node.span, t.NOTHING, "tick", ()))
-        self.add(ast.While(ast.Constant(True), self.plain_loop((tick, *_tested(node))), []), node.span)
+        tick = ast.Expr(on_position("spend", ast.Constant(STEP + int(self.code.costs.of([node])))))
+        self.add(ast.While(ast.Constant(True), [tick, *self.plain_loop(_tested(node))], []), node.span)
 
 
 def _tested(node: ir.While) -> ir.Body:
@@ -174,6 +180,7 @@ def lower_function(code: Code, mode: Mode, function: Function, name: str) -> ast
         lowering.recall(slot, [*map(load, params), *viewer], function.span)
     if mode is Mode.TRACED and function.sort in _CITED_SORTS:
         lowering.add(on_tracer("cite", lowering.emit.constant(function.origin)), function.span)
+    lowering.pay(code.costs.of_function(function), function.span)
     lowering.body(function.body)
     return lowering.define(name, params, lowering.out or [ast.Pass()], function.span)
 
@@ -226,6 +233,7 @@ class _RoutineLowering(_Lowering):
             )
         if routine.sort == "phase":
             self.add(on_position("enter", emit.constant(routine)), span)
+        self.pay(self.code.costs.of(routine.body), span)
         self.fire(routine.before, args)
         self.body(mergeable(routine) if self.mode is Mode.MERGING else routine.body)
         self.give(constant(None, span))
@@ -345,7 +353,7 @@ class _RoutineLowering(_Lowering):
             else self.hoister.in_order(parts)
         )
         during = [emit.constant(part) for part in node.during or ()]
-        place = [emit.constant(node.store), emit(key), emit(value)]
+        place = [emit.constant(node.store), emit.weighed(key), emit.weighed(value)]
         if not self.is_traced:
             target = node.store
             is_plain = not (
@@ -425,6 +433,7 @@ class _RoutineLowering(_Lowering):
         self.out = outer
 
     def finish_loop(self, body: ir.Body, span: Span) -> None:
+        self.pay(self.code.costs.of(body), span)
         self.body(body)
         targets = self.loops.pop()
         assert targets

@@ -24,11 +24,12 @@ from rulelang.interpreter.requests import (
     made,
 )
 from rulelang.interpreter.runtime import ENDED
-from rulelang.interpreter.tracer import Tracer
+from rulelang.interpreter.tracer import PER_LINE, Tracer
 from rulelang.values import Value, show
 
 _WITH_OPTIONS = (Decision, Draw)
 _PER_JUMP, _FULL_TANK = STEP // 2, limits.STEPS * STEP
+_PER_OPTION = 3
 _FUEL_FOR_A_GAME = limits.GAME_STEPS * STEP
 
 
@@ -110,10 +111,12 @@ class Machine:
         if isinstance(request, _WITH_OPTIONS):
             if value not in request.options:
                 raise ValueError(f"{show(value)} is not among the options")
+            position.fuel -= _PER_OPTION * len(request.options)
         elif isinstance(request, Roll):
             if len(value) != request.count or not all(1 <= face <= request.sides for face in value):
                 raise ValueError(f"{value} is not a roll of {request.count}d{request.sides}")
             position.fuel -= request.count * STEP
+            position.effects += request.count
         elif isinstance(request, Finished):
             raise ValueError("the machine has finished")
         if type(request) is Decision:
@@ -121,9 +124,12 @@ class Machine:
             self._fuel_used += _FULL_TANK - position.fuel
             if self.decisions > limits.DECISIONS:
                 raise _endless(f"{limits.DECISIONS:,} decisions", request)
-            if self._fuel_used > _FUEL_FOR_A_GAME:
+            if position.effects > limits.EFFECTS:
+                raise _endless(f"{limits.EFFECTS:,} calls, dice and changes", request)
+            lines = position.tracer.lines if position.tracer else 0
+            if self._fuel_used - lines * PER_LINE > _FUEL_FOR_A_GAME:  # The log has a limit of its own.
                 raise _endless(f"{limits.GAME_STEPS:,} steps", request)
-            if position.tracer and len(position.tracer.notes) > limits.LOG_LINES:
+            if lines > limits.LOG_LINES:
                 raise _endless(f"{limits.LOG_LINES:,} lines of its log", request)
             position.fuel = _FULL_TANK
             position.sealer = request.side if position.cells[SECRECY][0] else None
@@ -142,6 +148,7 @@ class Machine:
                     return request
                 if instruction == CALL:
                     depth += 1
+                    position.effects += 1
                     parent = (onward, locals, parent, depth - 1)
                     block, locals = payload
                     value = None

@@ -132,7 +132,10 @@ def having(cells: list[Any], slot: int, store: Store, value: Value) -> tuple[Thi
     if not index:
         assert store.kind
         index, column = results_in(cells, slot), cells[store.index]
-        for thing in cells[store.kind.living.index][0]:
-            key = column[thing.index]
-            index[key] = (*index[key], thing) if key in index else (thing,)
+        living = cells[store.kind.living.index][0]
+        cells[-1].spend(len(living) // 2)
+        groups: dict[Value, list[Thing]] = {}
+        for thing in living:
+            groups.setdefault(column[thing.index], []).append(thing)
+        index.update(zip(groups, map(tuple, groups.values()), strict=True))
     return index.get(value, ())

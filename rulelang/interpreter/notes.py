@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Literal
 
-from attrs import Factory, define, frozen
+from attrs import Factory, define
 
 from rulelang.citations import Origin
 from rulelang.values import Member, Value
@@ -36,7 +36,7 @@ class Source:
         )
 
 
-@frozen(eq=False)
+@define(eq=False)
 class Piece:
     """A value in a line."""
 
@@ -54,7 +54,7 @@ class Piece:
         return None if any(source.is_hidden_from(side) for source in self.sources) else self.seen[side]
 
 
-@frozen
+@define
 class Note:
     sort: Sort
     origin: Origin

@@ -69,8 +69,7 @@ class Search:
         if made == len(self.lists):
             return True
         items = self.lists[made](cells, *args)
-        if made:  # Like an inner loop, a later parameter pays for its rounds.
-            cells[-1].spend(len(items))
+        cells[-1].spend(len(items))
         values = self.groups(items, ()) if self.action.picks[made].is_group else items
         if made + 1 < len(self.lists):
             return any(self.can_finish((*args, value)) for value in values)
@@ -94,7 +93,8 @@ class Search:
         if len(items) == 1:
             yield items
             return
-        rest = [item for item in items if item not in first]
+        held = set(first)
+        rest = [item for item in items if item not in held]
         sizes = sorted(
             range(0 if first else 1, len(rest) + 1), key=lambda size: min(size, len(rest) - size + 1)
         )
@@ -105,7 +105,8 @@ class Search:
                 raise error(
                     "limit", message, self.action.routine.span, "Leave what is illegal out of `some(...)`."
                 )
-            yield tuple([item for item in items if item in first or item in extra]) if first else extra
+            self.cells[-1].spend(len(items))
+            yield tuple(filter(held.union(extra).__contains__, items)) if first else extra
 
     def obstacles(self, args: Args) -> Iterator[str]:
         """In words, what stops each way of finishing these picks."""
@@ -132,10 +133,11 @@ class Search:
 
 def legal_picks(cells: Cells, mode: Mode, action: Action, args: Args) -> tuple[Value, ...]:
     lists, bars, _ = cells[-1].code.action(action, mode)
+    items: tuple[Value, ...] = lists[len(args) - 1](cells, *args)
+    cells[-1].spend(len(items))
     if len(args) < len(lists):
         search = Search(cells, mode, action)
-        return tuple([value for value in search.listed(args) if search.can_finish((*args, value))])
-    items: tuple[Value, ...] = lists[-1](cells, *args)
+        return tuple([value for value in items if search.can_finish((*args, value))])
     return tuple([value for value in items if not last(cells, *args, value)]) if (last := bars[-1]) else items
 
 

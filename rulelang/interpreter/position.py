@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from rulelang.interpreter.tracer import Tracer
 
 Cells = list[Any]
-# A step costs this much fuel, and one item of an inner loop costs 1.
+# A step costs this much fuel. `costs` gives the price of the rest.
 STEP = 10
 
 
@@ -62,6 +62,8 @@ class Position:
         self.firings = 0
         self.checks_invariants = False
         self.fuel = limits.STEPS * STEP
+        # How many calls of routines, dice and changes there have been.
+        self.effects = 0
         # Of recursive defs.
         self.depth = 0
         # Inside `secretly`: the last side to decide, and each change as (side, store, key, old value).
@@ -82,6 +84,7 @@ class Position:
             self.fuel,
         )
         other.sealer, other.sealed, other.firings = self.sealer, self.sealed, self.firings
+        other.effects = self.effects
         other.said = None if self.said is None else list(self.said)
         other.journal = None if self.journal is None else list(self.journal)
         return other
@@ -94,6 +97,7 @@ class Position:
         """Without what other sides have done in a `secretly` block that is still open."""
         if all(sealer is side for sealer, *_ in self.sealed):
             return self
+        self.fuel -= STEP * len(self.sealed)
         known = self.copy()
         known.sealer = None
         for sealer, store, key, old in reversed(self.sealed):
@@ -145,10 +149,12 @@ class Position:
             column.pop(key, None)
         else:
             column[key] = value
+        self.effects += 1
         self.forget(store.index)
         if self.journal is not None:
             self.journal.append((store, key))
         if self.sealer:
+            self.fuel -= len(self.sealed) // 8
             self.sealed += ((self.sealer, store, key, old),)
 
     def forget(self, index: int) -> None:
@@ -175,6 +181,7 @@ class Position:
             old = self.get(store, key)
             for other in dict.fromkeys(old + value):
                 links = self.get(store, other)
+                self.spend(STEP + (len(links) + len(value)) // 4)
                 if other not in value:
                     self.put(store, other, tuple(link for link in links if link is not key))
                 elif key not in links:
@@ -189,6 +196,7 @@ class Position:
             case t.Maybe(inner):
                 return None if value is None or is_gone(value) else self.without_deleted(value, inner)
             case t.ListOf(item):
+                self.fuel -= 4 * len(value)
                 return tuple(self.without_deleted(x, item) for x in value if not is_gone(x))
             case t.Variants(cases=cases):
                 pairs = zip(value.parts, cases[value.shape.name].fields, strict=True)
@@ -227,6 +235,7 @@ class Position:
         for store in (store for store, kinds in self.code.droppers.items() if kind in kinds):
             # A keyed variable drops it as it is read, since it may be in the default.
             for key in () if store.keys else self.keys_of(store):
+                self.spend(1)
                 if value := self.get(store, key):
                     self.put(store, key, self.without_deleted(value, store.type))
 
@@ -252,14 +261,19 @@ class Position:
         for store in phase.resets:
             default = self.code.defaults[store.index]
             column = self.cells[store.index]
+            self.spend(len(column) // 16)
             if store.kind and column.count(default) == len(column):
                 continue
+            self.spend(len(column))
             for key in self.keys_of(store):
                 if self.get(store, key) != default:
                     self.write(store, key, default)
         holds = self.cells[HOLDS][0]
+        self.fuel -= len(holds)
         if waiting := [hold for hold in holds if hold.phase is phase and hold.depth is None]:
-            self.note(HOLDS, tuple(hold for hold in holds if hold not in waiting))
+            self.note(
+                HOLDS, tuple(hold for hold in holds if hold.phase is not phase or hold.depth is not None)
+            )
             for hold in self._live(waiting):
                 self.hold("this", phase, hold.store, hold.key, hold.value)
 
@@ -275,6 +289,7 @@ class Position:
             depth = len(phases) - phases[::-1].index(phase) if phase in phases else 0
             hold = _Hold(phase, depth, store, key, self.get(store, key))
             self.write(store, key, value)
+        self.spend(len(self.cells[HOLDS][0]) // 8)
         self.note(HOLDS, (*self.cells[HOLDS][0], hold))
 
     def leave(self, phase: Routine) -> None:
@@ -285,6 +300,7 @@ class Position:
             if hold.phase is not phase or hold.depth not in (0, len(phases)):
                 continue
             del holds[index]
+            self.spend(len(holds) - index)
             # If a longer hold on the cell began later, it inherits the value to put back.
             for later, other in enumerate(holds[index:], index):
                 if other.depth is not None and (other.store, other.key) == (hold.store, hold.key):

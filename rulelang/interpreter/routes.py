@@ -48,6 +48,7 @@ class Routes:
         most = None if points is None else _scaled(max(points, 0))
         self._advance(cells, most, None)
         hexes = tuple(self.settled)
+        cells[-1].spend(len(hexes) // 8)
         return hexes if most is None else hexes[: bisect_right(hexes, most, key=self.settled.__getitem__)]
 
     def route_cost(self, cells: Cells, goal: Hex) -> Number | None:
@@ -62,6 +63,7 @@ class Routes:
         while goal in self.came_from:
             way.append(goal)
             goal = self.came_from[goal]
+        cells[-1].spend(len(way))
         return tuple(reversed(way))
 
     def _advance(self, cells: Cells, most: Number | None, goal: Hex | None) -> None:

@@ -14,6 +14,7 @@ from rulelang.check import types as t
 from rulelang.check.charts import Chart, Number
 from rulelang.check.program import Clause
 from rulelang.diagnostics import RulesError, error, listing, plural
+from rulelang.interpreter.costs import too_long
 from rulelang.interpreter.position import STEP, Cells
 from rulelang.interpreter.requests import Ending
 from rulelang.values import Compound, Shape, Value, show
@@ -50,18 +51,13 @@ def multiply(a: Number, b: Number) -> Number:
 
 def _bounded_length(items: S) -> S:
     if len(items) > limits.LIST_LENGTH:
-        raise _too_long()
+        raise too_long()
     return items
-
-
-def _too_long() -> RulesError:
-    message = f"This list or text would be longer than {limits.LIST_LENGTH:,}."
-    return error("limit", message, None, "Look for a number that is far too large.")
 
 
 def number_range(cells: Cells, low: int, high: int) -> Items:
     if high - low >= limits.LIST_LENGTH:
-        raise _too_long()
+        raise too_long()
     cells[-1].spend(max(0, high - low))
     return tuple(range(low, high + 1))
 
@@ -83,22 +79,34 @@ def pool_size(count: int) -> range:
     return range(count)
 
 
-def tick(cells: Cells) -> None:
-    cells[-1].spend(STEP)
-
-
-def charged(cells: Cells, items: S) -> S:
+def charged(cells: Cells, items: S, rate: float) -> S:
     position = cells[-1]
-    position.fuel -= len(items)
+    position.fuel -= int(len(items) * rate)
     if position.fuel < 0:
         position.spend(0)
     return items
 
 
-def weighed(cells: Cells, items: S) -> S:
-    """Pays for going through a long list or text inside Python, which is quicker than a loop."""
-    cells[-1].spend(len(items) // 4)
-    return items
+def within(cells: Cells, centre: hexes.Hex, radius: int) -> Items:
+    found = hexes.within(centre, radius)
+    cells[-1].spend(3 * len(found if centre.on_map else centre.grid.hexes))
+    return found
+
+
+def line(cells: Cells, a: hexes.Hex, b: hexes.Hex) -> Items:
+    crossed = hexes.line(a, b)
+    cells[-1].spend(hexes.distance(a, b) ** 2)
+    return crossed
+
+
+def sum_of_fractions(numbers: Items) -> Number:
+    """Its denominator can grow with every item."""
+    total: Number = 0
+    for number in numbers:
+        total += number
+        if type(total) is not int:
+            sized(total)
+    return total
 
 
 def item(items: Items, index: int) -> Value:
@@ -230,7 +238,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "outcome": _ending("label"),
     "winner": _ending("winner"),
     "hex_at": hexes.Grid.find,
-    **{f.__name__: f for f in (hexes.distance, hexes.within, hexes.opposite, hexes.line)},
+    **{f.__name__: f for f in (hexes.distance, hexes.opposite)},
     **{
         f.__name__: f
         for f in (item, present, bounded, with_fields, agree, has, unexpected, unless_ended, fold, sized)
@@ -241,6 +249,6 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
 ON_POSITION: dict[str, Callable[..., Any]] = {
     "range": number_range,
     "times": times,
-    "tick": tick,
-    "charged": charged,
+    "within": within,
+    "line": line,
 }

@@ -30,6 +30,10 @@ from rulelang.interpreter.requests import Decision, Ending
 from rulelang.values import Member, Thing, Value, show, signed, things_in
 
 CLEAN: Taint = frozenset()
+# Notes take memory, so an endless loop must stop sooner when it is being logged.
+PER_LINE = 5 * STEP
+_LONGEST_FREE_PIECE = 100
+_NOBODY: frozenset[Member] = frozenset()
 Printer = Callable[[Value, Member | None], str]
 _HEADINGS: dict[str, Sort] = {
     "phase": "phase", "action": "action", "procedure": "call", "event": "call", "trigger": "trigger",
@@ -44,6 +48,8 @@ class Tracer:
         # Of the game. It deals out the handles of things that look alike.
         self.seed = 0
         self.notes: list[Note] = []
+        # How many notes there have been. Between two requests, a reader may clear those it has read.
+        self.lines = 0
         # All that has run, in the order that it first did.
         self.origins: dict[Origin, None] = {}
         self.taint = CLEAN
@@ -113,21 +119,24 @@ class Tracer:
             self._add(Note(sort, origin, self.depth, parts, self._outsiders(), is_detail, remarks))
 
     def _add(self, note: Note) -> None:
-        """Notes take memory, so an endless loop must stop sooner when it is being logged."""
-        self.position.fuel -= 5 * STEP
+        self.position.fuel -= PER_LINE
+        self.lines += 1
         self.notes.append(note)
 
     def _outsiders(self) -> frozenset[Member]:
-        return frozenset(side for side in self.sides if self._private and side is not self._private[-1])
+        return frozenset(self.sides) - {self._private[-1]} if self._private else _NOBODY
 
     def _piece(self, value: Value, taint: Taint, printer: Printer | None = None) -> Piece | str:
         if self.muted:
             return ""
         audience = self.audience
         printer = printer or audience.show
-        seen = {side: None if audience.spoils(taint, side) else printer(value, side) for side in self.sides}
         printed = printer(value, None)
-        self.position.fuel -= len(printed)
+        if len(printed) > _LONGEST_FREE_PIECE:
+            self.position.spend(len(printed))
+        if not self.sides:
+            return printed
+        seen = {side: None if audience.spoils(taint, side) else printer(value, side) for side in self.sides}
         return Piece(printed, seen, tuple(cause for cause in taint if isinstance(cause, Source)))
 
     # Taint
@@ -344,7 +353,7 @@ class Tracer:
             lasting = f" during {during[0]} {during[1].name}" if during else ""
             parts = (place, " ", before, " -> ", self._piece(new, CLEAN), lasting)
             is_detail = store.is_unlogged or self._unlogged > 0
-            self._add(Note("change", origin, self.depth, parts, hidden, is_detail))
+            self._add(Note("change", origin, self.depth, parts, hidden or _NOBODY, is_detail))
 
     def create(
         self, site: tuple[t.Kind, tuple[Store, ...], Origin], model: Thing | None, *values: Value

@@ -5,9 +5,11 @@ from __future__ import annotations
 import copy
 import hashlib
 import json
+import sys
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
+from rulelang import limits
 from rulelang.check.program import Routine
 from rulelang.diagnostics import error
 from rulelang.interpreter import DONE, PASS, Code, Decision, Draw, Ending, Finished, Machine, Roll, Tracer
@@ -63,9 +65,9 @@ class Game:
             self.chances += request.count if isinstance(request, Roll) else isinstance(request, Draw)
         self.machine.answer(value)
 
-    def play(self, bot: Bot, humans: Collection[Member] = ()) -> Decision | None:
-        """Play on to the end, or to a human's decision that has more than one option."""
-        while True:
+    def play(self, bot: Bot, humans: Collection[Member] = (), events: int = sys.maxsize) -> Decision | None:
+        """Play on to the end, to a human's decision that has more than one option, or for so many events."""
+        for _ in range(events):
             request = self.machine.request
             if type(request) is Decision:
                 if len(options := request.options) == 1:
@@ -78,7 +80,8 @@ class Game:
                 self.answer(self.by_chance(request))
             else:
                 assert isinstance(request, Finished), "a game asks only for chance and decisions"
-                return None
+                break
+        return None
 
     def by_chance(self, request: Roll | Draw) -> Value:
         return chance.outcome(self.seed, self.chances, request)
@@ -98,8 +101,17 @@ def state_of(position: Position) -> dict[str, str]:
     program = position.code.program
     stores = [store for store in program.stores if not store.is_internal]
     stores += [kind.living for kind in program.kinds.values()]
-    cells = ((store, key) for store in stores for key in position.keys_of(store))
-    return {place_name(store, show(key)): show(position.get(store, key)) for store, key in cells}
+    state, room = {}, limits.POSITION_SIZE
+    for store in stores:
+        for key in position.keys_of(store):
+            state[place := place_name(store, show(key))] = show(position.get(store, key))
+            room -= len(place) + len(state[place])
+            if room < 0:
+                message = f"The position would print as more than {limits.POSITION_SIZE:,} characters."
+                raise error(
+                    "limit", message, store.span, "Keep a long list in one place, not in every thing."
+                )
+    return state
 
 
 def option_name(option: Value) -> str | None:

@@ -6,12 +6,13 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache, lru_cache
+from typing import Any
 
 from rulelang import limits
 from rulelang.analysis.odds import dice, flow
 from rulelang.analysis.odds.states import States
 from rulelang.check.program import Routine, Store
-from rulelang.diagnostics import RulesError, error
+from rulelang.diagnostics import RulesError, Span, error
 from rulelang.interpreter import Decision, Draw, Finished, Machine, Roll
 from rulelang.interpreter.machine import Frame
 from rulelang.interpreter.merging import reads_if_only_chance
@@ -29,6 +30,9 @@ _DEEPEST_SUMMARY = 200
 _STOP = 12
 # The outcomes of a larger roll are listed afresh each time, to save memory.
 _MOST_KEPT = 10_000
+# What the rules do after an outcome counts as more outcomes, if it is much.
+_FREE_FUEL, _FUEL_PER_OUTCOME = 20 * STEP, 2 * STEP
+_ITEMS_PER_OUTCOME = 16
 
 
 def refuse_decision(decision: Decision) -> RulesError:
@@ -47,6 +51,8 @@ class Explorer:
         self.budget, self.work = budget, 0
         self.summaries: dict[object, list[tuple[Value, int]] | None] = {}
         self.depth = 0
+        # Of the latest request, for an error to cite.
+        self.span: Span | None = None
         self.outcomes = cache(lambda roll: list(dice.outcomes(roll)))
 
     def odds_of(self, routine: Routine, args: tuple[Value, ...]) -> dict[Finished, flow.Share]:
@@ -60,6 +66,8 @@ class Explorer:
             edges.append(successors)
             if frame is None:
                 continue
+            assert not isinstance(request, Finished)
+            self.span = request.question.span
             self.states.restore(state)
             for answer, weight in self.answers(request):
                 if self.states.current != state:
@@ -67,10 +75,12 @@ class Explorer:
                 position.fuel = limits.STEPS * STEP
                 machine.resume(frame, answer)
                 stop = self.stop()
+                if (fuel := limits.STEPS * STEP - position.fuel) > _FREE_FUEL:
+                    self.spend(fuel // _FUEL_PER_OUTCOME)
                 number = numbers.setdefault(stop, len(stops))
                 if number == len(stops):
                     stops.append(stop)
-                    self.spend(_STOP)
+                    self.spend(_STOP + _bulk(stop[0]) // _ITEMS_PER_OUTCOME)
                 successors[number] = successors.get(number, 0) + weight
         try:
             ends = flow.ends(edges, self.spend)
@@ -150,7 +160,18 @@ class Explorer:
         if self.work > self.budget * _STOP:
             message = f"Exact odds are out of reach: this is past the budget of {self.budget:,} states."
             hint = "Add `--samples 10000` for an estimate, or raise the budget with `--states`."
-            raise error("limit", message, None, hint)
+            raise error("limit", message, self.span, hint)
+
+
+def _bulk(frame: Any) -> int:
+    """The items in the lists that a stop keeps in its locals."""
+    items = 0
+    while frame:
+        for value in frame[1]:
+            if type(value) is tuple:
+                items += len(value)
+        frame = frame[2]
+    return items
 
 
 @lru_cache(maxsize=256)

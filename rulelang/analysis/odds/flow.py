@@ -17,6 +17,7 @@ Edges = list[dict[int, int]]
 # A numerator and a denominator. `Fraction` would put every sum in lowest terms, at great cost.
 Share = tuple[int, int]
 _WORTH_REDUCING = 2**512
+_BITS_PER_WORK = 256
 _ENTRY = -1
 
 
@@ -106,7 +107,8 @@ def _through_cycle(
         if cost(node) > promised:
             heapq.heappush(queue, (cost(node), node))
             continue
-        spend(cost(node))
+        bits = max((chance.denominator.bit_length() for chance in out[node].values()), default=0)
+        spend(cost(node) * (1 + bits // _BITS_PER_WORK))
         onward, sources = out.pop(node), into.pop(node) - {node}
         leaves = 1 - onward.pop(node, 0)
         if not leaves:

@@ -26,6 +26,7 @@ class States:
 
     def _number(self, index: int) -> int:
         column = self.position.cells[index]
+        self.position.fuel -= len(column)
         key = index, frozenset(column.items()) if isinstance(column, dict) else tuple(column)
         number = self._column_numbers.setdefault(key, len(self._columns))
         if number == len(self._columns):
