@@ -7,7 +7,7 @@ import gc
 import io
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib import import_module
 from typing import Any, NoReturn
@@ -23,6 +23,16 @@ _MODULES = ("reading", "questions", "games", "studies", "comparing", "publishing
 def _commands() -> Iterator[click.Command]:
     for module in _MODULES:
         yield from import_module(f"{__name__}.{module}").COMMANDS
+
+
+def _on_a_large_stack(run: Callable[[click.Context], Any], ctx: click.Context) -> Any:
+    """CPython keeps frames in small blocks, and asks the system for a new one at every call that crosses
+    the end of one. Rules that happen to run there are twenty times slower. A vast frame gets a block
+    of twice its size, and leaves the other half to the calls under it."""
+    return run(ctx)
+
+
+_on_a_large_stack.__code__ = _on_a_large_stack.__code__.replace(co_stacksize=2**16)
 
 
 def _give_up(problem: OSError) -> NoReturn:
@@ -64,7 +74,7 @@ class _Commands(click.Group):
                 stream.reconfigure(errors="replace")
         sys.set_int_max_str_digits(0)  # Exact odds can be very long fractions.
         try:
-            return super().invoke(ctx)
+            return _on_a_large_stack(super().invoke, ctx)
         except RulesError as failure:
             complain(failure)
         except OSError as problem:
