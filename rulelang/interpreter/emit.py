@@ -43,7 +43,8 @@ _LONGEST_READY_RANGE = 100
 _LINEAR: dict[str, float] = {
     **dict.fromkeys(("sum", "min_of", "max_of", "any", "all", "join", "reverse", "take"), costs.PER_ITEM),
     **dict.fromkeys(("unique", "options", "create", "agree"), costs.PER_ITEM),
-    **dict.fromkeys(("sort", "bag", "bounded", "text", "wording"), 2),
+    **dict.fromkeys(("bag", "bounded", "text", "wording"), 2),
+    "sort": 8,
 }
 # Those that put values inside another.
 _NESTING = ("list", "join", "construct", "with_fields")

@@ -29,7 +29,7 @@ from rulelang.values import Value, show
 
 _WITH_OPTIONS = (Decision, Draw)
 _PER_JUMP, _FULL_TANK = STEP // 2, limits.STEPS * STEP
-_PER_OPTION = 3
+_PER_OPTION = 2 * STEP
 _FUEL_FOR_A_GAME = limits.GAME_STEPS * STEP
 
 

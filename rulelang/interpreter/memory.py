@@ -133,7 +133,7 @@ def having(cells: list[Any], slot: int, store: Store, value: Value) -> tuple[Thi
         assert store.kind
         index, column = results_in(cells, slot), cells[store.index]
         living = cells[store.kind.living.index][0]
-        cells[-1].spend(len(living) // 2)
+        cells[-1].spend(5 * len(living))
         groups: dict[Value, list[Thing]] = {}
         for thing in living:
             groups.setdefault(column[thing.index], []).append(thing)

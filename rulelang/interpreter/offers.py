@@ -9,12 +9,15 @@ from rulelang import limits
 from rulelang.check import types as t
 from rulelang.check.program import Action, Clause, Routine
 from rulelang.diagnostics import error
+from rulelang.interpreter.costs import TOLL
 from rulelang.interpreter.memory import Mode, results_in
 from rulelang.interpreter.position import Cells
 from rulelang.values import Member, Value, show
 
 # The actor, then the picks so far.
 Args = tuple[Value, ...]
+# Too few to have many groups.
+_FEW = 6
 
 
 def distinct(cells: Cells, items: tuple[Value, ...], type: t.Type) -> tuple[Value, ...]:
@@ -69,7 +72,8 @@ class Search:
         if made == len(self.lists):
             return True
         items = self.lists[made](cells, *args)
-        cells[-1].spend(len(items))
+        if made or len(items) > TOLL:  # Like a loop, a parameter pays for its rounds.
+            cells[-1].spend(len(items))
         values = self.groups(items, ()) if self.action.picks[made].is_group else items
         if made + 1 < len(self.lists):
             return any(self.can_finish((*args, value)) for value in values)
@@ -105,7 +109,8 @@ class Search:
                 raise error(
                     "limit", message, self.action.routine.span, "Leave what is illegal out of `some(...)`."
                 )
-            self.cells[-1].spend(len(items))
+            if len(items) > _FEW:
+                self.cells[-1].spend(len(items))
             yield tuple(filter(held.union(extra).__contains__, items)) if first else extra
 
     def obstacles(self, args: Args) -> Iterator[str]:

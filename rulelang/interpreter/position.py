@@ -264,7 +264,7 @@ class Position:
             self.spend(len(column) // 16)
             if store.kind and column.count(default) == len(column):
                 continue
-            self.spend(len(column))
+            self.spend(STEP * len(column))
             for key in self.keys_of(store):
                 if self.get(store, key) != default:
                     self.write(store, key, default)
