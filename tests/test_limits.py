@@ -89,6 +89,11 @@ CASES = {
         "event echo()\ntrigger again on echo():  # here\n  emit echo()",
     ),
     "game": ("after 60,000 decisions", "while true:\n  let n = choose(me, [1])  # here"),
+    "a trigger for each of a long list": (
+        STEPS,
+        'let yes = confirm(me, "Ready?")  # here',
+        "trigger each for n in 1..9000 when true:\n  pass",
+    ),
     "division": ("divides by zero", "var n = 0\nlet half = 1 / n  # here"),
     "remainder": ("divides by zero", "var n = 0\nlet rest = 1 % n  # here"),
     "look-up": ("3", "var n = 3\nlet cell = t[n]  # here", TABLE),

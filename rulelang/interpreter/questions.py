@@ -163,13 +163,16 @@ def choose_some(
         raise error("run", message, None, "Limit `least` to what there is, with `min`.")
     if not items:
         return _give(())
-    return _ask_member(Decision(side, (), question, "choice", prompt, args, None, ()), items, (), least, most)
+    decision = Decision(side, (), question, "choice", prompt, args, None, ())
+    return _ask_member(cells, decision, items, (), least, most)
 
 
 def _ask_member(
-    decision: Decision, items: Items, taken: tuple[int, ...], least: int, most: int
+    cells: Cells, decision: Decision, items: Items, taken: tuple[int, ...], least: int, most: int
 ) -> Instruction:
-    left = tuple(dict.fromkeys(item for index, item in enumerate(items) if index not in taken))
+    gone = set(taken)
+    cells[-1].spend(3 * len(items))
+    left = tuple(dict.fromkeys(item for index, item in enumerate(items) if index not in gone))
     options = left[:1] if least == len(items) else left if len(taken) < most else ()
     options += (DONE,) * (len(taken) >= least)
     asked = decision._replace(options=options, group=tuple(items[index] for index in taken))
@@ -186,9 +189,10 @@ def _joined(
     most: int,
 ) -> Instruction:
     if value is not DONE:
-        taken = tuple(sorted((*taken, next(i for i, x in enumerate(items) if x == value and i not in taken))))
+        place = min({index for index, item in enumerate(items) if item == value}.difference(taken))
+        taken = tuple(sorted((*taken, place)))
         if len(taken) < most:
-            return _ask_member(decision, items, taken, least, most)
+            return _ask_member(cells, decision, items, taken, least, most)
     return _chosen(cells, tuple(items[index] for index in taken), decision if cells[-1].tracer else None)
 
 
@@ -265,8 +269,10 @@ def settle(cells: Cells, _: None, question: Question) -> Instruction:
     for watch in code.program.watches:
         holding, held = code.function(watch.holding, Mode.PLAIN)(cells), cells[watch.latch.index][0]
         if holding != held:
-            new = [item for item in holding if item not in held][: int(firing is None)]
-            position.note(watch.latch.index, tuple(x for x in holding if x in held or x in new))
+            known = set(held)
+            position.spend(3 * len(holding))
+            new = [item for item in holding if item not in known][: int(firing is None)]
+            position.note(watch.latch.index, tuple(x for x in holding if x in known or x in new))
             firing = (watch, tuple(new[: len(watch.guard.params)])) if new else firing
     if firing:
         watch, args = firing
