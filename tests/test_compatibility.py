@@ -1,0 +1,89 @@
+"""What users stored with a release opens whole in every later one.
+
+Each folder under compatibility/ holds rulebooks and saved games as one release knew them, and in
+expected.json what they did then. Never edit one: add a folder for a later release.
+"""
+
+import hashlib
+import json
+import re
+import shutil
+
+import pytest
+from conftest import ROOT
+
+from rulelang.amend import resolve
+from rulelang.books import find_version
+from rulelang.check import built_ins, geometry
+from rulelang.diagnostics import Source
+from rulelang.syntax.nodes import Declaration
+from rulelang.syntax.parser import grammar_text, parse_tokens
+
+FROZEN = ROOT / "tests/compatibility"
+SHA256 = {"1": "29a419208a25bc9d500a449d74e736b591a8deee14269eed5c3fdd724a863070"}
+EXPECTED = {name: json.loads((FROZEN / name / "expected.json").read_text()) for name in SHA256}
+
+
+def cases(sort):
+    return pytest.mark.parametrize(
+        ("release", "name", "expected"),
+        [
+            pytest.param(release, name, expected, id=f"{release}/{name}")
+            for release, sorts in EXPECTED.items()
+            for name, expected in sorts[sort].items()
+        ],
+    )
+
+
+def pick(document, expected):
+    return {key: document[key] for key in expected}
+
+
+@pytest.fixture
+def thawed(folder, release):
+    shutil.copytree(FROZEN / release, folder, dirs_exist_ok=True)
+
+
+@pytest.mark.parametrize("release", sorted(path.name for path in FROZEN.iterdir()))
+def test_frozen_files_are_as_they_were(release):
+    files = sorted((FROZEN / release).iterdir(), key=lambda path: path.name)
+    whole = b"".join(path.name.encode() + path.read_bytes() for path in files)
+    assert hashlib.sha256(whole).hexdigest() == SHA256[release]
+
+
+@cases("examples")
+def test_a_book_still_loads_and_its_examples_pass(thawed, ask, name, expected):
+    ask("check", name)
+    assert ask("test", name)["passed"] == expected
+
+
+@cases("games")
+def test_a_seed_still_gives_the_same_game(thawed, ask, name, expected):
+    assert pick(ask("play", *name.split()), expected) == expected
+
+
+@cases("saves")
+def test_a_save_replays_without_its_rulebook(folder, ask, release, name, expected):
+    for book in folder.glob("*.rules"):
+        book.unlink()
+    assert pick(ask("replay", FROZEN / release / name), expected) == expected
+
+
+@cases("resumed")
+def test_an_unfinished_save_plays_on(thawed, ask, name, expected):
+    assert pick(ask("play", "--resume", name), expected) == expected
+
+
+def test_every_keyword_sign_and_built_in_is_in_a_frozen_book():
+    texts = [path.read_text(encoding="utf-8") for path in FROZEN.glob("*/*.rules")]
+    tokens = [token for text in texts for token in parse_tokens(Source("", text))]
+    keywords = set(re.findall(r'"([^"]+)"', grammar_text()))
+    assert keywords - {token.text for token in tokens if token.type != "NAME"} == set()
+    assert {*built_ins.NAMES, *geometry.NAMES} - {token.text for token in tokens} == set()
+
+
+def test_the_library_neither_loses_nor_gains_a_name(write):
+    """It shares a book's namespace, so a new name would break any book that has the same one."""
+    book = resolve(find_version(write("b.rules", 'rulebook "B":\n  use hex_game\n')))
+    names = sorted(node.name for node in book.declarations if isinstance(node, Declaration))
+    assert names == EXPECTED["1"]["hex_game"]
