@@ -68,4 +68,4 @@ def test_special_forces_are_committed_in_secret(write):
     assert "special forces" in game.choice.prompt
     assert not any("Al-Qods 1" in line for line in game.log("us"))
     game.choose(0)
-    assert any("revealed: Al-Qods 1, Al-Qods 2, Rangers" in line for line in game.log("us"))
+    assert any("revealed: Al-Qods 1 [1], Al-Qods 2 [1], Rangers" in line for line in game.log("us"))
