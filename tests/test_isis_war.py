@@ -23,6 +23,7 @@ def test_the_tactics_fight_for_baghdad_and_the_us_interrupts(run):
     assert "Baghdad North falls to iran" in log or "Baghdad South falls to iran" in log
     assert "-> interrupt_now" in log
     assert "Relies on stand-ins" in log
+    assert "movement_costs[" not in log
 
 
 def test_the_printed_book_differs_by_the_five_errata(ask):
