@@ -23,6 +23,7 @@ def test_the_tactics_fight_for_baghdad_and_the_us_interrupts(run):
     assert "Baghdad North falls to iran" in log or "Baghdad South falls to iran" in log
     assert "-> interrupt_now" in log
     assert "Relies on stand-ins" in log
+    assert "movement_costs[" not in log
 
 
 def test_the_printed_book_differs_by_the_five_errata(ask):
@@ -68,4 +69,4 @@ def test_special_forces_are_committed_in_secret(write):
     assert "special forces" in game.choice.prompt
     assert not any("Al-Qods 1" in line for line in game.log("us"))
     game.choose(0)
-    assert any("revealed: Al-Qods 1, Al-Qods 2, Rangers" in line for line in game.log("us"))
+    assert any("revealed: Al-Qods 1 [1], Al-Qods 2 [1], Rangers" in line for line in game.log("us"))
