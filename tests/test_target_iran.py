@@ -72,3 +72,9 @@ def test_the_player_takes_every_decision_and_never_sees_a_blind_draw():
         assert game.choice.side == "coalition"
         game.choose(0)
     assert game.result
+
+
+def test_reinforcing_the_gulf_keeps_the_terrain_chart_out_of_the_log():
+    log = str(rulelang.load(BOOK).play(seed=2).log())
+    assert "Iran's reaction: reinforce 1 at sea." in log
+    assert "terrain_effects[" not in log
