@@ -88,7 +88,7 @@ def test_prompts_name_a_unit_and_give_its_strengths():
         game.choose(next(i for i, label in enumerate(game.choice.options) if label.startswith(start)))
 
     while not any(label.startswith("move") for label in game.choice.options):
-        game.choose(-1)
+        game.choose(len(game.choice.options) - 1)
     pick("move")
     pick("iq_armor_12")
     assert game.choice.prompt.startswith("Where does 12th Armor 1-1-5 in 2029 go?")

@@ -65,7 +65,7 @@ def test_the_python_interface_plays_step_by_step():
     spare = game.copy()
     assert (game.choice.side, game.choice.options[-1]) == ("raider", "pass")
     while game.choice:
-        game.choose(-1)
+        game.choose(len(game.choice.options) - 1)
     assert (game.result, game.winner) == ("The outpost holds", "garrison")
     assert game.log("raider")[-1].endswith("The outpost holds (garrison wins)")
     assert spare.result is None

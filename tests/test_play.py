@@ -235,3 +235,21 @@ def test_replay_against_says_why_a_decision_is_no_longer_legal(run, ask, write):
     found = ask("replay", "g.save", "--against", f"cards.rules+{house}", exit=1)["divergence"]
     assert found["decision"] == 2
     assert "tidy.greedy forbids it (rule 3" in found["reason"]
+
+
+def test_an_unlogged_def_keeps_its_look_ups_out_of_the_ordinary_log(write, run):
+    book = write(
+        "quiet.rules",
+        """
+        rulebook "Quiet":
+        table cost(n: 1..2) -> Int:
+          | n | cost |
+          | 1 | 10   |
+          | 2 | 20   |
+        def quiet() -> Int unlogged = cost[1]
+        phase game:
+          end "{quiet() + cost[2]}"
+        """,
+    )
+    log, detail = (run("play", book, *more).stdout for more in ([], ["--detail"]))
+    assert ("cost[1]" in log, "cost[2] = 20" in log, "cost[1] = 10" in detail) == (False, True, True)

@@ -24,6 +24,7 @@ def sign_function(context: Context, function: Function, node: Pure) -> None:
         function.type = t.UNKNOWN if isinstance(node, n.Permission) else t.BOOL
     elif node.type:
         function.type = context.type(node.type)
+    function.is_unlogged = isinstance(node, n.Def | n.Modifiers) and node.is_unlogged
     previous = None
     if isinstance(node, n.Def) and node.previous:
         origin = context.cite(node.previous.origin, node.name, "def")
@@ -65,7 +66,7 @@ def _check_function(context: Context, function: Function, node: Pure, previous: 
                 first = context.fail("type", f"`{node.name}` has nothing to start from.", span, hint)
             else:
                 first = e.infer(scope, start, function.type) if start else e.literal(0, span)
-            context.checked[id(node)], function.is_unlogged = (first,), node.is_unlogged
+            context.checked[id(node)] = (first,)
             clauses.total(scope, function, first, node.clauses)
         case n.Const():
             _check_const(scope, function, node)

@@ -119,6 +119,8 @@ class Code:
             with _compiling(function.span):
                 self._define([lower.lower_function(self, mode, function, name)])
             run = _counting_depth(self._namespace[name]) if function.is_recursive else self._namespace[name]
+            if mode is Mode.TRACED and function.is_unlogged:
+                run = _unlogged(run)
             if mode is Mode.TRACED and (slot := self.memory.slots.get((function, mode))):
                 run = remembering_traced(run, slot, function.explains)
             self._namespace[name] = run
@@ -243,6 +245,17 @@ def _needed(function: Function, mode: Mode) -> Mode:
 def too_deep() -> RulesError:
     message = f"Calls are nested more than {limits.CALL_DEPTH:,} deep."
     return error("limit", message, None, "Look for a procedure, def or trigger that keeps calling itself.")
+
+
+def _unlogged(run: Compiled) -> Compiled:
+    def quiet(cells: Cells, *args: Value) -> Value:
+        tracer = cells[-1].tracer
+        tracer.unlogged += 1
+        value = run(cells, *args)
+        tracer.unlogged -= 1
+        return value
+
+    return quiet
 
 
 def _counting_depth(run: Compiled) -> Compiled:

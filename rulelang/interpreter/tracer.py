@@ -62,8 +62,8 @@ class Tracer:
         # Where the notes of an open `secretly` block start.
         self.sealed_from: int | None = None
         self._sealed: tuple[Source, ...] = ()
-        # How many `unlogged` routines, and how many comprehensions, are running.
-        self._unlogged = self.surveys = 0
+        # How many `unlogged` routines and functions, and how many comprehensions, are running.
+        self.unlogged = self.surveys = 0
         # What the running comprehension has explained already, with its value and taint.
         self.surveyed: dict[object, tuple[Value, Taint]] = {}
         self._private: tuple[Member, ...] = ()
@@ -115,7 +115,7 @@ class Tracer:
     ) -> None:
         self.origins[origin] = None
         if not self.muted:
-            is_detail |= bool(self._unlogged and sort in ("change", "total", "clause", "look-up"))
+            is_detail |= bool(self.unlogged and sort in ("change", "total", "clause", "look-up"))
             self._add(Note(sort, origin, self.depth, parts, self._outsiders(), is_detail, remarks))
 
     def _add(self, note: Note) -> None:
@@ -261,14 +261,14 @@ class Tracer:
             self._note(
                 sort, routine.origin, *actor, name, *brackets, is_detail=sort == "call" or routine.is_unlogged
             )
-            self._unlogged += routine.is_unlogged
+            self.unlogged += routine.is_unlogged
             self.depth += 1
         return taints
 
     def leave(self, routine: Routine, taint: Taint) -> None:
         self.taint = taint
         self.depth -= routine.sort in _HEADINGS
-        self._unlogged -= routine.is_unlogged
+        self.unlogged -= routine.is_unlogged
 
     def say(self, origin: Origin, pieces: tuple[Piece, ...]) -> None:
         self.position.say(pieces)
@@ -276,7 +276,7 @@ class Tracer:
 
     def ended(self, origin: Origin, ending: Ending) -> None:
         self._unseal()
-        self._private, self.depth, self._unlogged = (), 0, 0
+        self._private, self.depth, self.unlogged = (), 0, 0
         self._note(
             "end", origin, ending.label, f" ({ending.winner} wins)" if ending.winner else " (no winner)"
         )
@@ -352,7 +352,7 @@ class Tracer:
             place = self._piece(key, CLEAN, lambda k, side: place_name(store, self.audience.show(k, side)))
             lasting = f" during {during[0]} {during[1].name}" if during else ""
             parts = (place, " ", before, " -> ", self._piece(new, CLEAN), lasting)
-            is_detail = store.is_unlogged or self._unlogged > 0
+            is_detail = store.is_unlogged or self.unlogged > 0
             self._add(Note("change", origin, self.depth, parts, hidden or _NOBODY, is_detail))
 
     def create(

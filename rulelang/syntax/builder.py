@@ -103,7 +103,6 @@ class Builder:
 
     const = _node(n.Const)
     var = _node(n.Var)
-    def_ = _node(n.Def)
     table = _node(n.Table)
     permission = _node(n.Permission)
     event = _node(n.Event)
@@ -284,6 +283,10 @@ class Builder:
 
     def returned(self, parts: Parts) -> n.Body:
         return (n.Return(parts[-1], span=parts[-1].span),)
+
+    def def_(self, parts: Parts) -> n.Def:
+        name, params, type, unlogged, body = _values(parts)
+        return n.Def(name, params, type, body, is_unlogged=bool(unlogged), span=parts[0].span)
 
     def total(self, parts: Parts) -> Parts:
         return parts

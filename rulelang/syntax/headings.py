@@ -149,7 +149,7 @@ def _declaration(node: n.Node) -> str:
         case n.Table(name, axes, type, inverted):
             return f"table {_signature(name, axes, type)}" + (" inverted" if inverted else "")
         case n.Def(name, params, type):
-            return f"def {_signature(name, params, type)}"
+            return f"def {_signature(name, params, type)}" + " unlogged" * node.is_unlogged
         case n.Procedure(name, sort, params, type, is_unlogged):
             return f"{sort} {_signature(name, params, type)}" + " unlogged" * is_unlogged
         case n.Modifiers(name, params, type, start, is_unlogged):

@@ -610,6 +610,7 @@ class Def(Declaration):
     # What it replaced, for `previous(...)`.
     previous: Def | None = None
     clauses: tuple[Modifier, ...] = ()
+    is_unlogged: bool = False
 
 
 @frozen
