@@ -77,8 +77,8 @@ def test_on_the_second_map_the_tanker_war_is_fought_from_the_south_box(ask):
 
 def test_no_leader_re_rolls_the_tanker_war():
     rules = rulelang.load(f"{BOOK}+tanker_war+leaders")
-    attack = "turn = 11; tanker_attack(ir_marines_23); [leader_used[iran], ir_marines_23.state == dead]"
-    assert rules.eval(attack, dice=[1, 1]).value == "[false, true]"
+    attack = "turn = 11; tanker_attack(ir_marines_23); [rerolls[iran], ir_marines_23.state == dead]"
+    assert rules.eval(attack, dice=[1, 1]).value == "[0, true]"
 
 
 def test_prompts_name_a_unit_and_give_its_strengths():
