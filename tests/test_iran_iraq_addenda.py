@@ -77,8 +77,8 @@ def test_on_the_second_map_the_tanker_war_is_fought_from_the_south_box(ask):
 
 def test_no_leader_re_rolls_the_tanker_war():
     rules = rulelang.load(f"{BOOK}+tanker_war+leaders")
-    attack = "turn = 11; tanker_attack(ir_marines_23); [rerolls[iran], ir_marines_23.state == dead]"
-    assert rules.eval(attack, dice=[1, 1]).value == "[0, true]"
+    attack = "turn = 11; tanker_attack(ir_marines_23); [rerolls[iran] > 0, ir_marines_23.state == dead]"
+    assert rules.eval(attack, dice=[1, 1]).value == "[false, true]"
 
 
 def test_prompts_name_a_unit_and_give_its_strengths():
@@ -88,7 +88,7 @@ def test_prompts_name_a_unit_and_give_its_strengths():
         game.choose(next(i for i, label in enumerate(game.choice.options) if label.startswith(start)))
 
     while not any(label.startswith("move") for label in game.choice.options):
-        game.choose(-1)
+        game.choose(len(game.choice.options) - 1)
     pick("move")
     pick("iq_armor_12")
     assert game.choice.prompt.startswith("Where does 12th Armor 1-1-5 in 2029 go?")
