@@ -81,6 +81,16 @@ def test_no_leader_re_rolls_the_tanker_war():
     assert rules.eval(attack, dice=[1, 1]).value == "[false, true]"
 
 
+@pytest.mark.parametrize(
+    ("shift", "words"),
+    [(4, "8:1 or better, so the result is 0/3"), (-5, "1:3 or worse, so the result is 3/0")],
+)
+def test_the_log_gives_an_automatic_result(shift, words):
+    battle = "skirmish([iq_special_div, iq_mountain_2], [ir_mountain_1])"
+    explained = rulelang.load(BOOK).eval(f"combat_result({battle})", given=f"support_shift = {shift}")
+    assert words in explained.explanation[-1]
+
+
 def test_prompts_name_a_unit_and_give_its_strengths():
     game = rulelang.load(BOOK).play(humans=["iraq"])
 
