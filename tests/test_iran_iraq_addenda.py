@@ -77,8 +77,18 @@ def test_on_the_second_map_the_tanker_war_is_fought_from_the_south_box(ask):
 
 def test_no_leader_re_rolls_the_tanker_war():
     rules = rulelang.load(f"{BOOK}+tanker_war+leaders")
-    attack = "turn = 11; tanker_attack(ir_marines_23); [leader_used[iran], ir_marines_23.state == dead]"
+    attack = "turn = 11; tanker_attack(ir_marines_23); [rerolls[iran] > 0, ir_marines_23.state == dead]"
     assert rules.eval(attack, dice=[1, 1]).value == "[false, true]"
+
+
+@pytest.mark.parametrize(
+    ("shift", "words"),
+    [(4, "8:1 or better, so the result is 0/3"), (-5, "1:3 or worse, so the result is 3/0")],
+)
+def test_the_log_gives_an_automatic_result(shift, words):
+    battle = "skirmish([iq_special_div, iq_mountain_2], [ir_mountain_1])"
+    explained = rulelang.load(BOOK).eval(f"combat_result({battle})", given=f"support_shift = {shift}")
+    assert words in explained.explanation[-1]
 
 
 def test_prompts_name_a_unit_and_give_its_strengths():
