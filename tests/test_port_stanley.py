@@ -1,5 +1,6 @@
 """Port Stanley: its errata, its combat chart and its games."""
 
+import re
 import shutil
 
 import pytest
@@ -8,6 +9,11 @@ from conftest import ROOT
 import rulelang
 
 OPTIONAL_RULES = ["5.6", "7.10", "8.4.3", "8.4.4", "8.4.5", "14.1.5", "15.3.3", "19.3", "20.0", "21.3"]
+
+
+def copy_the_book(folder):
+    shutil.copy(ROOT / "rulebooks/port_stanley.rules", folder)
+    shutil.copytree(ROOT / "rulebooks/port_stanley", folder / "port_stanley")
 
 
 def test_the_diff_from_the_printing_is_the_errata_box(ask):
@@ -32,8 +38,7 @@ def test_the_advanced_game_adds_every_optional_rule_and_no_scenario(ask):
 
 
 def test_without_its_ruling_the_combat_chart_gets_a_warning(ask, folder):
-    shutil.copy(ROOT / "rulebooks/port_stanley.rules", folder)
-    shutil.copytree(ROOT / "rulebooks/port_stanley", folder / "port_stanley")
+    copy_the_book(folder)
     chapter = folder / "port_stanley/combat.rules"
     lines = chapter.read_text(encoding="utf-8").splitlines(keepends=True)
     chapter.write_text("".join(x for x in lines if "ruling repeated_rows" not in x), encoding="utf-8")
@@ -50,6 +55,48 @@ def test_britain_does_not_see_the_order_of_the_set_up():
     seen = "\n".join(game.log("britain"))
     assert "Argentina has deployed" in seen
     assert "Unit?" not in seen
+
+
+# A battalion and a dummy are the whole garrison. They stay face down, and the bot marches them at once.
+SMALL_GARRISON = """
+rule "test" "A small garrison":
+  trigger leave_two_counters before deployment:
+    privately argentina:
+      for unit in undeployed() - [inf_3_a, dummy_a]:
+        unit.arrives = -1
+
+  insert before expose.which:
+    return
+
+  tactic move_unseen.at_once: +100
+  tactic move.at_once: +100
+  tactic deploy.where.in_town: +1000 if option == stanley
+  tactic move_unit.waypoint.out_of_town: +1000 if option != stanley
+"""
+
+
+def detailed_log(run, folder, side, typed):
+    copy_the_book(folder)
+    with (folder / "port_stanley.rules").open("a", encoding="utf-8") as book:
+        book.write(SMALL_GARRISON)
+    arguments = ["--human", side, "--seed", 3, "--detail", "--save", "game.json"]
+    return run("play", "port_stanley.rules", *arguments, typed=[*typed, "quit"]).output
+
+
+def test_the_detailed_log_hides_face_down_counters_from_britain(run, folder):
+    seen = detailed_log(run, folder, "britain", ["1"] * 6)
+    assert "Argentine counters have moved to" in seen
+    assert not re.search(r"Unit\?\d+\.at ", seen)
+    assert "fullest_hex" not in seen
+    assert "inf_3_a" not in seen
+    assert "dummy_a" not in seen
+
+
+def test_the_detailed_log_hides_the_list_of_beaches_from_argentina(run, folder):
+    seen = detailed_log(run, folder, "argentina", [])
+    assert "list_beaches" in seen
+    assert "Which three beaches" not in seen
+    assert seen.count("shortlist") == seen.count("shortlist = ?") > 0
 
 
 @pytest.mark.parametrize("bot", ["tactics", "random"])
