@@ -130,7 +130,7 @@ def test_a_longer_loop_in_one_turn_leaves_the_next_turns_alone():
 def test_no_die_is_used_twice():
     """Two rolls, or two picks, that shared an address would agree in every game."""
     book = edited(DIARY, "sort(seen)", "seen")
-    games = [json.loads(label) for label in balance_of(book, book, range(60)).results.old]
+    games = [json.loads(f"[{label}]") for label in balance_of(book, book, range(60)).results.old]
     columns = [tuple(sorted(range(60), key=column.__getitem__)[:5]) for column in zip(*games, strict=True)]
     assert len(set(columns)) == len(columns) == 24
 

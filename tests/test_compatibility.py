@@ -20,7 +20,7 @@ from rulelang.syntax.nodes import Declaration
 from rulelang.syntax.parser import grammar_text, parse_tokens
 
 FROZEN = ROOT / "tests/compatibility"
-SHA256 = {"1": "29a419208a25bc9d500a449d74e736b591a8deee14269eed5c3fdd724a863070"}
+SHA256 = {"1": "0aedc29ad0c77bcc260c124c812d1cc30912e224502e48d7e7edfeac73daf838"}
 EXPECTED = {name: json.loads((FROZEN / name / "expected.json").read_text()) for name in SHA256}
 
 

@@ -296,3 +296,9 @@ def test_new_words_for_a_rule_do_not_affect_play(write, ask, run):
         ("scale", '"two miles"', False, "erratum corrections"),
         ("text", "A turn is a week.", False, "erratum corrections"),
     ]
+
+
+def test_a_change_inside_a_match_says_for_which_case(write, ask):
+    new = write("new.rules", edited(("no_effect: pass", "no_effect: alarm = false")))
+    [change] = ask("diff", "outpost.rules", new, exit=1)["changes"]
+    assert change["new"] == "no_effect: alarm = false"

@@ -324,7 +324,7 @@ def test_compiled_expression_gives_the_same_value_and_uses_the_same_dice(tree, f
     dice = list(islice(cycle(faces), MOST_DICE))
     expected, text = walked(tree, dice), written(tree)
     query = check_query(
-        program(), statements_of(f'let value = {text}\n"{{value}}; {{ammo}}"', "test")
+        program(), statements_of(f'let value = {text}\n"{{[value]}}; {{ammo}}"', "test")
     ).question
     code = Code(program())
     assert ran((code, query), dice) == expected, text

@@ -26,7 +26,17 @@ def valley(write):
         ("if not fits(unit, hex)", "if adjacent(hex, unit.at)", "The second hex of `adjacent`"),
         ("in_enemy_zone(unit.side, hex)", "in_enemy_zone(unit.side, to)", "you can use `unit` and `hex`."),
         ("allowance.all: +2", "allowance.all: x2", "*2"),
-        ("unit.side == actor", "unit.side is actor", "write =="),
+        ("to.terrain == rough", "to.terrain is rough", "write =="),
+        ("town: Bool = false", "town: Bool = no", "Write `false`."),
+        ("terrain(c = clear", "terrain(. = clear", "map Hex.terrain(c = clear"),
+        ("| 2:1 |", "| 2:1+ |", "needs no +"),
+        ("| NE  | DR  | DE  |", "| –   | DR  | DE  |", 'a `result`, with `name = "-"`'),
+        ("erratum survey:", 'erratum survey:\n  clarify 1 "Words."', "in triple quotes"),
+        (
+            "erratum survey:",
+            "var rp[Side]: Int = 0\nerratum survey:\n  set rp[red] = 1",
+            "`trigger start before game: rp[...] = VALUE`",
+        ),
         ("roll d6", "roll die", "`roll d6`"),
         ("DE: delete target", "DE: remove target", "write `delete`"),
         ("odd columns low", "odd rows low", "hexes odd columns low"),
@@ -54,7 +64,7 @@ def test_a_clash_with_the_library_is_reported_in_the_book(ask, valley):
         (["check", "valley.rules+rain"], "give that file"),
         (["render", "valley.rules", "--since", "2026-01-01", "-o", "v.html"], "game.rules@2026-01-01"),
         (["render", "valley.rules", "-o", "v.pdf"], "print that from a browser"),
-        (["eval", "valley.rules", "attack(guard, [foot])"], "For red, "),
+        (["eval", "valley.rules", "attack(guard, [foot])"], "For blue, "),
     ],
 )
 def test_a_slip_in_a_command_gets_its_hint(run, valley, command, words):

@@ -654,3 +654,23 @@ def test_a_rule_that_only_serves_examples_is_left_out(show, write, heading, text
     for options in ((), ("--since", earlier)):
         words = show("render", book, *options).text_content("body")
         assert ("Pieces" in words, "2 * pieces" in words) == (is_shown, is_shown)
+
+
+def test_mechanics_show_one_roll_for_a_match_and_variables_as_written(write, run, folder):
+    text = """
+        rulebook "Toss":
+          sides me
+        rule 1 "Tossing":
+          var turn = 0
+          var wins[Side]: Int = 0
+          phase game:
+            match roll d6:
+              1..3: turn += 1
+              else: wins[me] += 1
+            end "Over"
+    """
+    run("render", write("toss.rules", text), "-o", "toss.html")
+    page = (folder / "toss.html").read_text(encoding="utf-8")
+    assert page.count("roll d6") == 1
+    assert "var turn = 0" in page
+    assert "var wins[Side]: Int = 0" in page

@@ -253,3 +253,11 @@ def test_an_unlogged_def_keeps_its_look_ups_out_of_the_ordinary_log(write, run):
     )
     log, detail = (run("play", book, *more).stdout for more in ([], ["--detail"]))
     assert ("cost[1]" in log, "cost[2] = 20" in log, "cost[1] = 10" in detail) == (False, True, True)
+
+
+def test_look_shows_a_variable_and_a_kind_that_never_changes(run):
+    typed = ["look hand", "quit"]
+    seen = run("play", "cards.rules", "--human", "north", "--seed", 1, typed=typed).stdout
+    assert re.search(r"look hand\n +hand\[north\] +0\n +hand\[south\] +\?\n", seen)
+    seen = run("play", "outpost", "--human", "raider", "--seed", 1, typed=["look zone", "quit"]).stdout
+    assert re.search(r"\n +yard +open +\[keep, road, copse\]\n", seen)

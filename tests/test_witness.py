@@ -54,7 +54,7 @@ def test_finding_none_is_not_called_equivalence(write, run, ask):
     options = ["diff", "outpost", new, "--witness", "--steps", 300]
     document = ask(*options, exit=1)
     assert document["witness"] is None
-    assert f"none in {document['tries']} tries" in run(*options, exit=1).stdout
+    assert f"none in {document['witness_tries']} tries" in run(*options, exit=1).stdout
 
 
 def test_the_search_steers_to_what_random_play_would_hardly_reach(write, ask):

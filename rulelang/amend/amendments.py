@@ -54,6 +54,10 @@ def set_value(draft: Draft, change: n.Set) -> None:
             slot.node = evolve(old, value=change.value, origin=origin)
         else:
             slot.node = evolve(old, default=change.value, origin=origin)
+    elif isinstance(old, n.Var) and old.keys:
+        message = f"`{name}` has one starting value for all its keys."
+        hint = f"To start one differently, add `trigger start before game: {name}[...] = VALUE`."
+        raise error("amendment", message, span, hint)
     else:
         hint = "It changes a constant, a variable's start, a roster field or a table cell. Try `replace`."
         raise error("amendment", f"`set` cannot change `{'.'.join(change.path)}`.", span, hint)

@@ -94,7 +94,9 @@ def _position(
     found = [index for index, cell in enumerate(cells, 1) if same_cell(cell.text, path[-1])]
     if not found:
         draft.touch(path, span)
-        hint = f"Give the key as printed. The {what}s are {listing((c.text for c in cells), most=20)}."
+        hint = (
+            f"Give the key as the grid has it. The {what}s are {listing((c.text for c in cells), most=20)}."
+        )
         raise error("unknown-name", f"`{path[0]}` has no {what} `{path[-1]}`.", span, hint)
     return found[-1 if last else 0]
 

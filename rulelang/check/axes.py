@@ -61,7 +61,7 @@ def _band(text: str, axis: Axis) -> Band | None:
 
 def _key_hint(text: str, axis: Axis) -> str:
     if axis.sort == "odds":
-        return "Odds are written 1:2, 1:1, 3:2."
+        return "Odds are written 1:2, 1:1, 3:2. The last needs no +, since it takes all higher odds."
     if found := re.fullmatch(rf"({WHOLE}) ?(?:-|to) ?({WHOLE})", text):
         return f"Type {found[1]}..{found[2]} for a band of numbers."
     if found := re.fullmatch(rf"({WHOLE}) ?(\+|or more|or less)", text):

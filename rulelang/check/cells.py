@@ -32,6 +32,8 @@ class Unreadable(Exception):
             self.message = f"`{text}` is not a whole number in {type.range}."
         example = "true or false" if type is t.BOOL else "only a number"
         self.hint = suggest(text, names) or f"It can be {listing(names, 'or') or example}."
+        if isinstance(type, t.Enum) and not text.isidentifier():
+            self.hint += f' For cells that are not names, make `{type}` a `result`, with `name = "{text}"`.'
         if type == t.INT:
             self.hint = "Give a whole number. For a fraction, declare the type as `Number`, and write 0.5."
         if type is t.TEXT:

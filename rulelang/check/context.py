@@ -199,7 +199,7 @@ class Context:
             case n.OptionalType(inner):
                 return t.optional(self.type(inner))
             case n.RangeType(low, high):
-                whole = t.Whole(low, high)
+                whole = t.Whole(self._bound(low, node.span), self._bound(high, node.span))
                 if whole.low is not None and not whole.holds(whole.low):
                     return self.fail(
                         "type", f"{whole.range} is empty.", node.span, "Put the lower first."
@@ -210,6 +210,17 @@ class Context:
                 return evolve(type, clamp=True) if isinstance(type, t.Whole) else type
         message = "Only a table's axis can be dice, or clamp without a range."
         return self.fail("type", message, node.span, "Write a range, such as 1..6.").type
+
+    def _bound(self, bound: int | str | None, span: Span) -> int | None:
+        if not isinstance(bound, str):
+            return bound
+        self.used.add(bound)
+        match self.constants.get(bound):
+            case n.Const(value=n.Literal(int() as value), clauses=()) if not isinstance(value, bool):
+                return value
+        hint = "The end of a range is a whole number, or a constant that is simply one."
+        self.no_such(bound, f"`{bound}` cannot end a range.", span, self.constants, hint)
+        return None
 
     def dice(self, text: str, span: Span) -> tuple[int, int]:
         """The number of dice and their sides. d66 is the one with 66."""

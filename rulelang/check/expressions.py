@@ -265,6 +265,8 @@ def _name(scope: Scope, name: str, span: Span, hint: t.Type | None) -> ir.Expr:
         # A clause added from afar does not show its list's parameters, so they are easy to misname.
         given = listing(f"`{local}`" for local in scope.locals if local.isidentifier())
         also = f" Here you can use {given}." if given else ""
+        if truth := {"yes": "true", "no": "false"}.get(name):
+            return context.fail("unknown-name", f"`{name}` is only for a grid.", span, f"Write `{truth}`.")
         return context.no_such(name, f"Nothing is called `{name}`.", span, known, also=also)
     values = "..." if getattr(symbol, "params", True) else ""
     form = f"{name}[...]" if isinstance(symbol, Chart | Store) else f"{name}({values})"
@@ -404,6 +406,7 @@ def _comparison(scope: Scope, node: n.Comparison) -> ir.Expr:
         operands = alike(scope, node.operands, None)
     if node.operators in (("==",), ("!=",)):
         operands = [unnarrowed(operand) for operand in operands]
+        _doubt_none(scope, node, operands)
     for sign, left, right in zip(node.operators, operands, operands[1:], strict=False):
         other = right.type
         if sign.endswith("in") and other is not t.UNKNOWN:
@@ -417,6 +420,18 @@ def _comparison(scope: Scope, node: n.Comparison) -> ir.Expr:
             is_optional = isinstance(joined, t.Maybe)
             scope.context.fail("type", message, node.span, "Test for none first." if is_optional else hint)
     return ir.Compare(node.span, t.BOOL, tuple(operands), node.operators)
+
+
+def _doubt_none(scope: Scope, node: n.Comparison, operands: list[ir.Expr]) -> None:
+    for written, value, other in zip(node.operands, operands, reversed(operands), strict=True):
+        if (
+            other.type == t.NONE
+            and not isinstance(value.type, t.Maybe)
+            and value.type not in (t.UNKNOWN, t.NEVER)
+        ):
+            message = f"`{unparse(written)}` is {t.described(value.type)}, so it is never none."
+            hint = f"Compare it with something else, or declare it as `{value.type}?`."
+            scope.context.warn("never-none", message, node.span, hint)
 
 
 def _comprehension(scope: Scope, node: n.Comprehension, hint: t.Type | None) -> ir.Expr:

@@ -142,7 +142,15 @@ def variable_type(scope: Scope, name: str, value: ir.Expr) -> t.Type:
     return t.widened(value.type)
 
 
+def _doubt_name(scope: Scope, node: n.Let | n.For) -> None:
+    if isinstance(scope.context.symbols.get(node.name), Store):
+        message = f"This `{node.name}` is a new name, and leaves the game's `var {node.name}` as it is."
+        hint = f"To change that, write `{node.name} = ...`. Otherwise choose another name."
+        scope.context.warn("hidden-var", message, node.span, hint)
+
+
 def _let(scope: Scope, node: n.Let) -> ir.Statement:
+    _doubt_name(scope, node)
     if node.type:
         type = scope.context.type(node.type)
         value = e.expect(scope, node.value, type, f"`{node.name}`")
@@ -206,6 +214,7 @@ def _lasting(scope: Scope, node: n.Assign, store: Store) -> Routine | None:
 
 def _for(scope: Scope, node: n.For) -> ir.Statement:
     items, item = e.a_list(scope, node.items)
+    _doubt_name(scope, node)
     inner = scope.loop(node.span)
     local = inner.declare(node.name, item, node.span)
     if guard := n.filter_of(node.name, node.items):

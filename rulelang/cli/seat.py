@@ -192,12 +192,13 @@ class Seats:
             self.say(*why_text(view, decision, words))
         elif command == "look" and not words:
             self.look(view)
-        elif command == "look" and (
-            grids := [g for g in view.grids() if g.title.casefold() == name.casefold()]
-        ):
-            self.list_grid(grids[0], grids[0].rows)
+        elif command == "look" and (grid := view.kind(name)):
+            self.list_grid(grid, grid.rows)
         elif command == "look":
-            fields = view.thing(name)
+            cells = view.variables().items()
+            fields = view.thing(name) or {
+                k: v for k, v in cells if name.casefold() in (k.casefold(), k.casefold().partition("[")[0])
+            }
             self.say(
                 *columns(list(fields.items()), "  ") if fields else [f"You see nothing called `{name}`."]
             )

@@ -85,10 +85,20 @@ class View:
                 stores = [store for store in stores if store.changes]
                 things = [thing for thing in things if any(self._has_changed(s, thing) for s in stores)]
             if things:
-                rows = [
-                    [self.show(thing), *(self.cell(store, thing) for store in stores)] for thing in things
-                ]
-                yield Grid(kind.name, [store.name for store in stores], rows)
+                yield self._grid(kind, stores, things)
+
+    def _grid(self, kind: t.Kind, stores: list[Store], things: list[Thing]) -> Grid:
+        rows = [[self.show(thing), *(self.cell(store, thing) for store in stores)] for thing in things]
+        return Grid(kind.name, [store.name for store in stores], rows)
+
+    def kind(self, name: str) -> Grid | None:
+        """Its part of the position. One that has no part there, such as a fixed map, is given whole."""
+        for kind in self.program.kinds.values():
+            if kind.name.casefold() == name.casefold():
+                stores = [store for store in kind.fields.values() if not store.is_unlogged]
+                whole = self._grid(kind, stores, self.in_order(self.position.living(kind)))
+                return next((grid for grid in self.grids() if grid.title == kind.name), whole)
+        return None
 
     def _has_changed(self, store: Store, thing: Thing) -> bool:
         return self.cell(store, thing) not in ("?", self.show(self.machine.code.start.get(store, thing)))

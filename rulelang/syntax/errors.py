@@ -48,6 +48,10 @@ _FORMS = {
     "set": "set last_turn = 8 was 6",
     "insert": "insert after player_turn.movement:",
     "for": "for unit in Unit:",
+    "map": "map Hex.terrain(c = clear, w = woods):",
+    "clarify": 'clarify 7.5 """The words, in triple quotes."""',
+    "reword": 'reword 7.5 """The words, in triple quotes."""',
+    "replace": "replace, then a whole declaration, as in `replace const last_turn = 8`",
     "hexes": "hexes odd columns low",
 }
 

@@ -110,9 +110,9 @@ class ClampedType(TypeName):
 
 @frozen
 class RangeType(TypeName):
-    # None for an open end.
-    low: int | None
-    high: int | None
+    # A number, a constant's name, or None for an open end.
+    low: int | str | None
+    high: int | str | None
 
 
 # Expressions

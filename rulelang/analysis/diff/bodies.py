@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import Any, TypeVar
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from rulelang.analysis.diff.changes import Change, Kind
 from rulelang.analysis.diff.matching import Matching
@@ -105,9 +105,10 @@ class BodyDiff:
                     _Line(a, old.step, old.origin, a_head), _Line(b, new.step, new.origin, b_head), heading
                 )
             sides = zip(self.outlines, (a_body, b_body), (old, new), strict=True)
-            yield from self.compare(
+            for change in self.compare(
                 *(list(_lines(outline, body, line.step, line.origin)) for outline, body, line in sides)
-            )
+            ):
+                yield _in_arms(change, a, b) if isinstance(a, n.Arm) else change
 
     def change(self, old: _Line | None, new: _Line | None, text: Any = one_line) -> Change:
         kind: Kind = "changed" if old and new else "added" if new else "removed"
@@ -130,6 +131,14 @@ class BodyDiff:
             self.parts,
             codes[0] + codes[1],
         )
+
+
+def _in_arms(change: Change, old: n.Arm, new: n.Arm) -> Change:
+    """Says which case of a `match` it is for."""
+    before, after = (
+        text and f"{heading(arm)} {text}" for arm, text in ((old, change.old), (new, change.new))
+    )
+    return evolve(change, old=before, new=after)
 
 
 def _blocks(line: _Line) -> list[tuple[Any, tuple[Any, ...], n.Body]]:

@@ -115,8 +115,9 @@ def _opening(node: n.Declaration) -> str:
     match node:
         case n.Const(name):
             return f"const {name} = {text}"
-        case n.Var(name):
-            return f"var {name}: {text}"
+        case n.Var(name, keys, type):
+            keyed = f"[{', '.join(map(heading, keys))}]" if keys else ""
+            return f"var {name}{keyed}{':' if type else ' ='} {heading(evolve(node, keys=()))}"
         case n.Enum(name, members):
             return f"enum {name}: {', '.join(member.name for member in members)}"
     return text + ":" * (not isinstance(node, n.Event | n.Hide))
@@ -134,6 +135,12 @@ def _clause(node: n.Modifier | n.Clause | n.Require, host: str) -> str:
 
 def _statements(body: n.Body, depth: int) -> Iterator[Line]:
     for node in body:
+        if isinstance(node, n.Match):  # Its subject is worked out once, and may roll.
+            yield depth, heading(node)
+            for arm in node.branches:
+                yield depth + 1, heading(arm)
+                yield from _statements(arm.body, depth + 2)
+            continue
         for text, inner in blocks(node):
             yield from [(depth, text)] * bool(text)
             yield from _statements(inner, depth + bool(text))
