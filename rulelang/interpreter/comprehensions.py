@@ -11,6 +11,7 @@ from rulelang.check import types as t
 from rulelang.check.scope import mentioned
 from rulelang.interpreter.memory import Mode, having
 from rulelang.interpreter.trees import LOAD, attribute, call, function_of, load, store
+from rulelang.interpreter.veil import candidates
 
 if TYPE_CHECKING:
     from rulelang.interpreter.emit import Emitter
@@ -89,7 +90,7 @@ def _rounds(
     if not isinstance(part, ir.Each):
         return [ast.If(emit(part), _rounds(emit, node, rest, innermost), [])]
     name = emit.name(part.local, "c")
-    items = _indexed(emit, part, rest[0] if rest else None) or emit(part.items)
+    items = _indexed(emit, part, rest[0] if rest else None, is_tested=True) or emit(part.items)
     # Only the first test is sure to run. What it guards is paid for as if one item in four passed.
     first, *others = *rest, node.item
     items = emit.items(items, emit.code.costs.of([first]) + emit.code.costs.of(others) / 4, part.span)
@@ -104,8 +105,8 @@ def _rounds(
     return [ast.For(store(name), items, body, [])]
 
 
-def _indexed(emit: Emitter, each: ir.Each, test: ir.Node | None) -> ast.expr | None:
-    """For `u in Unit if u.at == x`, only the things that will pass the test."""
+def _indexed(emit: Emitter, each: ir.Each, test: ir.Node | None, is_tested: bool = False) -> ast.expr | None:
+    """For `u in Unit if u.at == x`, the things that will pass the test; if `is_tested`, perhaps more."""
     kind = each.local.type
     if not (isinstance(kind, t.Kind) and isinstance(each.items, ir.Read) and each.items.store is kind.living):
         return None
@@ -116,9 +117,14 @@ def _indexed(emit: Emitter, each: ir.Each, test: ir.Node | None) -> ast.expr | N
             slot = emit.code.memory.slots.get(field.store)
             is_safe = _cannot_fail(value) and each.local not in mentioned([value])
             is_seen = emit.mode is Mode.PLAIN or not (field.store.hides or emit.is_traced)
-            if slot and key.local is each.local and is_safe and is_seen:
+            may_peek = is_tested and emit.mode is Mode.VEILED
+            if slot and key.local is each.local and is_safe and (is_seen or may_peek):
                 return emit.helper(
-                    having, load("S"), ast.Constant(slot), emit.constant(field.store), emit(value)
+                    having if is_seen else candidates,
+                    load("S"),
+                    ast.Constant(slot),
+                    emit.constant(field.store),
+                    emit(value),
                 )
     return None
 

@@ -63,6 +63,9 @@ class Memory:
             for store in kind.fields.values():
                 if store.type and isinstance(t.required(store.type), t.Kind | t.Enum):
                     self._add(store, (store, kind.living))
+                    if store.hides:
+                        deciding = (read for hide in store.hides for read in hide.viewers.reads)
+                        self._add((store, Mode.VEILED), (kind.living, *deciding))
         for action in program.actions:
             legality = {store for function in action_functions(action) for store in function.reads}
             self._add((action, Mode.PLAIN), legality)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from rulelang.check.program import Hide, Store
-from rulelang.interpreter.memory import Mode
+from rulelang.interpreter.memory import Mode, having, results_in
 from rulelang.interpreter.position import Cells, Position
 from rulelang.values import Member, Thing, Value, things_in
 
@@ -46,6 +46,18 @@ def peek(cells: Cells, store: Store, key: Value) -> Value:
         if position.viewer in (viewers(cells, *keys) if hide.is_keyed else viewers(cells)):
             _stop_at(position, hide)
     return position.get(store, key) if store.keys else cells[store.index][key.index if store.kind else 0]
+
+
+def candidates(cells: Cells, slot: int, store: Store, value: Value) -> tuple[Thing, ...]:
+    """As `having`, unless the field is hidden for some thing: then all, for the caller to peek at."""
+    assert store.kind
+    position = cells[-1]
+    living = position.living(store.kind)
+    is_veiled = results_in(cells, position.code.memory.slots[store, Mode.VEILED])
+    if (side := position.viewer) not in is_veiled:
+        is_veiled[side] = any(hides_cell(position, store, thing, side) for thing in living)
+    found: tuple[Thing, ...] = living if is_veiled[side] else having(cells, slot, store, value)
+    return found
 
 
 def named(cells: Cells, value: Value) -> Value:
