@@ -71,6 +71,8 @@ BODIES = {
     "stored draw": "plan = draw([ONE])",
     "draw from a secret": 'say "{draw([secret])}"',
     "stored die": "plan = roll dSIDES",
+    "list in a text": 'say "{[secret, 1]} and {Unit}"',
+    "optional decision": 'say "{choose_or_pass(blue, [secret])}"',
     "private block": 'privately blue:\n  say "{choose(blue, [ONE])}"',
 }
 
@@ -100,6 +102,8 @@ FORMS = [
     *("secret", "FIRST.men", "OTHER.post", "7", "doubled()", "bonus(FIRST)", "plan", "kept", "(roll d6)"),
     *("(_ + _)", "max(_, _)", "chart[_]", "tell(_)", "[_, _][1]", "draw([_])", "count([_, _])"),
     *("sum(u.men + _ for u in Unit)", "count([u for u in Unit if u.men > 4000])", "choose(blue, [_])"),
+    *("count([_, 3111] - [_])", "first([n for n in [_] if n > 4000], default = _)", "surely(first([_]))"),
+    "(1 if any([n for n in [_] if n > 4000]) else 0)",
 ]
 
 
@@ -114,6 +118,14 @@ def generated_body(rng):
 @pytest.mark.parametrize("seed", range(20))
 def test_a_side_is_shown_the_same_in_a_generated_game(write, run, seed):
     test_a_side_is_shown_the_same_whatever_the_secret(write, run, generated_body(random.Random(seed)))
+
+
+@pytest.mark.parametrize("ask", ["choose_or_pass", "choose_some"])
+def test_having_nothing_to_choose_from_a_secret_list_is_not_told(write, run, ask):
+    body = f'let picked = {ask}(blue, [n for n in [secret] if n < 0], "Turn {{done}}?")\nsay "Picked {{picked}}."'
+    book = write("secrets.rules", book_with(body, 3111, "anvil", "bell"))
+    assert "Picked none" not in run("play", book, "--human", "red").stdout
+    assert "Picked none" in run("play", book).stdout
 
 
 def test_the_full_log_does_show_secrets(write, run):
