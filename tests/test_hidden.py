@@ -122,7 +122,7 @@ def test_a_side_is_shown_the_same_in_a_generated_game(write, run, seed):
 
 @pytest.mark.parametrize("ask", ["choose_or_pass", "choose_some"])
 def test_having_nothing_to_choose_from_a_secret_list_is_not_told(write, run, ask):
-    body = f'let picked = {ask}(blue, [n for n in [secret] if n < 0], "Turn {{done}}?")\nsay "Picked {{picked}}."'
+    body = f'let picked = {ask}(blue, [n for n in [secret] if n < 0])\nsay "Picked {{picked}}."'
     book = write("secrets.rules", book_with(body, 3111, "anvil", "bell"))
     assert "Picked none" not in run("play", book, "--human", "red").stdout
     assert "Picked none" in run("play", book).stdout
