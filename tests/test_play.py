@@ -218,6 +218,14 @@ def test_what_is_not_a_save_is_refused(run, write):
     assert "Upgrade" in run("replay", future, exit=2).stderr
 
 
+@pytest.mark.parametrize("version", ["1", None, 0, True])
+def test_a_save_with_a_damaged_version_does_not_ask_for_an_upgrade(run, write, version):
+    save = write("g.save", json.dumps({"format": "rulelang save", "version": version}))
+    said = run("replay", save, exit=2).stderr
+    assert "g.save:1" in said
+    assert '`"version": 1`' in said
+
+
 def test_replay_against_rules_that_change_only_words(run, ask):
     saved = ask("play", "outpost", "--save", "g.save")
     replayed = ask("replay", "g.save", "--against", "outpost_errata~misprint~stone_walls")

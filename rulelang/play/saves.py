@@ -58,8 +58,11 @@ def read_save(name: str, text: str) -> Save:
     if not entries or entries[0][0].get("format") != FORMAT:
         raise _not_a_save(Span(source, 1, 1))
     (heading, start), *rest = entries
-    if heading.get("version") != FORMAT_VERSION:
-        message = f"This save has format {heading.get('version')}, and this rulelang reads {FORMAT_VERSION}."
+    if type(version := heading.get("version")) is not int or version < 1:
+        message = "The `version` of this save is missing, or is not a whole number from 1."
+        raise error("save", message, start, f'This rulelang writes `"version": {FORMAT_VERSION}`.')
+    if version > FORMAT_VERSION:
+        message = f"This save has format {version}, and this rulelang reads {FORMAT_VERSION}."
         raise error("save", message, start, "Upgrade rulelang.")
     events: list[tuple[Event, Span]] = []
     for entry, span in rest:
