@@ -187,6 +187,16 @@ def test_work_counts_as_steps(write, run, monkeypatch, name):
     )
 
 
+@pytest.mark.parametrize("value", ["[x / 7 for x in 1..3000]", "sum(x * x for x in 1..9000)"])
+def test_fractions_and_products_count_for_more_than_additions(stops, write, run, monkeypatch, value):
+    monkeypatch.setattr(limits, "STEPS", 2_000)
+    stops("2,000 steps", f"let n = {value}  # here")
+    plain = re.sub("[*/]", "+", value)
+    run(
+        "play", write("p.rules", f'rulebook "P":\n  sides me\nphase game:\n  let n = {plain}\n  end "Over"\n')
+    )
+
+
 @pytest.mark.parametrize("statement", ["n += 1", "let face = roll d6", "rest()"])
 def test_an_endless_game_that_does_much_between_decisions(stops, monkeypatch, statement):
     monkeypatch.setattr(limits, "EFFECTS", 2_000)

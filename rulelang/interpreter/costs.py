@@ -23,9 +23,12 @@ PER_ITEM = 0.25
 _PER_NODE = 0.125
 _MOST_SIZES = 32
 _DEAR_NODES: dict[type, int] = {ir.Each: 3, ir.For: 3, ir.Write: 5, ir.Invoke: 5, ir.Ask: 30, ir.Refusal: 5}
-_DEAR_OPERATIONS = frozenset(
-    {"look_up", "has", "text", "wording", "construct", "with_fields", "create", "delete", "sort", "search"}
-)
+_DEAR_OPERATIONS: dict[str, float] = {
+    **dict.fromkeys(("look_up", "has", "text", "wording", "sort", "search"), 2),
+    **dict.fromkeys(("construct", "with_fields", "create", "delete"), 2),
+    "*": 1,
+    "/": 8,
+}
 
 
 class Costs:
@@ -39,8 +42,8 @@ class Costs:
         total = 0.0
         for node in ir.walk(nodes):
             total += _DEAR_NODES.get(type(node), _PER_NODE)
-            if isinstance(node, ir.Op) and (node.name in _DEAR_OPERATIONS or node.type is t.NUMBER):
-                total += 2
+            if isinstance(node, ir.Op):
+                total += _DEAR_OPERATIONS.get(node.name, 2 if node.type is t.NUMBER else 0)
             elif isinstance(node, ir.Call) and not node.function.is_recursive:
                 cost = self.of_function(node.function)
                 total += cost if cost < TOLL else 0
