@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from rulelang.check import ir
 from rulelang.check import types as t
 from rulelang.check.scope import mentioned
-from rulelang.interpreter import costs
 from rulelang.interpreter.memory import Mode, having
 from rulelang.interpreter.trees import LOAD, attribute, call, function_of, load, store
 from rulelang.interpreter.veil import candidates
@@ -94,8 +93,7 @@ def _rounds(
     items = _indexed(emit, part, rest[0] if rest else None, is_tested=True) or emit(part.items)
     # Only the first test is sure to run. What it guards is paid for as if one item in four passed.
     first, *others = *rest, node.item
-    rate = costs.PER_ITEM + emit.code.costs.of([first]) + emit.code.costs.of(others) / 4
-    items = emit.items(items, rate, part.span)
+    items = emit.items(items, emit.code.costs.of([first]) + emit.code.costs.of(others) / 4, part.span)
     emit.loops += 1
     body = _rounds(emit, node, rest, innermost)
     emit.loops -= 1

@@ -27,7 +27,6 @@ from rulelang.interpreter.runtime import ENDED
 from rulelang.interpreter.tracer import PER_LINE, Tracer
 from rulelang.values import Value, show
 
-_WITH_OPTIONS = (Decision, Draw)
 _PER_JUMP, _FULL_TANK = STEP // 2, limits.STEPS * STEP
 _PER_OPTION = 2 * STEP
 _FUEL_FOR_A_GAME = limits.GAME_STEPS * STEP
@@ -46,6 +45,10 @@ def _outermost(frame: Any) -> Frame:
     while frame[2] is not None:
         frame = frame[2]
     return Frame(*frame)
+
+
+def _not_an_option(value: Value) -> ValueError:
+    return ValueError(f"{show(value)} is not among the options")
 
 
 def _endless(after: str, decision: Decision) -> RulesError:
@@ -108,32 +111,43 @@ class Machine:
     def answer(self, value: Value) -> None:
         """Raises ValueError, and changes nothing, if the value does not answer the request."""
         request, position = self.request, self.position
-        if isinstance(request, _WITH_OPTIONS):
-            if value not in request.options:
-                raise ValueError(f"{show(value)} is not among the options")
-            position.fuel -= _PER_OPTION * len(request.options)
-        elif isinstance(request, Roll):
+        if type(request) is Decision:
+            if value not in (options := request.options):
+                raise _not_an_option(value)
+            self.decisions += 1
+            self._fuel_used += _FULL_TANK - position.fuel + _PER_OPTION * len(options)
+            if (
+                position.tracer
+                or self.decisions > limits.DECISIONS
+                or position.effects > limits.EFFECTS
+                or self._fuel_used > _FUEL_FOR_A_GAME
+            ):
+                self._refuse_if_endless(request)
+            position.fuel = _FULL_TANK
+            position.sealer = request.side if position.cells[SECRECY][0] else None
+        elif type(request) is Roll:
             if len(value) != request.count or not all(1 <= face <= request.sides for face in value):
                 raise ValueError(f"{value} is not a roll of {request.count}d{request.sides}")
             position.fuel -= request.count * STEP
             position.effects += request.count
+        elif type(request) is Draw:
+            if value not in request.options:
+                raise _not_an_option(value)
+            position.fuel -= _PER_OPTION * len(request.options)
         elif isinstance(request, Finished):
             raise ValueError("the machine has finished")
-        if type(request) is Decision:
-            self.decisions += 1
-            self._fuel_used += _FULL_TANK - position.fuel
-            if self.decisions > limits.DECISIONS:
-                raise _endless(f"{limits.DECISIONS:,} decisions", request)
-            if position.effects > limits.EFFECTS:
-                raise _endless(f"{limits.EFFECTS:,} calls, dice and changes", request)
-            lines = position.tracer.lines if position.tracer else 0
-            if self._fuel_used - lines * PER_LINE > _FUEL_FOR_A_GAME:  # The log has a limit of its own.
-                raise _endless(f"{limits.GAME_STEPS:,} steps", request)
-            if lines > limits.LOG_LINES:
-                raise _endless(f"{limits.LOG_LINES:,} lines of its log", request)
-            position.fuel = _FULL_TANK
-            position.sealer = request.side if position.cells[SECRECY][0] else None
         self.request = self._run(value)
+
+    def _refuse_if_endless(self, decision: Decision) -> None:
+        lines = self.tracer.lines if self.tracer else 0
+        if self.decisions > limits.DECISIONS:
+            raise _endless(f"{limits.DECISIONS:,} decisions", decision)
+        if self.position.effects > limits.EFFECTS:
+            raise _endless(f"{limits.EFFECTS:,} calls, dice and changes", decision)
+        if self._fuel_used - lines * PER_LINE > _FUEL_FOR_A_GAME:  # The log has a limit of its own.
+            raise _endless(f"{limits.GAME_STEPS:,} steps", decision)
+        if lines > limits.LOG_LINES:
+            raise _endless(f"{limits.LOG_LINES:,} lines of its log", decision)
 
     def _run(self, value: Value) -> Request:
         position = self.position
