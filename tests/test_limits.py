@@ -197,6 +197,12 @@ def test_fractions_and_products_count_for_more_than_additions(stops, write, run,
     )
 
 
+@pytest.mark.parametrize("sign", "+*")
+def test_a_product_of_fractions_counts_for_as_much_as_their_sum(stops, monkeypatch, sign):
+    monkeypatch.setattr(limits, "STEPS", 2_000)
+    stops("2,000 steps", f"var half = 0.5\nlet n = [half {sign} half for x in 1..7000]  # here")
+
+
 @pytest.mark.parametrize("statement", ["n += 1", "let face = roll d6", "rest()"])
 def test_an_endless_game_that_does_much_between_decisions(stops, monkeypatch, statement):
     monkeypatch.setattr(limits, "EFFECTS", 2_000)

@@ -43,7 +43,7 @@ class Costs:
         for node in ir.walk(nodes):
             total += _DEAR_NODES.get(type(node), _PER_NODE)
             if isinstance(node, ir.Op):
-                total += _DEAR_OPERATIONS.get(node.name, 2 if node.type is t.NUMBER else 0)
+                total += max(_DEAR_OPERATIONS.get(node.name, 0), 2 if node.type is t.NUMBER else 0)
             elif isinstance(node, ir.Call) and not node.function.is_recursive:
                 cost = self.of_function(node.function)
                 total += cost if cost < TOLL else 0
