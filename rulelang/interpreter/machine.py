@@ -116,13 +116,15 @@ class Machine:
                 raise _not_an_option(value)
             self.decisions += 1
             self._fuel_used += _FULL_TANK - position.fuel + _PER_OPTION * len(options)
-            if (
-                position.tracer
-                or self.decisions > limits.DECISIONS
-                or position.effects > limits.EFFECTS
-                or self._fuel_used > _FUEL_FOR_A_GAME
-            ):
-                self._refuse_if_endless(request)
+            if self.decisions > limits.DECISIONS:
+                raise _endless(f"{limits.DECISIONS:,} decisions", request)
+            if position.effects > limits.EFFECTS:
+                raise _endless(f"{limits.EFFECTS:,} calls, dice and changes", request)
+            lines = position.tracer.lines if position.tracer else 0
+            if self._fuel_used - lines * PER_LINE > _FUEL_FOR_A_GAME:  # The log has a limit of its own.
+                raise _endless(f"{limits.GAME_STEPS:,} steps", request)
+            if lines > limits.LOG_LINES:
+                raise _endless(f"{limits.LOG_LINES:,} lines of its log", request)
             position.fuel = _FULL_TANK
             position.sealer = request.side if position.cells[SECRECY][0] else None
         elif type(request) is Roll:
@@ -137,17 +139,6 @@ class Machine:
         elif isinstance(request, Finished):
             raise ValueError("the machine has finished")
         self.request = self._run(value)
-
-    def _refuse_if_endless(self, decision: Decision) -> None:
-        lines = self.tracer.lines if self.tracer else 0
-        if self.decisions > limits.DECISIONS:
-            raise _endless(f"{limits.DECISIONS:,} decisions", decision)
-        if self.position.effects > limits.EFFECTS:
-            raise _endless(f"{limits.EFFECTS:,} calls, dice and changes", decision)
-        if self._fuel_used - lines * PER_LINE > _FUEL_FOR_A_GAME:  # The log has a limit of its own.
-            raise _endless(f"{limits.GAME_STEPS:,} steps", decision)
-        if lines > limits.LOG_LINES:
-            raise _endless(f"{limits.LOG_LINES:,} lines of its log", decision)
 
     def _run(self, value: Value) -> Request:
         position = self.position
