@@ -75,17 +75,21 @@ class View:
         return sorted(known, key=lambda key: natural(self.show(key)))
 
     def grids(self) -> Iterator[Grid]:
-        for kind in self.program.kinds.values():
-            stores = [store for store in kind.fields.values() if not store.is_unlogged]
-            things = self.in_order(self.position.living(kind))
-            is_fixed = not (kind.is_created or kind.is_deleted)
-            if is_fixed and not any(store.changes for store in stores):
-                continue
-            if is_fixed and len(things) > _MOST_UNCHANGED:
-                stores = [store for store in stores if store.changes]
-                things = [thing for thing in things if any(self._has_changed(s, thing) for s in stores)]
-            if things:
-                yield self._grid(kind, stores, things)
+        return filter(None, map(self._part, self.program.kinds.values()))
+
+    def _whole(self, kind: t.Kind) -> tuple[list[Store], list[Thing]]:
+        stores = [store for store in kind.fields.values() if not store.is_unlogged]
+        return stores, self.in_order(self.position.living(kind))
+
+    def _part(self, kind: t.Kind) -> Grid | None:
+        stores, things = self._whole(kind)
+        is_fixed = not (kind.is_created or kind.is_deleted)
+        if is_fixed and not any(store.changes for store in stores):
+            return None
+        if is_fixed and len(things) > _MOST_UNCHANGED:
+            stores = [store for store in stores if store.changes]
+            things = [thing for thing in things if any(self._has_changed(s, thing) for s in stores)]
+        return self._grid(kind, stores, things) if things else None
 
     def _grid(self, kind: t.Kind, stores: list[Store], things: list[Thing]) -> Grid:
         rows = [[self.show(thing), *(self.cell(store, thing) for store in stores)] for thing in things]
@@ -95,9 +99,7 @@ class View:
         """Its part of the position. One that has no part there, such as a fixed map, is given whole."""
         for kind in self.program.kinds.values():
             if kind.name.casefold() == name.casefold():
-                stores = [store for store in kind.fields.values() if not store.is_unlogged]
-                whole = self._grid(kind, stores, self.in_order(self.position.living(kind)))
-                return next((grid for grid in self.grids() if grid.title == kind.name), whole)
+                return self._part(kind) or self._grid(kind, *self._whole(kind))
         return None
 
     def _has_changed(self, store: Store, thing: Thing) -> bool:
