@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shlex
 import sys
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from rulelang.cli.output import complain, load, say
 from rulelang.diagnostics import RulesError, error, plural
 from rulelang.editing.files import encoded_like, write_whole
 from rulelang.extras import needs_extra
+from rulelang.report.shell import quoted
 from rulelang.report.text import harmless
 
 
@@ -65,7 +65,7 @@ def new(name: str, amends: str | None) -> None:
         text = starter_book(title[0].upper() + title[1:])
     path.parent.mkdir(parents=True, exist_ok=True)
     write_whole(path, harmless(text).encode())
-    say(f"Wrote {path}. Try: rulelang {'diff' if amends else 'play'} {shlex.quote(path.as_posix())}")
+    say(f"Wrote {path}. Try: rulelang {'diff' if amends else 'play'} {quoted(path.as_posix())}")
 
 
 @click.command()
