@@ -47,6 +47,12 @@ def test_without_its_ruling_the_combat_chart_gets_a_warning(ask, folder):
     assert all("land_crt_results" in warning["message"] for warning in warnings)
 
 
+def test_room_for_harriers_rests_on_a_stand_in_and_room_for_pucaras_does_not():
+    rules = rulelang.load("port_stanley")
+    assert rules.eval("parking(british_airfield_a)").standins == ["harriers_per_airfield"]
+    assert rules.eval("parking(argentine_airfield_a)").standins == []
+
+
 def test_britain_does_not_see_the_order_of_the_set_up():
     game = rulelang.load("port_stanley").play(seed=3, humans=["britain"])
     while "beaches" in game.choice.prompt:
