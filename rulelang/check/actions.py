@@ -109,14 +109,15 @@ def _step_tactic(context: Context, node: n.Tactic, routine: Routine) -> None:
         message = f"`{routine.name}` has no such step with a decision in it."
         context.no_such(node.path[-2], message, node.span, known, hint)
     # A step may hold decisions of several types. The tactic is for those whose options it fits.
-    before, complaints = len(context.diagnostics), []
+    complaints = []
     for question in questions:
         own = [t.Parameter("actor", context.program.sides), t.Parameter("option", question.option)]
         rest = [
             t.Parameter(f"({p.name})", p.type) if p.name in ("actor", "option") else p for p in routine.params
         ]
+        before = len(context.diagnostics)
         function = _score(context, node, own + rest)
-        if context.diagnostics[before:]:
+        if _has_errors(context, since=before):
             complaints.append(context.diagnostics[before:])
             del context.diagnostics[before:]
             context.program.functions.remove(function)
@@ -128,7 +129,7 @@ def _step_tactic(context: Context, node: n.Tactic, routine: Routine) -> None:
 
 def _score(context: Context, node: n.Tactic, params: list[t.Parameter]) -> Function:
     span, score, name = node.span, node.score, ".".join(node.path)
-    errors = len(context.diagnostics)
+    before = len(context.diagnostics)
     function = _part(context, name, context.cite(node.origin, name, "tactic"), span, params)
     function.sort = "tactic"
     scope = Scope.of(context, function, "A tactic")
@@ -138,6 +139,10 @@ def _score(context: Context, node: n.Tactic, params: list[t.Parameter]) -> Funct
     if score.operator == "-":
         amount = ir.Op(span, amount.type, "negate", (amount,))
     function.body = (ir.Return(span, ir.Conditional(span, t.NUMBER, test, amount, e.literal(0, span))),)
-    if not context.diagnostics[errors:]:
+    if not _has_errors(context, since=before):
         context.checked[id(node)] = function.body
     return function
+
+
+def _has_errors(context: Context, since: int) -> bool:
+    return any(diagnostic.severity == "error" for diagnostic in context.diagnostics[since:])
