@@ -71,7 +71,7 @@ def by_rulelang(question: str, is_first: bool) -> Timed:
 
     version = find_version(str(ROOT / "tests/books/dice.rules"))
     start = time.process_time()
-    problem = Problem(version, Asked(question))
+    problem = Problem.of(version, Asked(question))
     if not is_first:
         problem.solve()
         dice.totals.cache_clear()

@@ -273,3 +273,17 @@ def test_odds_that_change_nothing_do_not_rest_on_what_triggers_use(write, ask):
     """
     assert ask("odds", write("watched.rules", text), "roll d6")["standins"] == []
     assert ask("odds", "watched.rules", "hits = roll d6; hits")["standins"] == ["limit"]
+
+
+@pytest.mark.parametrize(
+    ("question", "odds"),
+    [
+        ("arrives()", {"false": "1/2", "true": "1/2"}),
+        ("route_cost(0101, draw([Hex[0201], Hex[0301]]), going())", {"3": "1/2", "4": "1/2"}),
+        ("count(route(draw([Hex[0101], Hex[0201]]), 0301, going()))", {"1": "1/2", "2": "1/2"}),
+        ("count(reach(0101, sum(pool(2, d2)), going()))", {"1": "1/4", "2": "1/2", "3": "1/4"}),
+    ],
+)
+def test_a_question_may_search_the_map(ask, question, odds):
+    """Entering 0201 costs 3, and going on to 0301 one more."""
+    assert {x["value"]: x["probability"] for x in ask("odds", "march.rules", question)["outcomes"]} == odds

@@ -50,6 +50,13 @@ def check_query(program: Program, question: n.Body, situation: n.Body = ()) -> Q
     A query may change what the book itself never does, so the program's effects are worked out
     again: make the interpreter's `Code` after this. Raises RulesError.
     """
+    query = check_one_of_many(program, question, situation)
+    reanalyse(program)
+    return query
+
+
+def check_one_of_many(program: Program, question: n.Body, situation: n.Body) -> Query:
+    """As `check_query`, but call `reanalyse` after the last. Raises RulesError."""
     context, (*first, last) = program.context, question
     assert context
     span = last.span
@@ -72,7 +79,6 @@ def check_query(program: Program, question: n.Body, situation: n.Body = ()) -> Q
             )
         else:
             asked.body = block(scope, question)
-    reanalyse(program)
     return Query(before, asked)
 
 

@@ -285,11 +285,9 @@ class _OrderAnalysis:
                 ir.Call(function=callee)
                 | ir.Invoke(routine=Routine(before=[], after=[], questions=[]) as callee)
             ):
-                yield from (
-                    arg
-                    for arg, free in zip(node.args, self._free_params(callee, is_free), strict=True)
-                    if free
-                )
+                # The cost of a step is called without its last two values, which the search fills in.
+                are_free = self._free_params(callee, is_free)[: len(node.args)]
+                yield from (arg for arg, free in zip(node.args, are_free, strict=True) if free)
 
     def _free_params(self, callee: Function | Routine, is_free: bool) -> list[bool]:
         if (callee, is_free) not in self._params:

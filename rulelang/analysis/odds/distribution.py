@@ -54,22 +54,22 @@ def _tidied(shares: Mapping[Value, Fraction], marks: list[Mark], samples: int | 
     return Distribution(outcomes, mean, marks, samples)
 
 
-def _situation(code: Code, query: Query, asked: Asked) -> tuple[Machine, tuple[Value, ...]]:
-    machine, script = Machine(code, query.situation), Script()
-    args = set_up(machine, script)
-    if asked.given and (left_over := script.left_over()):
-        raise left_over
-    return machine, args
-
-
 class Problem:
-    """A question that has been checked, in its situation. Raises RulesError."""
+    """A question that has been checked, in its situation. Its methods raise RulesError."""
 
-    def __init__(self, version: Version, asked: Asked) -> None:
-        code, self.query = prepare(version, asked, may_roll_first=True)
-        self.start, self.args = _situation(code, self.query, asked)
-        self.marks = marks_within_reach(code.program, self.query.question)
-        self._ignored = never_read(code.program, self.query.question)
+    def __init__(self, code: Code, query: Query) -> None:
+        self.query, self.start, script = query, Machine(code, query.situation), Script()
+        self.args = set_up(self.start, script)
+        self.left_over = script.left_over()
+        self.marks = marks_within_reach(code.program, query.question)
+        self._ignored = never_read(code.program, query.question)
+
+    @staticmethod
+    def of(version: Version, asked: Asked) -> Problem:
+        problem = Problem(*prepare(version, asked, may_roll_first=True))
+        if asked.given and problem.left_over:
+            raise problem.left_over
+        return problem
 
     def solve(self, random_choices: bool = False, budget: int = limits.ODDS_STATES) -> dict[Value, Fraction]:
         machine = self.start.copy()
@@ -81,12 +81,18 @@ class Problem:
             shares[value] = shares[value] + Fraction(*share) if value in shares else Fraction(*share)
         return shares
 
+    def sample(self, seed: int, random_choices: bool = False) -> Value:
+        machine = self.start.copy()
+        machine.call(self.query.question, self.args)
+        script = seeded_script(seed, random_bot if random_choices else _no_bot)
+        return value_of(self.query, script.run(machine))
+
 
 def exact(
     version: Version, asked: Asked, random_choices: bool = False, budget: int = limits.ODDS_STATES
 ) -> Distribution:
     """Raises RulesError if any outcome is an error, or if there are too many states."""
-    problem = Problem(version, asked)
+    problem = Problem.of(version, asked)
     return _tidied(problem.solve(random_choices, budget), problem.marks)
 
 
@@ -98,15 +104,8 @@ def estimate(
     watch: Callable[[range], Iterable[int]] = iter,
 ) -> Distribution:
     """Raises RulesError if any run is an error: that is never just left out."""
-    problem = Problem(version, asked)
-    query = problem.query
-    counts: Counter[Value] = Counter()
-    for seed in watch(seeds):
-        machine = problem.start.copy()
-        machine.call(query.question, problem.args)
-        counts[
-            value_of(query, seeded_script(seed, random_bot if random_choices else _no_bot).run(machine))
-        ] += 1
+    problem = Problem.of(version, asked)
+    counts = Counter(problem.sample(seed, random_choices) for seed in watch(seeds))
     return _tidied(
         {value: Fraction(count, len(seeds)) for value, count in counts.items()},
         problem.marks,
