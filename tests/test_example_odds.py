@@ -92,27 +92,27 @@ COMBATS = {
     "raid_on_iran": (
         "let squad = place(commandos, 10, library_north); let foes = place(militants, 1, library_south)",
         "fire(library_south, [squad]); exists(foes)",
-        "modifier combat_modifier.fog: -3",
+        "modifier combat_modifier.bad_luck: -3",
     ),
     "target_iran": (
         "let marines = friend(marine, bandar_e_abbas, ground = 2); foe(infantry, bandar_e_abbas, ground = 2)",
         "combat(bandar_e_abbas); exists(marines)",
-        "modifier initiative.fog: -3 if side == coalition",
+        "modifier initiative.bad_luck: -3 if side == coalition",
     ),
     "isis_war": (
         "turn = 2; stack([rgc_1, rgc_2, rgc_3], 4517); put(infantry_1, 4518)",
         "fight(units_in(4517), 4518); infantry_1.at == 4518",
-        "modifier column_shift.fog: -2",
+        "modifier column_shift.bad_luck: -2",
     ),
     "port_stanley": (
         "beachheads = [0620]; put_supplied([para_2_a], 1215); put([inf_12_b], 1216)",
         "fight(attack_by([para_2_a], 1216)); exists(inf_12_b)",
-        "modifier combat_drm.fog: +3",
+        "modifier combat_drm.bad_luck: +3",
     ),
     "iran_iraq_addenda": (
         "lay_out([iq_mountain_2, iq_mountain_4], 2222); put([ir_mountain_1], 2122)",
         "attack(2122); ir_mountain_1.steps",
-        "modifier column_shift.fog: -3",
+        "modifier column_shift.bad_luck: -3",
     ),
 }
 
@@ -125,7 +125,7 @@ def test_a_land_combat_has_odds_and_an_erratum_shifts_them(write, ask, book):
     assert len(exact) > 1
     for row in ask("odds", book, question, *options, "--samples", SAMPLES)["outcomes"]:
         assert is_likely(int(Fraction(row["probability"]) * SAMPLES), Fraction(exact[row["value"]]))
-    shifts = ask("diff", f"{book}+{write('fog.rules', erratum)}", "--odds", question, *options, exit=1)[
+    shifts = ask("diff", f"{book}+{write('luck.rules', erratum)}", "--odds", question, *options, exit=1)[
         "odds"
     ]
     assert {row["value"]: row["old"] for row in shifts if row["old"] != "0"} == exact
