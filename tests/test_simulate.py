@@ -4,7 +4,6 @@ import gc
 import json
 import os
 import pickle
-import pty
 import re
 import signal
 import statistics
@@ -167,7 +166,7 @@ def test_a_finished_game_is_let_go_at_once():
 @contextmanager
 def running(*args):
     """A long `simulate` at a terminal, once its progress bar has counted some games."""
-    ours, theirs = pty.openpty()
+    ours, theirs = pytest.importorskip("pty", reason="This system has no pseudo-terminals.").openpty()
     command = [sys.executable, "-m", "rulelang", *map(str, args), "--games", "1000000", "--json"]
     environment = os.environ | {"PYTHONPATH": str(ROOT), "TERM": "xterm"}
     with subprocess.Popen(
@@ -203,6 +202,40 @@ def test_ctrl_c_reports_what_a_shorter_run_would(ask, jobs):
     assert (process.returncode, found.pop("stopped"), found.pop("games_asked")) == (2, "Stopped.", 1_000_000)
     assert found.items() <= ask("simulate", "outpost", "--games", found["games"], "--jobs", 1).items()
     assert have_gone(workers)
+
+
+# Presses Ctrl-C in each worker before it has run any of its own set-up, and then for the whole command.
+PRESSED_EARLY = """
+import multiprocessing, os, signal, sys
+
+def press():
+    os.kill(os.getpid(), signal.SIGINT)
+    os.killpg(0, signal.SIGINT)
+
+if __name__ == "__main__":
+    from rulelang.cli import main
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    multiprocessing.set_start_method(sys.argv[1])
+    os.register_at_fork(after_in_child=press)
+    main(["simulate", "outpost", "--games", "1000000", "--jobs", "2"])
+else:
+    press()
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "killpg"), reason="This system has no process groups.")
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_ctrl_c_while_workers_start_gives_no_traceback(write, method):
+    done = subprocess.run(
+        [sys.executable, write("press.py", PRESSED_EARLY), method],
+        capture_output=True,
+        text=True,
+        env=os.environ | {"PYTHONPATH": str(ROOT)},
+        start_new_session=True,
+        timeout=120,
+    )
+    assert (done.returncode, done.stderr) == (2, "error[interrupted]: Stopped.\n")
 
 
 def test_a_worker_that_dies_costs_no_finished_game(folder):

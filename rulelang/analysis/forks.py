@@ -11,6 +11,7 @@ import traceback
 from collections.abc import Callable
 from typing import TypeVar
 
+from rulelang.analysis.interrupts import starting_processes
 from rulelang.diagnostics import error
 
 A = TypeVar("A")
@@ -29,16 +30,19 @@ def can_fork() -> bool:
 def side_by_side(here: Callable[[], A], there: Callable[[], B]) -> tuple[A, B]:
     """What `there` gives must be plain data. Raises RulesError if its process dies."""
     reading, writing = os.pipe()
-    if not (child := os.fork()):
-        os.close(reading)
-        _serve(there, writing)
-    os.close(writing)
+    child = 0
     try:
+        with starting_processes():
+            if not (child := os.fork()):
+                os.close(reading)
+                _serve(there, writing)
+            os.close(writing)
         with open(reading, "rb") as pipe:
             own, data = here(), pipe.read()
     finally:
-        os.kill(child, signal.SIGKILL)
-        os.waitpid(child, 0)
+        if child:
+            os.kill(child, signal.SIGKILL)
+            os.waitpid(child, 0)
     try:
         return own, pickle.loads(data)
     except (EOFError, pickle.UnpicklingError):

@@ -16,12 +16,13 @@ import threading
 import time
 import zlib
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import closing
 from multiprocessing.connection import Connection, wait
 from typing import Any, Protocol
 
+from rulelang.analysis.interrupts import starting_processes
 from rulelang.analysis.simulate import Played, Table
 from rulelang.diagnostics import error
 
@@ -99,13 +100,16 @@ class _Pool:
         self.parcel, self.jobs = parcel_of(table), jobs
         _tables[self.parcel] = table  # A forked worker then has it ready.
         self.stop_heard, self.stop = multiprocessing.Pipe(duplex=False)
-        self.executor = ProcessPoolExecutor(jobs, None, _start_worker, (self.parcel, self.stop_heard))
+        # Sent whole, it would fill a pipe, and starting a worker would wait for all that worker's imports.
+        self.shared = multiprocessing.RawArray("B", self.parcel)
+        self.executor = ProcessPoolExecutor(jobs, None, _start_worker, (self.shared, self.stop_heard))
 
     def count(self) -> int:
         return self.jobs
 
     def submit(self, seeds: range) -> Future[Batch]:
-        return self.executor.submit(_play_own_study, seeds)
+        with starting_processes():
+            return self.executor.submit(_play_own_study, seeds)
 
     def result(self, submitted: Future[Batch]) -> Batch:
         return submitted.result()
@@ -123,7 +127,7 @@ def _play_own_study(seeds: range) -> Batch:
     return play_batch(_own_study[0], seeds)
 
 
-def _start_worker(parcel: bytes, stop: Connection) -> None:
+def _start_worker(parcel: Iterable[int], stop: Connection) -> None:
     """A worker leaves Ctrl-C to its parent. It quits in mid-game when told to, or if the parent has gone."""
 
     def watch() -> None:
@@ -135,6 +139,6 @@ def _start_worker(parcel: bytes, stop: Connection) -> None:
             time.sleep(0.01)
         os._exit(1)
 
-    _own_study.append(parcel)
+    _own_study.append(bytes(parcel))
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
