@@ -9,6 +9,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from importlib import metadata
 
 import pytest
 from conftest import ROOT
@@ -79,6 +80,7 @@ def book(folder):
     return "mine.rules"
 
 
+@pytest.mark.filterwarnings("ignore::distributed.versions.VersionMismatchWarning")
 def test_a_cluster_from_its_first_worker_to_its_end(dask, book, run, ask, monkeypatch):
     """One test, since each stage needs the cluster as the last one left it."""
     there = ["--scheduler", dask.address]
@@ -93,6 +95,17 @@ def test_a_cluster_from_its_first_worker_to_its_end(dask, book, run, ask, monkey
     with monkeypatch.context() as patch:
         patch.setattr(cluster, "_release", lambda: "another")
         assert "a different release" in run("simulate", book, *there, exit=2).stderr
+
+    def fail(*_, **__):
+        raise TypeError("unexpected keyword argument")
+
+    for step in ("distributed.Client", "distributed.Client.submit"):
+        with monkeypatch.context() as patch:
+            patch.setattr(step, fail)
+            assert "unexpected keyword" in run("simulate", book, *there, exit=2).stderr
+            patch.setattr("distributed.versions.get_package_info", lambda _: {"dask": "1999.1.0"})
+            said = run("simulate", book, *there, exit=2).stderr
+            assert f"has Dask {metadata.version('dask')}, and this machine has 1999.1.0." in said
 
     def kill_in_mid_run(process):
         """After some games have been counted, and while the doomed worker, or else the other, has more."""

@@ -6,6 +6,7 @@ simply runs it elsewhere.
 
 from __future__ import annotations
 
+import asyncio
 import hashlib
 import time
 from concurrent.futures import CancelledError
@@ -21,6 +22,7 @@ from rulelang.extras import needs_extra
 CONNECT_SECONDS = 10
 # How long a cluster may be without a worker: enough for one to be restarted.
 IDLE_SECONDS = 60
+_Versions = dict[str, Any]
 _INSTALL = "Install the same release of rulelang, with its `cluster` extra, on every machine."
 
 
@@ -47,6 +49,8 @@ def play_on_cluster(table: Table, seeds: range, address: str) -> Games:
             raise
         except (Exception, CancelledError) as problem:  # Whatever went wrong there is raised again here.
             is_lost = isinstance(problem, OSError | CancelledError) or client.status != "running"
+            if not is_lost or client.status == "running":
+                _refuse_other_versions(address)
             hint = "See that the scheduler is still running." if is_lost else _INSTALL
             raise error("cluster", f"The cluster at {address} failed: {_why(problem)}", None, hint) from None
 
@@ -63,10 +67,48 @@ def _connect(address: str) -> Any:
         if not address.rpartition("://")[2].rpartition(":")[0].strip():
             raise ValueError("it needs a host and a port")
         return connect(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, OverflowError, TypeError) as problem:
+    except Exception as problem:  # Another version of Dask can fail in any way.
+        if not isinstance(problem, OSError):
+            _refuse_other_versions(address)
         message = f"Cannot reach a Dask scheduler at `{address}`: {_why(problem)}"
         hint = "Give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786."
         raise error("cluster", message, None, hint) from None
+
+
+def _refuse_other_versions(address: str) -> None:
+    """Raises RulesError if they differ. Near versions often work together, so this is for after a failure."""
+    try:
+        own, others = asyncio.run(asyncio.wait_for(_versions(address), CONNECT_SECONDS))
+    except Exception:  # The failure that led here is then the one to report.
+        return
+    for machine, theirs in others:
+        for name, package in (
+            ("Dask", "dask"),
+            ("Dask's `distributed`", "distributed"),
+            ("Python", "python"),
+        ):
+            here, there = (_significant(package, str(versions.get(package))) for versions in (own, theirs))
+            if here != there:
+                message = f"{machine} at {address} has {name} {there}, and this machine has {here}."
+                hint = "Install the same versions of Python and Dask on every machine."
+                raise error("cluster", message, None, hint) from None
+
+
+def _significant(package: str, version: str) -> str:
+    return ".".join(version.split(".")[:2]) if package == "python" else version
+
+
+async def _versions(address: str) -> tuple[_Versions, list[tuple[str, _Versions]]]:
+    """Ours, and each other machine's. It asks without a client, which a mismatch can keep from starting."""
+    from distributed.core import rpc
+    from distributed.versions import get_versions
+
+    connect: Any = rpc
+    async with connect(address) as scheduler:
+        others = [("The scheduler", await scheduler.versions())]
+        workers = await scheduler.broadcast(msg={"op": "versions"}, on_error="ignore")
+    others += [("A worker of the cluster", found) for found in workers.values()]
+    return get_versions()["packages"], [(machine, found["packages"]) for machine, found in others]
 
 
 class _Cluster:
