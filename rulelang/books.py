@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import codecs
 import datetime
 import os
 import re
-import subprocess
 import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
@@ -15,54 +13,21 @@ from pathlib import Path
 from attrs import frozen
 
 from rulelang import limits
+from rulelang.amend.sharing import links_in, names_outer_folders, short_label, short_names
 from rulelang.amend.version import PRINTED, Version
 from rulelang.diagnostics import RulesError, Span, error, suggest, suggest_or_list
+from rulelang.git import ask_git
+from rulelang.paths import note_path, refuse_loop, short_name, split_revision
 from rulelang.syntax import nodes as n
 from rulelang.syntax.parser import parse_file
+from rulelang.textfiles import decode as decode
+from rulelang.textfiles import read_bytes, text_of
 
 _PACKAGE = Path(__file__).parent
 # A wheel has the books inside the package, and a checkout beside it.
 SHELF = _PACKAGE / "rulebooks" if (_PACKAGE / "rulebooks").is_dir() else _PACKAGE.parent / "rulebooks"
 LIBRARIES = SHELF / "libraries"
 _SIGNS = "@+~"
-
-
-def encoding_of(data: bytes) -> str:
-    if data.startswith(codecs.BOM_UTF16_BE) or data[:1] == b"\0":
-        return "utf-16-be"
-    if data.startswith(codecs.BOM_UTF16_LE) or data[1:2] == b"\0":
-        return "utf-16-le"
-    try:
-        data.decode("utf-8")
-    except UnicodeDecodeError:
-        return "cp1252"
-    return "utf-8"
-
-
-def decode(data: bytes) -> str:
-    """Text as editors really save it, in whatever encoding and with whatever line ends."""
-    text = data.decode(encoding_of(data), "replace")
-    text = re.sub("\r\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a"))
-    return unicodedata.normalize("NFC", text)
-
-
-def read_bytes(path: str) -> bytes:
-    """No more than is needed to see that a file is too large. Raises RulesError."""
-    try:
-        with open(path, "rb") as file:
-            return file.read(limits.SOURCE_BYTES + 1)
-    except OSError as problem:
-        raise error("file", f"Cannot read {path}: {problem.strerror}.") from None
-
-
-def text_of(data: bytes, name: str) -> str:
-    """Raises RulesError."""
-    if len(data) > limits.SOURCE_BYTES:
-        message = f"{name} is larger than {limits.SOURCE_BYTES:,} bytes."
-        raise error("limit", message, None, "Split it, and `include` the parts.")
-    if "\0" in (text := decode(data)):
-        raise error("file", f"{name} is not a text file.", None, "Save it as plain text.")
-    return text
 
 
 def shipped() -> list[str]:
@@ -72,32 +37,36 @@ def shipped() -> list[str]:
 @frozen
 class _File:
     path: str
-    # None for the working folder.
-    revision: str | None = None
+    # With its colon, such as "HEAD:". Empty for the working folder.
+    revision: str = ""
 
     @property
     def name(self) -> str:
-        path = Path(os.path.normpath(self.path)).as_posix()
-        return f"{self.revision}:{path}" if self.revision else path
+        return self.revision + Path(os.path.normpath(self.path)).as_posix()
 
     @property
-    def identity(self) -> tuple[str, str | None]:
+    def identity(self) -> tuple[str, str]:
         return os.path.realpath(self.path), self.revision
 
     def exists(self) -> bool:
-        return self._git("-e").returncode == 0 if self.revision else os.path.isfile(self.path)
-
-    def _git(self, option: str) -> subprocess.CompletedProcess[bytes]:
-        name = f"{self.revision}:./{Path(os.path.relpath(self.path)).as_posix()}"
+        if not self.revision:
+            return os.path.isfile(self.path)
         try:
-            return subprocess.run(["git", "cat-file", option, name], capture_output=True, check=False)
-        except OSError:
-            raise error(
-                "file", f"Reading {self.name} needs git.", None, "Install git, or give a file."
-            ) from None
+            self._from_git("-e")
+        except RulesError:
+            return False
+        return True
+
+    def _from_git(self, option: str) -> bytes:
+        path = self.path or os.curdir
+        with suppress(ValueError):  # It is on another drive, which git will say is outside the repository.
+            path = os.path.relpath(path)
+        hint = "The path is relative to the current folder, which must be in the repository."
+        name = f"{self.revision}./{Path(path).as_posix()}"
+        return ask_git("cat-file", option, name, doing=f"read {self.name}", hint=hint)
 
     def text(self) -> str:
-        return text_of(self._git("blob").stdout if self.revision else read_bytes(self.path), self.name)
+        return text_of(self._from_git("blob") if self.revision else read_bytes(self.path), self.name)
 
 
 def _on_shelf(name: str) -> _File | None:
@@ -122,20 +91,18 @@ def _find_book(spec: str) -> tuple[_File, str]:
     for prefix in _prefixes(spec):
         if file := _local(prefix):
             return file, spec[len(prefix) :]
-    revision, colon, path = spec.partition(":")
-    if colon and len(revision) > 1 and not revision.startswith("-"):
-        for prefix in _prefixes(path):
-            if (file := _File(prefix, revision)).exists():
-                return file, path[len(prefix) :]
-        hint = (
-            "Check the revision. The path is relative to the current folder, which must be in the repository."
-        )
-        raise error(
-            "file", f"git has no file {_prefixes(path)[-1] if path else ''} at {revision}.", None, hint
-        )
+    revision, path = split_revision(spec)
+    if revision:
+        *longer, shortest = _prefixes(path) or [""]
+        # If git has none of them, it says why when the file is read.
+        prefix = next((x for x in longer if _File(x, revision).exists()), shortest)
+        return _File(prefix, revision), path[len(prefix) :]
     name = _prefixes(spec)[-1] if spec else ""
+    refuse_loop(name)
     folder = os.path.dirname(name)
     nearby = [os.path.join(folder, path.name) for path in Path(folder).glob("*.rules")]
+    for path in (name, *nearby):
+        note_path(path)
     near = suggest(name, [*nearby, *shipped()]) or suggest_or_list(name, shipped())
     if f"{name}.rules" in nearby:
         near = f"Did you mean `{name}.rules`?"
@@ -167,20 +134,25 @@ def find_version(spec: str, overlay: Mapping[str, str] | None = None) -> Version
     while rest:
         sign, rest = rest[0], rest[1:]
         word = _prefixes(rest)[-1] if rest else ""
+        note_path(word)
         files = (p for p in _prefixes(rest) if p.endswith(".rules") and _local(p))
         if sign == "+" and (path := next(files, None)) and (file := _local(path)):
             word = path
             roots.append(file)
         elif sign == "+" and word.endswith(".rules"):
+            refuse_loop(word)
             raise error("file", f"There is no file called `{word}`.", None, "Check its name and folder.")
         elif sign == "@":
             until = _edition(word, until)
         else:
             (variants if sign == "+" else without).append(unicodedata.normalize("NFC", word))
         rest = rest[len(word) :]
-    sources = _Sources({_File(path).identity: text for path, text in (overlay or {}).items()})
+    sources = _Sources(book, {_File(path).identity: text for path, text in (overlay or {}).items()})
     names = tuple(dict.fromkeys(sources.add(file, is_added=file is not book) for file in roots))
-    return Version(spec, sources.files, sources.links, names, tuple(variants), tuple(without), until)
+    version = Version(spec, sources.files, sources.links, names, tuple(variants), tuple(without), until)
+    for name, short in {spec: short_label(version), **short_names(version)}.items():
+        note_path(name, short)
+    return version
 
 
 def _edition(word: str, earlier: str | None) -> str:
@@ -195,11 +167,11 @@ def _edition(word: str, earlier: str | None) -> str:
 
 
 class _Sources:
-    def __init__(self, overlay: Mapping[tuple[str, str | None], str]) -> None:
-        self.overlay = overlay
+    def __init__(self, book: _File, overlay: Mapping[tuple[str, str], str]) -> None:
+        self.book, self.overlay = book, overlay
         self.files: dict[str, str] = {}
         self.links: dict[str, dict[str, str]] = {}
-        self._names: dict[tuple[str, str | None], str] = {}
+        self._names: dict[tuple[str, str], str] = {}
 
     def add(self, file: _File, is_added: bool = False, span: Span | None = None) -> str:
         if file.identity in self._names:
@@ -207,18 +179,17 @@ class _Sources:
         if len(self.files) == limits.INCLUDED_FILES:
             raise error("limit", f"This book has more than {limits.INCLUDED_FILES} files.", span)
         name = self._names[file.identity] = file.name
+        for path in (file.path, name):
+            note_path(path, short_name(name, self.book.name))
         self.files[name] = self.overlay[file.identity] if file.identity in self.overlay else file.text()
         links = self.links[name] = {}
-        for entry in parse_file(name, self.files[name]).entries:
-            for link in entry.entries if isinstance(entry, n.Header | n.Layer) else (entry,):
-                if not isinstance(link, n.Include):
-                    continue
-                try:
-                    links[f"{link.word} {link.target}"] = self.add(_linked(file, link), span=link.span)
-                except RulesError:
-                    # A file added with + amends the book that it is added to, wherever that is.
-                    if not (is_added and link.word == "amends"):
-                        raise
+        for link in links_in(name, self.files[name]):
+            try:
+                links[f"{link.word} {link.target}"] = self.add(_linked(file, link), span=link.span)
+            except RulesError:
+                # A file added with + amends the book that it is added to, wherever that is.
+                if not (is_added and link.word == "amends"):
+                    raise
         return name
 
 
@@ -236,6 +207,9 @@ def _linked(source: _File, link: n.Include) -> _File:
         return file
     if link.word == "amends" and (book := _on_shelf(link.target)):
         return book
+    refuse_loop(file.path, link.span)
+    if names_outer_folders(link.target):
+        note_path(link.target)
     if not is_rules:
         message = f'"{link.target}" is not a .rules file, and a rulebook reads nothing else.'
         raise error("missing-file", message, link.span, "Give the whole name, ending in .rules.")

@@ -74,7 +74,7 @@ def test_a_git_revision_has_its_own_includes(write, ask, run, monkeypatch):
     monkeypatch.chdir("game")
     assert ask("eval", "HEAD:x.rules", "turns")["value"] == "2"
     assert ask("eval", "HEAD~1:x.rules+v", "turns")["value"] == "0"
-    assert "git has no file" in run("check", "HEAD~5:x.rules", exit=2).stderr
+    assert "invalid object name 'HEAD~5'" in run("check", "HEAD~5:x.rules", exit=2).stderr
 
 
 def test_use_reads_a_shipped_library(write, ask, folder, monkeypatch):

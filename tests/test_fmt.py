@@ -6,10 +6,10 @@ import textwrap
 import pytest
 from conftest import ROOT
 
-from rulelang.books import decode
 from rulelang.editing import layout
 from rulelang.editing.layout import formatted
 from rulelang.syntax.parser import parse_file
+from rulelang.textfiles import decode
 
 BOOKS = sorted(ROOT.glob("rulebooks/**/*.rules"))
 UNTIDY = 'rulebook "Café" :\n    const reach=2*( 1+1 )\n'

@@ -163,6 +163,35 @@ def test_diagnostics_follow_the_typing_in_an_included_file(editor):
     assert editor.problems(PART_NAME) == []
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_places_are_in_the_editors_own_text(editor, newline):
+    """It has a byte-order mark, and accents that are characters of their own."""
+    lines = [
+        '\ufeffconst e\u0301te\u0301 = "😀" + lost',
+        'const b = "e\u0301e\u0301e\u0301e\u0301e\u0301" + e\u0301te\u0301',
+    ]
+
+    def place(line, word):
+        start = len(lines[line][: lines[line].index(word)].encode("utf-16-le")) // 2
+        return lsp.Range(lsp.Position(line, start), lsp.Position(line, start + len(word)))
+
+    editor.type("book.rules", 'rulebook "A":\n  include "parts/fire é.rules"\n')
+    editor.type(PART_NAME, newline.join(lines))
+    assert place(0, "lost") in [problem.range for problem in editor.problems(PART_NAME)]
+    asked = lsp.DefinitionParams(editor.document(PART_NAME), place(1, "+ e").end)
+    (found,) = editor.ask(lsp.TEXT_DOCUMENT_DEFINITION, asked)
+    assert found.range == place(0, "e\u0301te\u0301")
+    asked = lsp.DefinitionParams(editor.document(PART_NAME), place(1, '" + e').start)
+    assert not editor.ask(lsp.TEXT_DOCUMENT_DEFINITION, asked)
+
+
+def test_places_in_a_file_that_is_not_open_are_in_its_own_text(editor, folder):
+    line = 'const a = "e\u0301e\u0301" + lost'
+    (folder / PART_NAME).write_bytes(line.encode("utf-8-sig"))
+    editor.type("book.rules", 'rulebook "A":\n  include "parts/fire é.rules"\n')
+    assert editor.problems(PART_NAME)[0].range.start == lsp.Position(0, line.index("lost"))
+
+
 def test_an_unsaved_edit_is_judged_in_other_files_until_it_is_closed(editor):
     editor.type("errata.rules", ERRATA)
     editor.type(PART_NAME, PART.replace("reach = 2", "reach = 5"))

@@ -585,11 +585,25 @@ def test_a_page_replaces_a_page_but_not_a_rulebook(run, write, folder):
     run("diff", "outpost_errata", "--html", "outpost.rules", exit=2)
     assert "no folder" in run("render", "outpost", "-o", "absent/page.html", exit=2).stderr
     assert (folder / "outpost.rules").read_text() == book
-    run("render", write("broken.rules", "rule 1"), "-o", write("page.html", "earlier"), exit=2)
-    assert (folder / "page.html").read_text() == "earlier"
+    run("render", "noughts.rules", "-o", "page.html")
+    earlier = (folder / "page.html").read_bytes()
+    run("render", write("broken.rules", "rule 1"), "-o", "page.html", exit=2)
+    assert (folder / "page.html").read_bytes() == earlier
     run("render", folder / "outpost.rules", "-o", "page.html")
     page = (folder / "page.html").read_text(encoding="utf-8")
     assert "<h1>Outpost</h1>" in page and folder.name not in page, "it must not publish the editor's folders"
+
+
+@pytest.mark.parametrize(("words", "exit"), [("render outpost -o", 0), ("diff outpost_errata --html", 1)])
+def test_a_page_replaces_only_a_page_that_rulelang_wrote(run, write, folder, words, exit):
+    own = "<!DOCTYPE html>\n<title>My club</title>\n<p>Made with rulelang</p>"
+    command = [*words.split(), write("index.html", own)]
+    assert "not a page that rulelang wrote" in run(*command, exit=2).stderr
+    assert (folder / "index.html").read_text() == own
+    run(*command, "--overwrite", exit=exit)
+    run("render", "noughts.rules", "-o", "index.html")
+    run(*command, exit=exit)
+    assert "Outpost" in (folder / "index.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="This system has no named pipes.")

@@ -30,10 +30,11 @@ FLAGS = {
         *("--overwrite", "--json"),
     ],
     "git-diff": [],
+    "git-setup": [],
     "render": ["--since=", "--no-variants", "-o=", "--output=", "--overwrite"],
     "import": [
         *("--rows=", "--columns=", "--inverted", "--sheet=", "--range=", "--separator=", "--against="),
-        *("--table=", "--name=", "--date="),
+        *("--table=", "--name=", "--date=", "-o=", "--output=", "--overwrite"),
     ],
     "fmt": ["--check"],
     "new": ["--amends="],

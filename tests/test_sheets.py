@@ -393,3 +393,13 @@ def test_a_missing_extra_is_named(run, workbook, monkeypatch, command, module, l
     monkeypatch.setitem(sys.modules, library, None)
     said = run(*command.split(), exit=2).stderr
     assert f"needs {library}" in said and f"rulelang[{extra}]" in said
+
+
+def test_an_erratum_goes_to_a_file_that_finds_its_book(run, ask, write, folder):
+    sheet = write("fire.csv", run("table", "outpost.rules", "fire_table", "--csv").stdout.replace("X", "NE"))
+    (folder / "errata").mkdir()
+    command = "import", sheet, "--against", "outpost.rules", "--table", "fire_table", "-o", "errata/a.rules"
+    run(*command)
+    assert ask("eval", "errata/a.rules", "fire_table[6, 6]")["value"] == "NE"
+    assert "--overwrite" in run(*command, exit=2).stderr
+    run(*command, "--overwrite")

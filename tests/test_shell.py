@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from rulelang.report.shell import quoted
+from rulelang.paths import note_path, noting_paths, shortened
+from rulelang.report.shell import command, quoted
 
 WORDS = {
     "outpost": "outpost",
@@ -34,10 +35,30 @@ def test_a_word_has_one_form_for_every_shell(word, printed):
     "word", [*WORDS, "$HOME", "a$(echo b)", "a`echo b`", 'a"b', "a\\", r"\\host\a", "a\nb"]
 )
 def test_sh_reads_back_the_word(word):
-    command = f"printf '<%s>' {quoted(word)}"
-    assert subprocess.check_output(["sh", "-c", command], encoding="utf-8") == f"<{word}>"
+    line = f"printf '<%s>' {quoted(word)}"
+    assert subprocess.check_output(["sh", "-c", line], encoding="utf-8") == f"<{word}>"
 
 
 def test_a_word_with_no_common_form_stays_text_on_windows(monkeypatch):
     monkeypatch.setattr(sys, "platform", "win32")
     assert quoted("$(a) & b") == '"`$(a) & b"'
+
+
+def test_a_printed_command_starts_as_the_user_did(run, monkeypatch):
+    assert run("new", "D&D").stdout.endswith('Try: rulelang play "D&D.rules"\n')
+    monkeypatch.setenv("RULELANG_PYTHON", "py")
+    monkeypatch.setenv("RULELANG_SCRIPT", "C:/my tools/scripts/run.py")
+    assert run("new", "b").stdout.endswith('Try: py "C:/my tools/scripts/run.py" play b.rules\n')
+
+
+def test_a_command_on_a_page_names_no_folder(monkeypatch):
+    monkeypatch.setenv("RULELANG_SCRIPT", "C:/Users/jo/rulelang/scripts/run.py")
+    with noting_paths():
+        note_path("C:/Users/jo$e/my game.rules")
+        assert shortened(command("play", "C:/Users/jo$e/my game.rules")) == 'rulelang play "my game.rules"'
+
+
+def test_the_command_that_installs_an_extra_does_not_start_with_a_quote(run, monkeypatch):
+    monkeypatch.setattr(sys, "executable", "C:/Program Files/python.exe")
+    monkeypatch.setitem(sys.modules, "rulelang.lsp.server", None)
+    assert 'run: C:/Program" "Files/python.exe -m pip install pygls' in run("lsp", exit=2).stderr

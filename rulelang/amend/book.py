@@ -9,6 +9,7 @@ from attrs import Factory, define, frozen
 from rulelang.amend.version import Version
 from rulelang.citations import Rule
 from rulelang.diagnostics import Diagnostic, Span
+from rulelang.paths import split_revision
 from rulelang.syntax import nodes as n
 
 
@@ -36,7 +37,12 @@ class File:
 
     @property
     def stem(self) -> str:
-        return PurePosixPath(self.name).stem
+        return stem_of(self.name)
+
+
+def stem_of(name: str) -> str:
+    """What a file of amendments is called in a book, whichever folder or revision it is from."""
+    return PurePosixPath(split_revision(name)[1]).stem
 
 
 @define

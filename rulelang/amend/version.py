@@ -25,6 +25,13 @@ class Version:
     # PRINTED for no errata, a date for those up to then, None for all.
     until: str | None = None
 
+    def as_book(self) -> str:
+        """A BOOK string that names it."""
+        endings = [f"@{self.until}"] if self.until else []
+        endings += [f"+{name}" for name in (*self.roots[1:], *self.variants)]
+        endings += [f"~{name}" for name in self.without]
+        return self.roots[0] + "".join(endings)
+
     @staticmethod
     def of_text(text: str, name: str = "book.rules") -> Version:
         """The version that a single file with no includes makes."""

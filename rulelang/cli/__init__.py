@@ -15,9 +15,20 @@ from typing import Any, NoReturn
 import click
 
 from rulelang.diagnostics import RulesError, error
+from rulelang.paths import note_path, noting_paths
 
 # Each has some COMMANDS. They are imported only as far as the one that is asked for.
-_MODULES = ("reading", "questions", "games", "studies", "comparing", "publishing", "sheets", "editing")
+_MODULES = (
+    "reading",
+    "questions",
+    "games",
+    "studies",
+    "comparing",
+    "publishing",
+    "sheets",
+    "editing",
+    "git_setup",
+)
 
 
 def _commands() -> Iterator[click.Command]:
@@ -47,10 +58,19 @@ def _give_up(problem: OSError) -> NoReturn:
     sys.exit(2)
 
 
+def _use_utf_8() -> None:
+    """A terminal knows its own encoding. For a file or a pipe, Windows would pick one that loses letters."""
+    for stream, encoding in ((sys.stdin, "utf-8-sig"), (sys.stdout, "utf-8"), (sys.stderr, "utf-8")):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else encoding, errors="replace")
+
+
 class _Commands(click.Group):
     def main(self, *args: Any, **options: Any) -> Any:
+        _use_utf_8()
         try:
-            return super().main(*args, **options)
+            with noting_paths():
+                return super().main(*args, **options)
         except OSError as problem:  # From printing the help, or an error.
             _give_up(problem)
 
@@ -69,15 +89,15 @@ class _Commands(click.Group):
         atexit.register(gc.freeze)  # Nor is it worth taking one apart on the way out.
         from rulelang.cli.output import complain, say_failure
 
-        for stream in (sys.stdin, sys.stdout, sys.stderr):
-            if isinstance(stream, io.TextIOWrapper):
-                stream.reconfigure(errors="replace")
         sys.set_int_max_str_digits(0)  # Exact odds can be very long fractions.
-        wants_json = "--json" in ctx.args
+        words = list(ctx.args)
         try:
             return _on_a_large_stack(super().invoke, ctx)
         except click.UsageError as misuse:
-            if wants_json:
+            if "--json" in words:
+                for word in (word.partition("=")[2] if word.startswith("--") else word for word in words):
+                    note_path(word)
+                    note_path(repr(word)[1:-1])  # As click quotes it.
                 say_failure(error("usage", misuse.format_message()))
             raise
         except RulesError as failure:
@@ -85,6 +105,7 @@ class _Commands(click.Group):
         except OSError as problem:
             if not problem.filename:
                 _give_up(problem)
+            note_path(str(problem.filename))
             complain(error("file", f"Cannot use the file {problem.filename}: {problem.strerror}."))
         except KeyboardInterrupt:
             complain(error("interrupted", "Stopped."))

@@ -8,13 +8,14 @@ from pathlib import Path
 
 import click
 
-from rulelang.books import read_bytes, text_of
 from rulelang.cli.output import complain, load, say
 from rulelang.diagnostics import RulesError, error, plural
 from rulelang.editing.files import encoded_like, write_whole
 from rulelang.extras import needs_extra
-from rulelang.report.shell import quoted
+from rulelang.paths import refuse_loop
+from rulelang.report.shell import command
 from rulelang.report.text import harmless
+from rulelang.textfiles import read_bytes, text_of
 
 
 @click.command()
@@ -36,7 +37,7 @@ def fmt(paths: tuple[Path, ...], only_check: bool) -> None:
             old = text_of(data, str(file))
             if (tidy := formatted(str(file), old)) != old:
                 if not only_check:
-                    write_whole(file, encoded_like(data, tidy, str(file)))
+                    write_whole(file, encoded_like(data, tidy))
                 say(f"{'Would format' if only_check else 'Formatted'} {file}")
                 changed += 1
         except RulesError as failure:
@@ -56,7 +57,8 @@ def new(name: str, amends: str | None) -> None:
 
     path = Path(name.removesuffix(".rules") + ".rules")
     if not (title := path.name.removesuffix(".rules").replace("_", " ").strip(" .")):
-        raise click.UsageError("Give the book a name, as in: rulelang new my_game")
+        raise click.UsageError(f"Give the book a name, as in: {command('new', 'my_game')}")
+    refuse_loop(path)
     if os.path.lexists(path):
         raise error("file", f"{path} already exists.", None, "Choose another name.")
     if amends:
@@ -65,7 +67,7 @@ def new(name: str, amends: str | None) -> None:
         text = starter_book(title[0].upper() + title[1:])
     path.parent.mkdir(parents=True, exist_ok=True)
     write_whole(path, harmless(text).encode())
-    say(f"Wrote {path}. Try: rulelang {'diff' if amends else 'play'} {quoted(path.as_posix())}")
+    say(f"Wrote {path}. Try: {command('diff' if amends else 'play', path.as_posix())}")
 
 
 @click.command()

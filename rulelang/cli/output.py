@@ -14,14 +14,24 @@ from rulelang.analysis.versions import build
 from rulelang.books import find_version
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Code
+from rulelang.paths import note_path, refuse_loop, shortened
 from rulelang.play.bots import BOTS
 from rulelang.report import diagnostics
 from rulelang.report.text import harmless
 
 T = TypeVar("T")
 C = TypeVar("C", bound=Callable[..., Any])
-FILE = click.Path(dir_okay=False, path_type=Path)
 _WANTS_JSON = "rulelang.json"
+
+
+class _File(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        note_path(str(Path(value)))
+        refuse_loop(value)
+        return super().convert(value, param, ctx)
+
+
+FILE = _File(dir_okay=False, path_type=Path)
 
 
 def _note_json(ctx: click.Context, _: click.Parameter, value: bool) -> bool:
@@ -30,7 +40,7 @@ def _note_json(ctx: click.Context, _: click.Parameter, value: bool) -> bool:
 
 
 json_option = click.option(
-    "--json", "as_json", is_flag=True, callback=_note_json, help="Print one JSON document."
+    "--json", "as_json", is_flag=True, is_eager=True, callback=_note_json, help="Print one JSON document."
 )
 bot_option = click.option(
     "--bot",
@@ -60,12 +70,20 @@ def say(*lines: str, err: bool = False) -> None:
 
 
 def say_file(text: str) -> None:
-    """For what is redirected into a file: always UTF-8, so that no letter is lost."""
+    """For what is redirected into a file, with its line ends as they are."""
     click.echo(harmless(text).encode(), nl=False)
 
 
 def say_json(document: dict[str, Any]) -> None:
-    click.echo(json.dumps(document, indent=2))
+    click.echo(json.dumps(_without_folders(document), indent=2))
+
+
+def _without_folders(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_without_folders(key): _without_folders(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_folders(item) for item in value]
+    return shortened(value) if isinstance(value, str) else value
 
 
 def complain(failure: RulesError) -> None:

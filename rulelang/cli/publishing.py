@@ -13,8 +13,13 @@ from rulelang.analysis.witness import Witness
 from rulelang.cli.output import FILE, load, say
 from rulelang.diagnostics import error
 from rulelang.editing.files import write_whole
+from rulelang.paths import note_path
 from rulelang.report import diff as report
 from rulelang.report.balance import balance_text
+
+# templates/base.html has this near its start.
+_OWN_MARK = b'<meta name="generator" content="rulelang">'
+_HEAD_BYTES = 2_000
 
 
 @click.command()
@@ -24,7 +29,7 @@ from rulelang.report.balance import balance_text
 )
 @click.option("--no-variants", is_flag=True, help="Leave out the variants that are off.")
 @click.option("-o", "--output", "path", type=FILE, required=True, help="The HTML file to write.")
-@click.option("--overwrite", is_flag=True, help="Let it replace a file that does not end in .html.")
+@click.option("--overwrite", is_flag=True, help="Let it replace a file that is not a page of rulelang's.")
 def render(book: str, since: str | None, no_variants: bool, path: Path, overwrite: bool) -> None:
     """Write the living rulebook as one HTML file."""
     from rulelang.report.pages import rulebook_page
@@ -56,16 +61,22 @@ def write_diff_page(
 
 def check_page_path(path: Path, overwrite: bool) -> None:
     """Before the work, which may be long. A page is written again after every edit, so it replaces
-    another freely, but a slip of the hand must not replace a rulebook."""
+    one of our own freely, but a slip of the hand must not replace anything else."""
     if not path.parent.is_dir():
+        note_path(str(path.parent))
         raise error("file", f"There is no folder called {path.parent}.", None, "Make it, or choose another.")
     if path.suffix.lower() in (".pdf", ".doc", ".docx"):
         hint = "Choose a name that ends in .html. To make a PDF, print that from a browser."
         raise error("file", f"This writes a web page, which would not open as {path}.", None, hint)
-    is_page = path.resolve().suffix.lower() in (".html", ".htm")
-    if path.is_file() and path.stat().st_size and not (is_page or overwrite):
-        hint = "Choose a name that ends in .html, or add --overwrite."
-        raise error("file", f"{path} already exists, and is not a page.", None, hint)
+    if path.is_file() and path.stat().st_size and not overwrite and not _is_own_page(path):
+        message = f"{path} already exists, and is not a page that rulelang wrote."
+        raise error("file", message, None, "Choose another name, or add --overwrite.")
+
+
+def _is_own_page(path: Path) -> bool:
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+    return head.startswith(b"<!DOCTYPE html>") and _OWN_MARK in head
 
 
 COMMANDS = (render,)

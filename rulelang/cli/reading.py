@@ -88,6 +88,11 @@ def test(book: str, only: str, as_json: bool) -> None:
     sys.exit(int(bool(failures)))
 
 
+def refuse_to_replace(path: Path) -> None:
+    if path.is_file() and path.stat().st_size:
+        raise error("file", f"{path} already exists.", None, "Choose another name, or add --overwrite.")
+
+
 def find_table(program: Program, name: str) -> tuple[Program, Chart]:
     """The table, and the book with the variant that has it, if it needs one. Raises RulesError."""
     known: list[str] = []
@@ -111,8 +116,8 @@ def table(book: str, name: str, as_csv: bool, xlsx: Path | None, overwrite: bool
         raise click.UsageError("Give --csv or --json, not both.")
     if xlsx and xlsx.suffix.lower() != ".xlsx":
         raise click.UsageError("The file for --xlsx must end in .xlsx.")
-    if xlsx and xlsx.is_file() and xlsx.stat().st_size and not overwrite:
-        raise error("file", f"{xlsx} already exists.", None, "Choose another name, or add --overwrite.")
+    if xlsx and not overwrite:
+        refuse_to_replace(xlsx)
     _, chart = find_table(load(book).program, name)
     if xlsx:
         with needs_extra("xlsx", "Writing an xlsx file"):

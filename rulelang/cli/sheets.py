@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import datetime
+from pathlib import Path
 from typing import Any
 
 import click
 
-from rulelang.cli.output import load, say, say_file
-from rulelang.cli.reading import find_table
+from rulelang.cli.output import FILE, load, say, say_file
+from rulelang.cli.reading import find_table, refuse_to_replace
+from rulelang.editing.files import write_whole
+from rulelang.report.text import harmless
 
 _SORT = click.Choice(["odds", "bands", "names"])
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t"}
@@ -28,6 +31,8 @@ _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t"}
 @click.option("--table", metavar="NAME", help="The table, for --against.")
 @click.option("--name", metavar="NAME", help="The erratum's name.")
 @click.option("--date", type=click.DateTime(["%Y-%m-%d"]), metavar="2026-03-31", help="The erratum's date.")
+@click.option("-o", "--output", "path", type=FILE, help="Write it to this file.")
+@click.option("--overwrite", is_flag=True, help="Let it replace a file.")
 def import_chart(
     file: str,
     rows: Any,
@@ -40,6 +45,8 @@ def import_chart(
     table: str | None,
     name: str | None,
     date: datetime.datetime | None,
+    path: Path | None,
+    overwrite: bool,
 ) -> None:
     """Print a CSV or xlsx chart as a grid, or as an erratum."""
     from rulelang.editing.grids import grid_lines
@@ -54,6 +61,8 @@ def import_chart(
         raise click.UsageError("The book says what the keys are: leave out --rows, --columns and --inverted.")
     if name and not name.isidentifier():
         raise click.UsageError("An erratum's name is one word, such as fire_misprint.")
+    if path and not overwrite:
+        refuse_to_replace(path)
     notes: list[str] = []
     cells = read_cells(
         file, sheet, read_range(corners) if corners else None, _SEPARATORS.get(separator or "")
@@ -63,11 +72,16 @@ def import_chart(
     if against and table:
         program, chart = find_table(load(against).program, table)
         grid = grid_from(found, axes_of(chart), notes)
-        text = write_erratum(program, chart, grid, found, name, date.date().isoformat() if date else None)
+        day = date.date().isoformat() if date else None
+        text = write_erratum(program, chart, grid, found, name, day, path.parent if path else Path())
     else:
         text = "\n".join([*grid_lines(grid_from(found, Axes(rows, columns, inverted), notes)), ""])
     say(*notes, *[f"{file} agrees with `{table}`."] * (text is None), err=True)
-    say_file(text or "")
+    if path and text:
+        write_whole(path, harmless(text).encode())
+        say(f"Wrote {path}.")
+    else:
+        say_file(text or "")
 
 
 COMMANDS = (import_chart,)

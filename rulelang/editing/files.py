@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import codecs
 import os
 import shutil
 from pathlib import Path
 
-from rulelang.books import encoding_of
 from rulelang.diagnostics import error
+from rulelang.paths import refuse_loop
+from rulelang.textfiles import encoding_of
 
 
 def write_whole(path: Path, data: bytes) -> None:
     """Keeps the file's permissions, and any symbolic link to it. Raises RulesError."""
+    refuse_loop(path)
     if path.exists() and not path.is_file():  # A pipe or a device is written to, never replaced.
         path.write_bytes(data)
         return
@@ -33,13 +36,15 @@ def write_whole(path: Path, data: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def encoded_like(original: bytes, text: str, name: str) -> bytes:
-    """The text with the original's encoding, byte-order mark and line ends. Raises RulesError."""
-    encoding = encoding_of(original)
-    try:
-        old = original.decode(encoding)
-    except UnicodeDecodeError:
-        message = f"{name} has bytes that are not text, and rewriting it would lose them."
-        raise error("file", message, None, "Save it as UTF-8.") from None
+def encoded_like(original: bytes, text: str) -> bytes:
+    """The text with the original's encoding, byte-order mark and line ends."""
+    # Python's "utf-16" reads either order of bytes, but writes only this machine's.
+    encoding = "utf-16-be" if original.startswith(codecs.BOM_UTF16_BE) else encoding_of(original)
+    return laid_out_like(original.decode(encoding), text).encode(encoding)
+
+
+def laid_out_like(old: str, text: str) -> str:
+    """The text with the old one's byte-order mark and line ends."""
     newline = "\r\n" if "\r\n" in old else "\r" if "\r" in old and "\n" not in old else "\n"
-    return ("\ufeff" * old.startswith("\ufeff") + text.replace("\n", newline)).encode(encoding)
+    mark = "\ufeff" if old.startswith("\ufeff") else ""
+    return mark + text.replace("\n", newline)

@@ -10,6 +10,7 @@ from pathlib import Path
 from rulelang.amend import Book
 from rulelang.books import SHELF
 from rulelang.citations import Rule
+from rulelang.paths import split_revision
 from rulelang.syntax import nodes as n
 from rulelang.syntax.lexer import plain_cell
 
@@ -25,12 +26,12 @@ def text_value(text: str) -> str:
 
 def amends_target(name: str, folder: Path = Path()) -> str:
     """How a file in this folder names a version's file. A shipped book goes by name, to be found anywhere."""
-    revision, colon, rest = name.partition(":")
-    path = Path(rest if colon and len(revision) > 1 and not os.path.exists(name) else name).resolve()
-    if path.parent == SHELF.resolve() != folder.resolve():
+    path = Path(os.path.realpath(name if os.path.exists(name) else split_revision(name)[1]))
+    folder = Path(os.path.realpath(folder))
+    if path.parent == SHELF.resolve() != folder:
         return path.stem
-    is_reachable = path.drive == folder.resolve().drive
-    return Path(os.path.relpath(path, folder.resolve()) if is_reachable else path).as_posix()
+    is_reachable = path.drive == folder.drive
+    return Path(os.path.relpath(path, folder) if is_reachable else path).as_posix()
 
 
 def _template(name: str) -> str:

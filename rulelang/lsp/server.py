@@ -13,16 +13,18 @@ from pygls import uris
 from pygls.lsp.server import LanguageServer
 
 from rulelang import limits
-from rulelang.books import decode
 from rulelang.diagnostics import Diagnostic, RulesError, Source, Span
+from rulelang.editing.files import laid_out_like
 from rulelang.editing.layout import formatted
 from rulelang.lsp.hover import hover
 from rulelang.lsp.index import RULES, Entry
 from rulelang.lsp.names import Cursor
 from rulelang.lsp.outline import Item, outline
 from rulelang.lsp.page import page_of
+from rulelang.lsp.typed import typed_lines, typed_offset
 from rulelang.lsp.workspace import Workspace
 from rulelang.syntax import nodes as n
+from rulelang.textfiles import encoding_of, normalised, read_bytes
 
 # A pause in typing, in seconds, after which the book is checked.
 _PAUSE = 0.2
@@ -55,6 +57,8 @@ class Server(LanguageServer):
         self.books = Workspace()
         # An editor knows a file by the address that it opened, which may be a link.
         self.addresses: dict[str, str] = {}
+        # Files as the editor has them, or would on opening them, by real path.
+        self.typed: dict[str, str] = {}
         self.published: set[str] = set()
         self.checking: asyncio.Task[None] | None = None
         self.edits = 0
@@ -66,10 +70,21 @@ class Server(LanguageServer):
         path = os.path.realpath(name)
         return self.addresses.get(path) or uris.from_fs_path(path) or path
 
+    def typed_line(self, source: Source, line: int) -> str:
+        path = os.path.realpath(source.name)
+        if path not in self.typed:
+            try:
+                data = read_bytes(path)
+            except RulesError:
+                return source.line(line)
+            self.typed[path] = data.decode(encoding_of(data), "replace")
+        return "".join(typed_lines(self.typed[path])[line - 1 : line])
+
     def position(self, source: Source, line: int, offset: int | None) -> lsp.Position:
         """None is the end of the line."""
-        text = "".join(page_of(source).lines[line : line + 1])
-        return lsp.Position(line - 1, self.workspace.position_codec.client_num_units(text[:offset]))
+        text = self.typed_line(source, line)
+        before = text if offset is None else text[: typed_offset(text, offset)]
+        return lsp.Position(line - 1, self.workspace.position_codec.client_num_units(before))
 
     def location(self, span: Span) -> lsp.Location:
         """Of the word that starts there."""
@@ -80,20 +95,21 @@ class Server(LanguageServer):
 
     def cursor(self, uri: str, position: lsp.Position) -> Cursor:
         view = self.books.view(self.path(uri))
-        line = view.source.line(position.line + 1)
+        line = self.typed_line(view.source, position.line + 1)
         found = self.workspace.position_codec.position_from_client_units(
             [f"{line}\n"], lsp.Position(0, position.character)
         )
-        return Cursor(view, position.line + 1, found.character)
+        return Cursor(view, position.line + 1, len(normalised(line[: found.character])))
 
     def take(self, uri: str) -> None:
-        text = self.workspace.get_text_document(uri).source
-        self.addresses[self.path(uri)] = uri
-        self.books.texts[self.path(uri)] = decode(text.encode("utf-8-sig", "replace"))
+        path, text = self.path(uri), self.workspace.get_text_document(uri).source
+        self.addresses[path], self.typed[path] = uri, text
+        self.books.texts[path] = normalised(text.encode(errors="replace").decode())
         self.check_soon()
 
     def check_soon(self) -> None:
         self.edits += 1
+        self.typed = {path: self.typed[path] for path in self.books.texts}  # The others may have changed.
         if not self.checking or self.checking.done():
             self.checking = asyncio.create_task(self._check())
 
@@ -214,15 +230,9 @@ def _format(params: lsp.DocumentFormattingParams) -> list[lsp.TextEdit]:
         return []
     if new == old:
         return []
-    typed = server.workspace.get_text_document(params.text_document.uri).source
-    end = lsp.Position(
-        old.count("\n"), server.workspace.position_codec.client_num_units(re.split("[\r\n]", typed)[-1])
-    )
-    return [
-        lsp.TextEdit(
-            lsp.Range(lsp.Position(0, 0), end), new.replace("\n", "\r\n") if "\r\n" in typed else new
-        )
-    ]
+    typed = server.typed[path]
+    end = server.position(Source(path, old), len(typed_lines(typed)), None)
+    return [lsp.TextEdit(lsp.Range(lsp.Position(0, 0), end), laid_out_like(typed, new))]
 
 
 def serve() -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from attrs import asdict, frozen
 
 from rulelang.amend import Version
+from rulelang.amend.sharing import shareable
 from rulelang.diagnostics import RulesError, Source, Span, error
 from rulelang.interpreter.requests import Decision, Draw, Request, Roll
 from rulelang.play.game import Event, event_of
@@ -27,7 +28,8 @@ class Save:
 
     def heading(self) -> Event:
         setting = {"seed": self.seed, "bot": self.bot, "humans": self.humans}
-        return {"format": FORMAT, "version": FORMAT_VERSION, **setting, "rules": asdict(self.version)}
+        rules = asdict(shareable(self.version))
+        return {"format": FORMAT, "version": FORMAT_VERSION, **setting, "rules": rules}
 
 
 def line_of(entry: Event) -> str:
@@ -118,7 +120,7 @@ def _version(rules: Any) -> Version:
         raise KeyError
     until = None if rules["until"] is None else _typed(rules["until"], str)
     switches = _texts(rules["variants"]), _texts(rules["without"])
-    return Version(_typed(rules["label"], str), files, links, roots, *switches, until)
+    return shareable(Version(_typed(rules["label"], str), files, links, roots, *switches, until))
 
 
 def _not_a_save(span: Span) -> RulesError:

@@ -7,9 +7,12 @@ it, as in `costs"$"5.rules`. PowerShell reads that as one word only if it does n
 
 from __future__ import annotations
 
+import os
 import re
 import shlex
 import sys
+
+from rulelang.paths import note_path, shortened
 
 _BARE = re.compile(r"[\w./][\w./:@+~-]*")
 _SIGNS = re.compile(r"[^\w./-]+")
@@ -18,9 +21,28 @@ _ACTS_ON_WHAT_FOLLOWS = re.compile(r"[$%!].")
 _UNQUOTABLE = re.compile(r'["“”„`\n]|\\[\\$]|\\$')
 
 
+def program() -> str:
+    """What the reader types to start rulelang. scripts/run.py says so, since it puts nothing on the PATH."""
+    if script := os.environ.get("RULELANG_SCRIPT"):
+        typed = f"{os.environ.get('RULELANG_PYTHON', 'python')} {quoted(script)}"
+        note_path(typed, "rulelang")
+        return typed
+    return "rulelang"
+
+
+def command(*words: str) -> str:
+    return " ".join([program(), *map(quoted, words)])
+
+
 def quoted(word: str) -> str:
     """The word as one argument. The rare word that has no form common to the three shells is written
     for PowerShell on Windows, where cmd still takes it as text, and for sh elsewhere."""
+    if (short := shortened(word)) != word:  # Quotes may break up a path, which a page must still shorten.
+        note_path(_quoted(word), _quoted(short))
+    return _quoted(word)
+
+
+def _quoted(word: str) -> str:
     if _BARE.fullmatch(word):
         return word
     if _fits_in_quotes(word):

@@ -11,6 +11,7 @@ import re
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import count
+from pathlib import Path
 
 from attrs import evolve
 
@@ -44,21 +45,27 @@ def axes_of(chart: Chart) -> Axes:
 
 
 def write_erratum(
-    program: Program, chart: Chart, sheet: Grid, cells: Cells, name: str | None, date: str | None
+    program: Program,
+    chart: Chart,
+    sheet: Grid,
+    cells: Cells,
+    name: str | None,
+    date: str | None,
+    folder: Path,
 ) -> str | None:
-    """A file that amends the book, or None if the charts agree. `cells` are what `sheet` was read from.
+    """A file for `folder` that amends the book, or None if the charts agree.
 
-    Raises RulesError for a misfit.
+    `cells` are what `sheet` was read from. Raises RulesError for a misfit.
     """
     old = grid_of(chart)
     new = _in_the_books_words(chart, old, sheet)
     if new == old:
         return None
     version = program.book.version
-    links = {f"amends {amends_target(root)}": root for root in version.roots}
+    links = {f"amends {amends_target(root, folder)}": root for root in version.roots}
     opening = [
         f"rulebook {quoted(f'{program.book.title}: {chart.name}')}:",
-        *(f"  amends {quoted(amends_target(root))}" for root in version.roots),
+        *(f"  amends {quoted(amends_target(root, folder))}" for root in version.roots),
         "",
         _layer_heading(program, chart, name, date),
     ]

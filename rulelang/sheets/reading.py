@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from attrs import frozen
 
 from rulelang import limits
-from rulelang.books import decode, read_bytes
 from rulelang.diagnostics import error
 from rulelang.extras import needs_extra
 from rulelang.sheets.cells import Cell, Range
 from rulelang.sheets.csv_file import read_csv
 from rulelang.sheets.keys import Sort, is_key, read_keys
+from rulelang.textfiles import read_bytes, whole_text
 
 
 @frozen
@@ -35,7 +35,7 @@ def read_cells(path: str, sheet: str | None, within: Range | None, separator: st
         with needs_extra("xlsx", "Reading an xlsx file"):
             from rulelang.sheets.workbook import read_workbook
         cells = read_workbook(path, data, sheet, within)
-    elif "\0" in (text := decode(data)):
+    elif (text := whole_text(data, path)) is None:
         hint = "Open it in a spreadsheet, and save it as xlsx or CSV, with no password."
         raise error("file", f"{path} is neither a CSV nor an xlsx file.", None, hint)
     elif sheet is not None:

@@ -9,10 +9,12 @@ from importlib.resources import files
 
 import jinja2
 
+from rulelang.amend.sharing import short_label
 from rulelang.diagnostics import plural
+from rulelang.paths import shortened
 from rulelang.report.odds import percent
 from rulelang.report.pages.charts import least_width
-from rulelang.report.pages.words import public, spaced, titled
+from rulelang.report.pages.words import spaced, titled
 from rulelang.report.text import harmless
 
 
@@ -21,11 +23,14 @@ def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
+        finalize=lambda value: shortened(value) if type(value) is str else value,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {x.__name__: x for x in (spaced, titled, percent, plural, public, least_width)}
+    environment.filters |= {
+        x.__name__: x for x in (spaced, titled, percent, plural, short_label, least_width)
+    }
     return environment
 
 

@@ -40,11 +40,6 @@ def casing(texts: Iterable[str]) -> Callable[[str], str]:
     return lambda name: re.sub(r"[^\W\d_]+", lambda word: known.get(word[0].lower(), word[0]), name)
 
 
-def public(label: str) -> str:
-    """A version's name, without the folders of the editor's own computer."""
-    return re.sub(r"(^|\+)(?:[A-Za-z]:)?[/\\](?:[^+]*[/\\])?", r"\1", label)
-
-
 def printed_key(text: str) -> str:
     def band(part: str) -> str:
         low, dots, high = (end.strip() for end in part.partition(".."))
