@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import io
 import re
+import sys
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from importlib import resources
@@ -11,12 +13,14 @@ from unicodedata import normalize
 
 from attrs import frozen
 from lark import Lark
+from lark import __version__ as lark_version
 from lark.parsers.lalr_analysis import Shift
 
 from rulelang import limits
 from rulelang.diagnostics import Diagnostic, RulesError, Source, Span
 from rulelang.syntax import nodes as n
 from rulelang.syntax.builder import Builder
+from rulelang.syntax.cache import recall, remember
 from rulelang.syntax.errors import unexpected
 from rulelang.syntax.lexer import Lexer, Token
 
@@ -44,7 +48,14 @@ def grammar_text() -> str:
 @cache
 def _lark() -> Lark:
     builder: Any = Builder(parse_expression)
-    return Lark(grammar_text(), parser="lalr", lexer="basic", start=STARTS, transformer=builder, cache=True)
+    grammar = grammar_text()
+    key = f"{grammar} {STARTS} {list(vars(builder))} {lark_version} {sys.version_info[:2]}"
+    if tables := recall(key):
+        return Lark.load(io.BytesIO(tables))
+    lark = Lark(grammar, parser="lalr", lexer="basic", start=STARTS, transformer=builder)
+    lark.save(saved := io.BytesIO())
+    remember(key, saved.getvalue())
+    return lark
 
 
 @cache
