@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import textwrap
 
 import pytest
 from conftest import ROOT
@@ -103,6 +104,85 @@ def test_the_detailed_log_hides_the_list_of_beaches_from_argentina(run, folder):
     assert "list_beaches" in seen
     assert "Which three beaches" not in seen
     assert seen.count("shortlist") == seen.count("shortlist = ?") > 0
+
+
+# A scene takes the place of the game. The bot loads all that it can, and takes it to 1217.
+SCENE = """
+rulebook "A scene":
+  amends "port_stanley.rules"
+
+rule "test" "A scene":
+  replace phase game:
+    lay_out()
+    SCENE
+    choose(britain, 1..2, "Seen enough?")
+    end "Over"
+
+  phase lay_out unlogged:
+    screened = true during this lay_out
+    available[apc] = 1
+    available[helicopter] = 1
+    LAYOUT
+
+  tactic drive_on.get_on.everyone: +1
+  tactic drive_on.waypoint.to_the_spot: +1000 if option == 1217
+  tactic airlift.who.everyone: +1
+  tactic pick_landing_zone.where.to_the_spot: +1000 if option == 1217
+  tactic step_off.where.to_the_spot: +1000 if option == 1217
+"""
+
+# The two counters that change places, the layout, what happens, and words that Britain must be shown.
+SCENES = {
+    "an APC's followers": (
+        ("inf_12_b", "dummy_a"),
+        "put([apc_a], 1215)\nput_face_down([inf_12_b, dummy_a], 1215)",
+        "drive(apc_a)",
+        "Face-down counters go with it.",
+    ),
+    "a helicopter's passengers": (
+        ("inf_12_b", "dummy_a"),
+        "put([army_helicopter_a], 1215)\nput_face_down([inf_12_b, dummy_a], 1215)",
+        "airlift(army_helicopter_a, 1215)",
+        "have moved to 1217, which now holds 3",
+    ),
+    "the hexes to attack": (
+        ("inf_3_a", "inf_12_f"),
+        "put_supplied([para_2_a], 1215)\nput_face_down([inf_3_a], 1214)\nput_face_down([inf_12_f], 1216)",
+        "land_orders(britain)",
+        "choose `target`",
+    ),
+}
+
+
+@pytest.mark.parametrize("detail", [[], ["--detail"]], ids=["log", "detail"])
+@pytest.mark.parametrize(("pair", "layout", "scene", "words"), SCENES.values(), ids=SCENES)
+def test_britain_is_shown_the_same_whichever_counter_is_which(
+    run, write, folder, pair, layout, scene, words, detail
+):
+    def shown():
+        options = ["--human", "britain", "--seed", 1, "--save", "game.json", *detail]
+        output = run(
+            "play", "scene.rules", *options, typed=["why", "look Unit", "attack", "look", "quit"]
+        ).stdout
+        (folder / "game.json").unlink()
+        return output
+
+    copy_the_book(folder)
+    write(
+        "scene.rules",
+        SCENE.replace("SCENE", scene).replace("LAYOUT", textwrap.indent(layout, "    ").strip()),
+    )
+    before = shown()
+    assert words in before
+
+    # A counter's handle and hex go with its id, and what it really is goes with its row.
+    roster = folder / "port_stanley/order_of_battle.rules"
+    other = dict([pair, reversed(pair)])
+    text = roster.read_text(encoding="utf-8")
+    roster.write_text(
+        re.sub(rf"(?<=\| )({'|'.join(pair)})\b", lambda id: other[id[0]], text), encoding="utf-8"
+    )
+    assert shown() == before
 
 
 @pytest.mark.parametrize("bot", ["tactics", "random"])
