@@ -43,14 +43,16 @@ def play_on_worker(release: str, parcel: bytes, seeds: range) -> Batch | None:
 def play_on_cluster(table: Table, seeds: range, address: str) -> Games:
     """Close it to withdraw what is left. Raises RulesError if the cluster cannot do the work."""
     with _connect(address) as client:
+        # Asked now, since a worker with another version may die of its first batch.
+        mismatch = _mismatch(address)
         try:
             yield from in_order(_Cluster(client, parcel_of(table)), seeds)
-        except RulesError:
-            raise
         except (Exception, CancelledError) as problem:  # Whatever went wrong there is raised again here.
+            if mismatch:
+                raise mismatch from None
+            if isinstance(problem, RulesError):
+                raise
             is_lost = isinstance(problem, OSError | CancelledError) or client.status != "running"
-            if not is_lost or client.status == "running":
-                _refuse_other_versions(address)
             hint = "See that the scheduler is still running." if is_lost else _INSTALL
             raise error("cluster", f"The cluster at {address} failed: {_why(problem)}", None, hint) from None
 
@@ -68,19 +70,19 @@ def _connect(address: str) -> Any:
             raise ValueError("it needs a host and a port")
         return connect(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except Exception as problem:  # Another version of Dask can fail in any way.
-        if not isinstance(problem, OSError):
-            _refuse_other_versions(address)
+        if not isinstance(problem, OSError) and (mismatch := _mismatch(address)):
+            raise mismatch from None
         message = f"Cannot reach a Dask scheduler at `{address}`: {_why(problem)}"
         hint = "Give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786."
         raise error("cluster", message, None, hint) from None
 
 
-def _refuse_other_versions(address: str) -> None:
-    """Raises RulesError if they differ. Near versions often work together, so this is for after a failure."""
+def _mismatch(address: str) -> RulesError | None:
+    """The error to give if the cluster fails. Near versions often work together, so it is no bar itself."""
     try:
         own, others = asyncio.run(asyncio.wait_for(_versions(address), CONNECT_SECONDS))
-    except Exception:  # The failure that led here is then the one to report.
-        return
+    except Exception:  # It only explains a failure, and must not cause one.
+        return None
     for machine, theirs in others:
         for name, package in (
             ("Dask", "dask"),
@@ -91,7 +93,8 @@ def _refuse_other_versions(address: str) -> None:
             if here != there:
                 message = f"{machine} at {address} has {name} {there}, and this machine has {here}."
                 hint = "Install the same versions of Python and Dask on every machine."
-                raise error("cluster", message, None, hint) from None
+                return error("cluster", message, None, hint)
+    return None
 
 
 def _significant(package: str, version: str) -> str:
