@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -14,6 +15,15 @@ from rulelang.paths import note_path
 _LIBRARIES = {"xlsx": "openpyxl", "lsp": "pygls", "cluster": "distributed"}
 
 
+def _pip() -> str:
+    """PowerShell does not run a word in quotes, so a path that needs them cannot come first."""
+    path = Path(sys.executable).as_posix()
+    note_path(path, "python")
+    if re.fullmatch(r"[\w./:-]+", path):
+        return f"{path} -m pip"
+    return f'{os.environ.get("RULELANG_PYTHON", "python")} -m pip --python "{path}"'
+
+
 @contextmanager
 def needs_extra(extra: str, doing: str) -> Iterator[None]:
     """Goes round an import, and raises RulesError if its library is not installed."""
@@ -21,10 +31,7 @@ def needs_extra(extra: str, doing: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError:
         library = _LIBRARIES[extra]
-        # PowerShell does not run a word that starts with a quote, so only its spaces and signs are quoted.
-        python = re.sub(r"[^\w./:-]+", r'"\g<0>"', Path(sys.executable).as_posix())
-        note_path(python, "python")
-        hint = f"Install the extra `rulelang[{extra}]`, or run: {python} -m pip install {library}"
+        hint = f"Install the extra `rulelang[{extra}]`, or run: {_pip()} install {library}"
         raise error(
             "missing-extra", f"{doing} needs {library}, which is not installed.", None, hint
         ) from None

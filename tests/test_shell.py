@@ -61,4 +61,6 @@ def test_a_command_on_a_page_names_no_folder(monkeypatch):
 def test_the_command_that_installs_an_extra_does_not_start_with_a_quote(run, monkeypatch):
     monkeypatch.setattr(sys, "executable", "C:/Program Files/python.exe")
     monkeypatch.setitem(sys.modules, "rulelang.lsp.server", None)
-    assert 'run: C:/Program" "Files/python.exe -m pip install pygls' in run("lsp", exit=2).stderr
+    assert (
+        'run: python -m pip --python "C:/Program Files/python.exe" install pygls' in run("lsp", exit=2).stderr
+    )
