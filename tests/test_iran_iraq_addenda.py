@@ -65,6 +65,32 @@ def test_games_finish(ask, variants, bot):
     assert sum(summary["results"].values()) == 1
 
 
+@pytest.mark.parametrize("variants", ["", "+back_to_iraq"])
+def test_iraq_attacks_and_invades_in_1980_and_iran_stays_at_home(write, variants):
+    watch = """
+        rule "watch" "Stop after Turn 1":
+          var attacked: Bool = false
+          trigger note_attack before attack if actor == iraq and hex.home == iran:
+            attacked = true
+          trigger verdict after game_turn:
+            let invaded = any(hex_of(u).home == iran for u in deployed(iraq) if not is_a(u, kurds))
+            end "Iraq attacked: {attacked}, invaded: {invaded}. Iran invaded: {rallies > 0}."
+        """
+    rules = rulelang.load(f"{BOOK}{variants}+{write('watch.rules', watch)}")
+    results = {rules.play(seed=seed).result for seed in range(1, 6)}
+    assert results == {"Iraq attacked: true, invaded: true. Iran invaded: false."}
+
+
+def test_iran_carries_the_war_into_iraq_in_1982(write):
+    watch = """
+        rule "watch" "Stop when Iran enters Iraq":
+          trigger verdict when rallies > 0:
+            end "Iran enters Iraq in {year()}"
+        """
+    rules = rulelang.load(f"{BOOK}+{write('watch.rules', watch)}")
+    assert {rules.play(seed=seed).result for seed in (1, 2)} == {"Iran enters Iraq in 1982"}
+
+
 def test_on_the_second_map_the_tanker_war_is_fought_from_the_south_box(ask):
     def may_raid(at):
         given = f"turn = 11; ir_marines_23.at = {at}"
