@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
@@ -16,9 +17,10 @@ from rulelang.diagnostics import error, suggest_or_list
 from rulelang.interpreter import Code, Decision, Tracer
 from rulelang.play import game as games
 from rulelang.play.bots import BOTS
+from rulelang.play.secrets import discreetly
 from rulelang.play.views import View
 from rulelang.report.log import Log, reliance_json
-from rulelang.values import Member
+from rulelang.values import Member, Value
 
 
 def load(book: str) -> Rules:
@@ -109,23 +111,32 @@ class Game:
         """What must be decided now; None once the game is over."""
         if not (decision := self._decision):
             return None
-        view = View(self._game.machine, decision.side)
-        return Choice(
-            decision.side.name, view.prompt(decision), [label for _, label in view.options(decision)]
-        )
+        with discreetly(self._tracer):
+            prompt = View(self._game.machine, decision.side).prompt(decision)
+        return Choice(decision.side.name, prompt, [label for _, label in self._options()])
+
+    def _options(self) -> list[tuple[Value, str]]:
+        if not (decision := self._decision):
+            return []
+        with discreetly(self._tracer):
+            return View(self._game.machine, decision.side).options(decision)
 
     def choose(self, option: int) -> None:
         """Take the option at this index of `choice.options`."""
-        decision = self._decision
-        options = View(self._game.machine, decision.side).options(decision) if decision else []
+        options = self._options()
         if option not in range(len(options)):
             hint = f"Give 0 to {len(options) - 1}." if options else "The game is over."
             raise error("usage", f"There is no option {option!r}.", None, hint)
+        self._decision = None  # An error ends the game.
         self._game.answer(options[option][0])
         self._decision = self._game.play(BOTS[self._bot], self._tracer.sides)
 
     def copy(self) -> Game:
-        return Game(self._game.copy(), self._bot)
+        other = copy.copy(self)
+        other._game = self._game.copy()
+        assert other._game.machine.tracer
+        other._tracer = other._game.machine.tracer
+        return other
 
     def log(self, side: str | None = None) -> list[str]:
         """The log as one of `humans` may read it, or without a side, in full."""

@@ -25,6 +25,9 @@ GAME_STEPS = 50_000_000
 # Calls of routines, dice and changes.
 EFFECTS = 600_000
 LOG_LINES = 1_300_000
+# A log may run past this width by so many characters in all. After that, its long lines are cut short.
+LOG_WIDTH = 120
+LOG_OVERRUN = 2_000_000
 # With all that is inside its lists and records.
 LIST_LENGTH = 1_000_000
 # Characters, in the printed form that a digest is taken of.

@@ -8,8 +8,11 @@ from collections.abc import Iterable
 from functools import partial
 
 from rulelang.check.program import Store
+from rulelang.check.types import Kind
 from rulelang.citations import natural
+from rulelang.diagnostics import RulesError
 from rulelang.interpreter import veil
+from rulelang.interpreter.exposure import Exposure
 from rulelang.interpreter.memory import Mode
 from rulelang.interpreter.position import Position
 from rulelang.values import Member, Thing, Value, in_words, show
@@ -22,13 +25,18 @@ class Audience:
     def __init__(self, position: Position, sides: tuple[Member, ...], seed: int) -> None:
         self.position, self.sides, self.seed = position, sides, seed
         self.handles: dict[tuple[Member, str], dict[Thing, int]] = {}
-        # Handles go by what can be seen, and then by lot. The roster's order would give the names away.
+        self.exposure = Exposure()
         for side in sides:
             for kind in position.code.program.kinds.values():
-                for thing in sorted(
-                    position.living(kind) if kind.hides else (), key=partial(self._looks, side)
-                ):
-                    self.name(thing, side)
+                if kind.hides:
+                    self._deal_handles(kind, side)
+
+    def _deal_handles(self, kind: Kind, side: Member) -> None:
+        """They go by what can be seen, and then by lot. The roster's order would give the names away."""
+        numbers = self.handles.setdefault((side, kind.name), {})
+        things = (x for x in self.position.living(kind) if x not in numbers and self.is_anonymous(x, side))
+        for thing in sorted(things, key=partial(self._looks, side)):
+            numbers[thing] = len(numbers) + 1
 
     def _looks(self, side: Member, thing: Thing) -> list[str]:
         fields = self.position.code.program.kinds[thing.kind].fields.values()
@@ -59,13 +67,24 @@ class Audience:
     def copy_to(self, position: Position) -> Audience:
         other = self.looking_at(position)
         other.handles = {key: dict(numbers) for key, numbers in self.handles.items()}
+        other.exposure = self.exposure.copy()
         return other
 
     def is_hidden(self, store: Store, key: Value, side: Member | None) -> bool:
-        return bool(side and store.hides and veil.hides_cell(self.position, store, key, side))
+        if not (side and store.hides):
+            return False
+        if veil.hides_cell(self.position, store, key, side):
+            return True
+        self.exposure.open.add(((store, key), side))
+        return False
 
     def is_anonymous(self, thing: Thing, side: Member | None) -> bool:
-        return bool(side and veil.hides_name(self.position, thing, side))
+        if not (side and self.position.code.program.kinds[thing.kind].hides):
+            return False
+        if veil.hides_name(self.position, thing, side):
+            return True
+        self.exposure.open.add((thing, side))
+        return False
 
     def spoils(self, taint: Iterable[object], side: Member) -> bool:
         """Whether any of what a value was computed from is still hidden."""
@@ -80,6 +99,8 @@ class Audience:
         if side is None or not self.is_anonymous(thing, side):
             return thing.name
         numbers = self.handles.setdefault((side, thing.kind), {})
+        if thing not in numbers:
+            self._deal_handles(self.position.code.program.kinds[thing.kind], side)
         return f"{thing.kind}?{numbers.setdefault(thing, len(numbers) + 1)}"
 
     def description(self, thing: Thing, side: Member | None) -> str | None:
@@ -89,11 +110,13 @@ class Audience:
         if shown is None:
             return None
         run = position.code.function(shown, Mode.VEILED if side else Mode.PLAIN)
-        parts = (
-            veil.as_seen_by(position, side, lambda: run(position.cells, thing))
-            if side
-            else run(position.cells, thing)
-        )
+        describe = partial(run, position.cells, thing)
+        try:
+            parts = veil.as_seen_by(position, side, describe) if side else describe()
+        except RulesError:
+            # Nothing has traced what went into it.
+            self.exposure.has_been_private |= side is None and shown.may_read_hidden
+            raise
         if parts is None:
             return None
         return "".join(in_words(self._without_order(x, side), partial(self.name, side=side)) for x in parts)

@@ -120,7 +120,10 @@ class Machine:
                 raise _endless(f"{limits.DECISIONS:,} decisions", request)
             if position.effects > limits.EFFECTS:
                 raise _endless(f"{limits.EFFECTS:,} calls, dice and changes", request)
-            lines = position.tracer.lines if position.tracer else 0
+            lines = 0
+            if position.tracer:
+                lines = position.tracer.lines
+                position.tracer.answered(request)
             if self._fuel_used - lines * PER_LINE > _FUEL_FOR_A_GAME:  # The log has a limit of its own.
                 raise _endless(f"{limits.GAME_STEPS:,} steps", request)
             if lines > limits.LOG_LINES:

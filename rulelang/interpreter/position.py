@@ -89,6 +89,12 @@ class Position:
         other.journal = None if self.journal is None else list(self.journal)
         return other
 
+    def afresh(self) -> Position:
+        """A copy to ask questions of, which costs the game none of its steps."""
+        other = self.copy()
+        other.fuel = limits.STEPS * STEP
+        return other
+
     @property
     def columns(self) -> Cells:
         return self.cells[: len(self.code.program.stores)]
@@ -104,6 +110,10 @@ class Position:
             if sealer is not side:
                 known.put(store, key, old)
         return known
+
+    def sealers_of(self, store: Store, key: Value) -> set[Member]:
+        """The sides that have changed a cell in a `secretly` block that is still open."""
+        return {sealer for sealer, changed, place, _ in self.sealed if changed is store and place == key}
 
     def spend(self, fuel: int) -> None:
         self.fuel -= fuel
@@ -140,10 +150,11 @@ class Position:
         column = self.cells[store.index]
         if not store.keys:
             place = key.index if store.kind else 0
-            if (old := column[place]) == value:
+            old = column[place]
+            if is_same(old, value) if type(old) is tuple else old == value:
                 return
             column[place] = value
-        elif (old := self.get(store, key)) == value:
+        elif is_same(old := self.get(store, key), value):
             return
         elif value == self.code.defaults[store.index]:
             column.pop(key, None)
@@ -313,6 +324,11 @@ class Position:
 
     def _live(self, holds: list[_Hold]) -> Iterator[_Hold]:
         return (hold for hold in holds if not hold.store.kind or self.exists(hold.key))
+
+
+def is_same(old: Value, new: Value) -> bool:
+    """Python goes through two tuples before it looks at their lengths, which is slow as a list grows."""
+    return not (type(old) is type(new) is tuple and len(old) != len(new)) and bool(old == new)
 
 
 def place_name(store: Store, key: str | None) -> str:

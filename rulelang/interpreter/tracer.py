@@ -13,19 +13,22 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Iterable
+from functools import partial
 
 from attrs import evolve
 
+from rulelang import limits
 from rulelang.check import types as t
 from rulelang.check.charts import Chart
 from rulelang.check.program import SECRECY, Action, Clause, Function, Question, Routine, Store
 from rulelang.citations import Mark, Origin
 from rulelang.interpreter import runtime
 from rulelang.interpreter.audience import Audience, Taint
+from rulelang.interpreter.exposure import Exposure
 from rulelang.interpreter.memory import Mode, fixed_value
 from rulelang.interpreter.notes import Note, Piece, Sort, Source
 from rulelang.interpreter.offers import Search
-from rulelang.interpreter.position import STEP, Position, place_name
+from rulelang.interpreter.position import STEP, Position, is_same, place_name
 from rulelang.interpreter.requests import Decision, Ending
 from rulelang.values import Member, Thing, Value, show, signed, things_in
 
@@ -50,6 +53,8 @@ class Tracer:
         self.notes: list[Note] = []
         # How many notes there have been. Between two requests, a reader may clear those it has read.
         self.lines = 0
+        # By how many characters their values have run past the width of a log.
+        self._overrun = 0
         # All that has run, in the order that it first did.
         self.origins: dict[Origin, None] = {}
         self.taint = CLEAN
@@ -57,9 +62,7 @@ class Tracer:
         # Whether the rules that shape a decision's options count as having run.
         self.minds_options = True
         self.depth = 0
-        # How often `reveal` has told something that was hidden, or a `secretly` block has ended.
-        self.revelations = 0
-        # Where the notes of an open `secretly` block start.
+        # Where the notes start that no side may read: those of an open `secretly` block.
         self.sealed_from: int | None = None
         self._sealed: tuple[Source, ...] = ()
         # How many `unlogged` routines and functions, and how many comprehensions, are running.
@@ -82,6 +85,10 @@ class Tracer:
         other.position, other.audience = position, self.audience.copy_to(position)
         other.notes, other.origins, other._totals = list(self.notes), dict(self.origins), []
         other._stores, other._cited, other.surveyed = set(self._stores), set(self._cited), {}
+
+    @property
+    def exposure(self) -> Exposure:
+        return self.audience.exposure
 
     @property
     def marks(self) -> list[Mark]:
@@ -131,9 +138,12 @@ class Tracer:
             return ""
         audience = self.audience
         printer = printer or audience.show
+        if self._overrun > limits.LOG_OVERRUN:
+            printer = partial(_unless_long, printer)
         printed = printer(value, None)
         if len(printed) > _LONGEST_FREE_PIECE:
             self.position.spend(len(printed))
+            self._overrun += max(0, len(printed) - limits.LOG_WIDTH)
         if not self.sides:
             return printed
         seen = {side: None if audience.spoils(taint, side) else printer(value, side) for side in self.sides}
@@ -147,8 +157,22 @@ class Tracer:
         return value
 
     def set_aside(self) -> Taint:
+        """Whatever was being worked out has been acted on."""
         taint, self.taint = self.taint, CLEAN
+        if taint:
+            self.exposure.used |= taint
         return taint
+
+    def answered(self, decision: Decision) -> None:
+        """Call this as a decision is taken. One that is put to a person starts a new exposure."""
+        if not self.sides or len(decision.options) == 1:
+            return
+        if decision.side in self.sides:
+            is_private = bool(self._private) or self.sealed_from is not None
+            self.audience.exposure = Exposure(has_been_private=is_private, first_note=len(self.notes))
+            self.taint = CLEAN
+        else:
+            self.exposure.deciders.add(decision.side)
 
     def pass_on(self, *taints: Taint) -> None:
         self._passed = taints
@@ -162,7 +186,8 @@ class Tracer:
             self._first_read(store)
         if store.kind and (origin := store.roster_origins.get(key)):
             self.origins[origin] = None
-        if store.hides and any(self.audience.is_hidden(store, key, side) for side in self.sides):
+        is_sealed = self.sides and self.position.sealed and self.position.sealers_of(store, key)
+        if is_sealed or (store.hides and any(self.audience.is_hidden(store, key, s) for s in self.sides)):
             self.taint |= {(store, key)}
         return self.position.get(store, key)
 
@@ -186,14 +211,20 @@ class Tracer:
 
     def piece(self, outer: Taint, value: Value) -> Piece | str:
         taint, self.taint = self.taint, outer
+        if self.position.sealed:  # A prompt is read before its `secretly` block ends.
+            cells = (cause for cause in taint if isinstance(cause, tuple))
+            sealers = {sealer for cell in cells for sealer in self.position.sealers_of(*cell)}
+            seals = tuple(Source(None, sealer, is_sealed=True) for sealer in sealers)
+            self._sealed += seals
+            taint = taint.union(seals)
         return self._piece(value, taint, self.audience.tell)
 
     def reveal(self, outer: Taint, value: Value) -> Value:
-        taint, self.taint = self.taint, outer
+        taint, self.taint = self.set_aside(), outer
         if not self.muted:
-            self.revelations += any(self.audience.spoils(taint, side) for side in self.sides)
             for cause in taint:
                 if isinstance(cause, Source) and cause.value == value:
+                    self.exposure.has_unsealed |= any(map(cause.is_hidden_from, self.sides))
                     cause.is_revealed = True
         return value
 
@@ -207,6 +238,7 @@ class Tracer:
             for s in self.sides
             if self.audience.spoils(taint, s) or any(e.is_hidden_from(s) for e in earlier)
         )
+        self.set_aside()
         source = Source(
             value, owner, {*spoiled, *self._outsiders()}, bool(owner and self.sealed_from is not None)
         )
@@ -230,12 +262,14 @@ class Tracer:
 
     def begin_private(self, side: Member) -> None:
         self._private += (side,)
+        self.exposure.has_been_private = True
 
     def end_private(self) -> None:
         self._private = self._private[:-1]
 
     def secrecy(self, change: int) -> None:
         self.position.keep_secrets(change)
+        self.exposure.has_been_private = True
         if not self.position.cells[SECRECY][0]:
             self._unseal()
         elif self.sealed_from is None:
@@ -244,7 +278,7 @@ class Tracer:
     def _unseal(self) -> None:
         for source in self._sealed:
             source.is_sealed = False
-        self.revelations += 1
+        self.exposure.has_unsealed = True
         self.sealed_from, self._sealed = None, ()
 
     # Routines
@@ -266,6 +300,7 @@ class Tracer:
         return taints
 
     def leave(self, routine: Routine, taint: Taint) -> None:
+        self.set_aside()
         self.taint = taint
         self.depth -= routine.sort in _HEADINGS
         self.unlogged -= routine.is_unlogged
@@ -313,8 +348,10 @@ class Tracer:
             return
         search, taints = Search(self.position.cells, Mode.TRACED, action), [CLEAN]
         self.muted += 1
+        # The lists are worked out again only for their taints. They were used when they were offered.
+        self.set_aside()
+        used, self.exposure.used = self.exposure.used, set()
         for count, value in enumerate(args[1:], 1):
-            self.taint = CLEAN
             search.listed(args[:count])
             # A thing picked in the open is no secret just because hidden numbers narrowed the list.
             is_things = any(things_in(value))
@@ -323,6 +360,7 @@ class Tracer:
             )
             taints.append(self._source(value, args[0], frozenset(causes)))
         self.muted -= 1
+        self.exposure.used = used
         self._passed = tuple(taints)
 
     # Changes
@@ -348,7 +386,7 @@ class Tracer:
         self._keep_secret(store, key, value, taints)
         new = value if during else position.get(store, key)
         hidden = frozenset(side for side in self.sides if self.audience.is_hidden(store, key, side))
-        if new != old or during or was_hidden - hidden:
+        if not is_same(old, new) or during or was_hidden - hidden:
             place = self._piece(key, CLEAN, lambda k, side: place_name(store, self.audience.show(k, side)))
             lasting = f" during {during[0]} {during[1].name}" if during else ""
             parts = (place, " ", before, " -> ", self._piece(new, CLEAN), lasting)
@@ -370,7 +408,7 @@ class Tracer:
                     f"{store.name} = ",
                     self._piece(value, frozenset([(store, thing)])),
                 ]
-        self.taint = CLEAN
+        self.set_aside()
         copied = [", a copy of ", self._piece(model, CLEAN)] if model else []
         self._note("change", origin, "new ", self._piece(thing, CLEAN), *copied, *parts)
         return thing
@@ -475,6 +513,14 @@ class Tracer:
         self._note(
             "clause", clause.origin, self._piece(text, self.taint), is_detail=is_detail, remarks=remarks
         )
+
+
+def _unless_long(printer: Printer, value: Value, side: Member | None) -> str:
+    """A list that is sure to be too long is never gone through."""
+    if type(value) is tuple and len(value) > limits.LOG_WIDTH:
+        return "[...]"
+    printed = printer(value, side)
+    return printed if len(printed) <= limits.LOG_WIDTH else printed[: limits.LOG_WIDTH] + "..."
 
 
 def _assign(position: Position, store: Store, key: Value, value: Value, during: tuple[Value, ...]) -> None:

@@ -11,11 +11,12 @@ from typing import Any
 
 from rulelang import limits
 from rulelang.check.program import Routine
-from rulelang.diagnostics import error
+from rulelang.diagnostics import RulesError, error
 from rulelang.interpreter import DONE, PASS, Code, Decision, Draw, Ending, Finished, Machine, Roll, Tracer
 from rulelang.interpreter.position import Position, place_name
 from rulelang.play import chance
 from rulelang.play.bots import Bot
+from rulelang.play.secrets import fit_to_tell
 from rulelang.values import Member, Value, show
 
 # {"roll": [4, 2]}, {"draw": "alpha"} or {"side": "red", "choice": "alpha"}, where null is pass or done.
@@ -32,14 +33,19 @@ def game_of(code: Code) -> Routine:
 
 
 class Game:
-    """Raises RulesError, here and in `answer`, if the rules hit an error or a limit."""
+    """Raises RulesError, here and in `answer`, if the rules hit an error or a limit. It tells the
+    tracer's sides nothing that is hidden from them."""
 
     def __init__(
         self, code: Code, seed: int, tracer: Tracer | None = None, checks_invariants: bool = False
     ) -> None:
         if tracer:
             tracer.seed = seed
-        self.machine = Machine(code, game_of(code), tracer, checks_invariants)
+        routine, _ = game_of(code), code.start  # What fails before play holds no secret.
+        try:
+            self.machine = Machine(code, routine, tracer, checks_invariants)
+        except RulesError as failure:
+            raise fit_to_tell(failure, tracer) from None
         self.seed = seed
         # How many dice and draws, and how many events of any sort, there have been.
         self.chances = self.events = 0
@@ -63,7 +69,10 @@ class Game:
         self.events += 1
         if type(request) is not Decision:
             self.chances += request.count if isinstance(request, Roll) else isinstance(request, Draw)
-        self.machine.answer(value)
+        try:
+            self.machine.answer(value)
+        except RulesError as failure:
+            raise fit_to_tell(failure, self.machine.tracer) from None
 
     def play(self, bot: Bot, humans: Collection[Member] = (), events: int = sys.maxsize) -> Decision | None:
         """Play on to the end, to a human's decision that has more than one option, or for so many events."""
@@ -75,13 +84,21 @@ class Game:
                 elif request.side in humans:
                     return request
                 else:
-                    self.answer(self.any_of(request, bot(self.machine, request)))
+                    self.answer(self.any_of(request, self._liked(bot, request)))
             elif isinstance(request, Roll | Draw):
                 self.answer(self.by_chance(request))
             else:
                 assert isinstance(request, Finished), "a game asks only for chance and decisions"
                 break
         return None
+
+    def _liked(self, bot: Bot, decision: Decision) -> Sequence[Value]:
+        try:
+            return bot(self.machine, decision)
+        except RulesError as failure:
+            if tracer := self.machine.tracer:
+                tracer.answered(decision)
+            raise fit_to_tell(failure, tracer) from None
 
     def by_chance(self, request: Roll | Draw) -> Value:
         return chance.outcome(self.seed, self.chances, request)

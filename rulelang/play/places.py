@@ -30,18 +30,23 @@ def _seen(view: View, kind: t.Kind, thing: Thing, type: t.Type | None) -> Value:
     return view.position.get(store, thing)
 
 
+def is_on_show(view: View, hex: Hex) -> bool:
+    """A hex's place on the map would tell its name."""
+    return hex.on_map and not view.audience.is_anonymous(hex, view.side)
+
+
 def pieces(view: View) -> Iterator[Piece]:
     program = view.program
     for kind in (kind for kind in program.kinds.values() if program.hexes and not kind.grid):
         for thing in view.position.living(kind):
-            if (hex := _seen(view, kind, thing, program.hexes)) and hex.on_map:
+            if (hex := _seen(view, kind, thing, program.hexes)) and is_on_show(view, hex):
                 yield Piece(thing, hex, _seen(view, kind, thing, program.sides))
 
 
 def _hexes_of(view: View, things: Iterable[Thing]) -> list[Hex]:
     places = {piece.thing: piece.hex for piece in pieces(view)}
     found = (thing if isinstance(thing, Hex) else places.get(thing) for thing in things)
-    return sorted({hex for hex in found if hex and hex.on_map}, key=lambda hex: hex.index)
+    return sorted({hex for hex in found if hex and is_on_show(view, hex)}, key=lambda hex: hex.index)
 
 
 def hexes_in(view: View, decision: Decision) -> list[Hex]:

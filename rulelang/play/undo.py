@@ -1,10 +1,11 @@
-"""Taking back decisions, as far as the last die, draw or reveal."""
+"""Taking back decisions, for as long as that gives nobody hindsight."""
 
 from __future__ import annotations
 
-from rulelang.check.program import Store
+from rulelang.diagnostics import RulesError
+from rulelang.interpreter import Decision
 from rulelang.play.game import Game
-from rulelang.values import Member, Value
+from rulelang.play.secrets import has_learnt, has_secrets
 
 
 class History:
@@ -12,14 +13,14 @@ class History:
         self._points: list[Game] = []
 
     def remember(self, game: Game) -> None:
-        """Call this before each decision of a human."""
-        if self._points and _has_learnt(self._points[-1], game):
+        """Call this before each decision of a human that has more than one option."""
+        if not self._can_go_back(game):
             self._points.clear()
         self._points.append(game.copy())
 
     def undo(self, game: Game) -> Game | None:
-        """The game before the last remembered decision, unless that would let a player use hindsight."""
-        if not self._points or _has_learnt(self._points[-1], game):
+        """The game before the last remembered decision, or None if that may not be taken back."""
+        if not self._can_go_back(game):
             return None
         earlier = self._points.pop()
         earlier.record = game.record
@@ -27,19 +28,15 @@ class History:
             game.record({"undo": game.events - earlier.events})
         return earlier
 
-
-def _has_learnt(before: Game, now: Game) -> bool:
-    old, new = before.machine.tracer, now.machine.tracer
-    assert old and new
-    if before.chances != now.chances or old.revelations != new.revelations:
-        return True
-
-    def is_uncovered(store: Store, key: Value, side: Member) -> bool:
-        return old.audience.is_hidden(store, key, side) and not new.audience.is_hidden(store, key, side)
-
-    position = before.machine.position
-    for store in position.code.program.stores:
-        keys = position.keys_of(store) + (now.machine.position.keys_of(store) if store.keys else [])
-        if store.hides and any(is_uncovered(store, key, side) for key in keys for side in old.sides):
-            return True
-    return False
+    def _can_go_back(self, game: Game) -> bool:
+        if not self._points or self._points[-1].chances != game.chances:
+            return False
+        before, now = self._points[-1].machine, game.machine
+        assert now.tracer and isinstance(before.request, Decision) and isinstance(now.request, Decision)
+        side = before.request.side
+        if now.request.side is not side and has_secrets(now.tracer):
+            return False
+        try:
+            return not has_learnt(side, before.position.afresh(), now.tracer)
+        except (RulesError, RecursionError):  # Play did not need that test, so it goes on.
+            return False

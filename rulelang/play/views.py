@@ -1,4 +1,4 @@
-"""What one side is shown: the position, a decision, and why something is not on offer."""
+"""What one side is shown: the position, and a decision."""
 
 from __future__ import annotations
 
@@ -10,16 +10,12 @@ from rulelang.check import types as t
 from rulelang.check.program import PHASES, Action, Store
 from rulelang.citations import natural
 from rulelang.interpreter import DONE, PASS, Decision, Machine
-from rulelang.interpreter.memory import Mode
 from rulelang.interpreter.notes import Piece
-from rulelang.interpreter.offers import Args, Search, reason
 from rulelang.interpreter.position import place_name
-from rulelang.interpreter.veil import as_seen_by
 from rulelang.values import Member, Thing, Value, in_words, things_in
 
 # A kind with more things than this, such as a map's areas, lists only those that have changed.
 _MOST_UNCHANGED = 30
-_MOST_REASONS = 4
 
 
 @frozen
@@ -141,64 +137,3 @@ class View:
         if isinstance(option, bool):
             return "yes" if option else "no"
         return self.audience.describe(option, self.side)
-
-    # Why not
-
-    def why(self, decision: Decision, words: list[str]) -> list[str]:
-        """`words` are an action and some of its picks, or go on from those made so far."""
-        actions = {action.name: action for action in self.program.actions}
-        offered = self.position.cells[PHASES][0][-1].actions if decision.sort != "choice" else []
-        if words and words[0] in actions:
-            action = actions[words[0]]
-            if action not in offered:
-                phases = " or ".join(phase.name for phase in action.phases)
-                return [
-                    f"{action} is not offered here: it is for {phases} (rule {action.routine.origin.number})."
-                ]
-            return self._explain(action, (self.side,), words[1:])
-        if decision.action and words:
-            return self._explain(decision.action, decision.args, words)
-        if decision.action:
-            search = Search(self.position.cells, Mode.VEILED, decision.action)
-            listed = as_seen_by(self.position, self.side, lambda: search.listed(decision.args), ())
-            left_out = [
-                x for x in self.in_order(listed) if x not in (*decision.options, *(decision.group or ()))
-            ]
-            return [
-                line
-                for x in left_out
-                for line in self._explain(decision.action, decision.args, [self.show(x)])
-            ]
-        asked = [
-            action
-            for action in offered
-            if action.side in (None, self.side) and (words or action not in decision.options)
-        ]
-        return [line for action in asked for line in self._explain(action, (self.side,), words)]
-
-    def _explain(self, action: Action, args: Args, words: list[str]) -> list[str]:
-        picks = action.picks[len(args) - 1 :]
-        label = (
-            f"{action}({', '.join([*map(self.show, args[1:]), *words])})"
-            if args[1:] or words
-            else action.name
-        )
-        if len(words) > len(picks):
-            return [f"{label}: it takes only ({', '.join(pick.name for pick in action.picks)})."]
-        for pick, word in zip(picks, words, strict=False):
-            plain = Search(self.position.cells, Mode.PLAIN, action)
-            listed = () if plain.refusal(args) else plain.listed(args)
-            found = [value for value in listed if self.show(value) == word]
-            if not found and not plain.refusal(args):
-                return [f"{label}: {reason(pick.clause)}."]
-            if not found:
-                break
-            args = (*args, tuple(found) if pick.is_group else found[0])
-        if Search(self.position.cells, Mode.PLAIN, action).can_finish(args):
-            return [f"{label} is allowed."]
-        search = Search(self.position.cells, Mode.VEILED, action)
-        secret = ["the reason depends on something that you cannot see"]
-        reasons = as_seen_by(
-            self.position, self.side, lambda: list(dict.fromkeys(search.obstacles(args))), secret
-        )
-        return [f"{label}: {words}." for words in reasons[:_MOST_REASONS]]

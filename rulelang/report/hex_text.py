@@ -9,8 +9,10 @@ from statistics import median_low
 
 from rulelang.hexes import Hex
 from rulelang.interpreter import Decision
-from rulelang.play.places import pieces
+from rulelang.play.places import is_on_show, pieces
 from rulelang.play.views import View
+from rulelang.syntax import maps
+from rulelang.syntax import nodes as n
 from rulelang.values import Member
 
 # Inside a hex's sloping sides.
@@ -37,6 +39,15 @@ def _initials(view: View) -> dict[Member | None, str]:
     return letters
 
 
+def _symbols(view: View, hexes: list[Hex]) -> dict[Hex, str]:
+    """From the book's first picture, for the hexes where the side can see the field that it draws."""
+    kind = view.program.hexes
+    assert kind
+    drawn = (x for x in view.program.book.declarations if isinstance(x, n.Map) and maps.is_picture(x))
+    store = kind.fields[next(drawn).field]
+    return {hex: hex.grid.symbols[hex] for hex in hexes if not view.audience.is_hidden(store, hex, view.side)}
+
+
 def map_lines(
     view: View, focus: list[Hex], decision: Decision, width: int, is_wide: bool = False
 ) -> list[str]:
@@ -48,7 +59,8 @@ def map_lines(
     stacks: dict[Hex, Counter[Member | None]] = defaultdict(Counter)
     for piece in pieces(view):
         stacks[piece.hex][piece.side] += 1
-    letters = _initials(view)
+    letters, symbols = _initials(view), _symbols(view, hexes)
+    options = [hex for hex in hexes if hex in decision.options and is_on_show(view, hex)]
     left, top = min(hex.column for hex in hexes), min(hex.row for hex in hexes)
     canvas: dict[int, dict[int, str]] = defaultdict(dict)
 
@@ -59,13 +71,14 @@ def map_lines(
     for hex in hexes:
         put(hex, -1, 1, "_" * _ROOM)
     for hex in hexes:
-        mark = "*" if hex in decision.options else " "
+        mark = "*" if hex in options else " "
         stack = "".join(
             f"{letter}{stacks[hex][side]}" for side, letter in letters.items() if stacks[hex][side]
         )
-        put(hex, 0, 0, f"/{hex}{grid.symbols[hex][0]}{mark}\\")
+        put(hex, 0, 0, f"/{hex}{symbols.get(hex, '?')[0]}{mark}\\")
         put(hex, 1, 0, f"\\{stack[:_ROOM]:_^{_ROOM}}/")
-    key = [f"{symbol[0]} {grid.legend[symbol]}" for symbol in sorted({grid.symbols[hex] for hex in hexes})]
+    key = [f"{symbol[0]} {grid.legend[symbol]}" for symbol in sorted(set(symbols.values()))]
+    key += ["? hidden"] if len(symbols) < len(hexes) else []
     features = [store for store in kind.fields.values() if store.is_mutual and not store.is_unlogged]
     for sign, store in reversed(list(zip(_FEATURES, features, strict=False))):
         seen = [hex for hex in hexes if not view.audience.is_hidden(store, hex, view.side)]
@@ -75,7 +88,7 @@ def map_lines(
         key += [f"{sign} {store.name}"] * bool(sides)
     present = {side for hex in hexes for side in stacks[hex]}
     key += [f"{letter}1 one {side or 'other'} piece" for side, letter in letters.items() if side in present]
-    key += ["* an option"] * any(hex in decision.options for hex in hexes)
+    key += ["* an option"] if options else []
     lines = ("".join(canvas[y].get(x, " ") for x in range(max(canvas[y]) + 1)) for y in sorted(canvas))
     legend = textwrap.wrap("  ".join(entry.replace(" ", "\xa0") for entry in key), width - 2)
     return ["", *(f"  {line}" for line in lines), *("  " + line.replace("\xa0", " ") for line in legend)]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from rulelang import limits
 from rulelang.check import Program
 from rulelang.citations import Mark
 from rulelang.diagnostics import listing
@@ -33,6 +34,10 @@ def _news(note: Note) -> list[str]:
     return [layer for layer in note.origin.layers if layer != own or not layer.startswith("file ")]
 
 
+def cut_short(line: str) -> str:
+    return line if len(line) <= limits.LOG_WIDTH else line[: limits.LOG_WIDTH - 3] + "..."
+
+
 class Log:
     """Turns notes into lines, a batch at a time.
 
@@ -47,6 +52,7 @@ class Log:
         # The depths of the printed lines that the next could stand under.
         self._open: list[int] = []
         self._quoted: set[Mark] = set()
+        self._overrun = 0
 
     def lines(self, notes: Iterable[Note]) -> Iterator[str]:
         for note in notes:
@@ -85,7 +91,11 @@ class Log:
     def _line(self, number: str, text: str, *remarks: str) -> str:
         left, cited = in_margin(number, self.margin)
         aside = "; ".join([*cited, *remarks])
-        return f"{left}{'  ' * len(self._open)} {text}" + (f" ({aside})" if aside else "")
+        line = f"{left}{'  ' * len(self._open)} {text}" + (f" ({aside})" if aside else "")
+        if self._overrun > limits.LOG_OVERRUN:
+            return cut_short(line)
+        self._overrun += max(0, len(line) - limits.LOG_WIDTH)
+        return line
 
 
 def _cited(mark: Mark) -> str:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from rulelang.citations import Origin
-from rulelang.diagnostics import listing
+from rulelang.diagnostics import RulesError, listing
 from rulelang.interpreter import Decision
 from rulelang.interpreter.offers import reason
+from rulelang.play.refusals import Refusals
 from rulelang.play.views import View
 
 
@@ -15,7 +16,11 @@ def why_text(view: View, decision: Decision, words: list[str]) -> list[str]:
     """A list is any expression, so nothing can say why it lacks a value. The reader is sent to its rule."""
     offered = {name.casefold(): name for name in map(view.show, decision.options)}
     words = [offered.get(word.casefold(), word) for word in words]
-    if lines := view.why(decision, words):
+    try:
+        lines = Refusals(view, decision).of(words)
+    except (RulesError, RecursionError):  # Its message could name what is hidden, and play has not needed it.
+        return ["The rules hit an error or a limit in working that out."]
+    if lines:
         return [*lines, *_list_behind(view, lines[0])] if words and len(lines) == 1 else lines
     name = " ".join(words)
     if name.casefold() in offered:
