@@ -210,6 +210,72 @@ def test_an_endless_game_that_does_much_between_decisions(stops, monkeypatch, st
     stops("2,000 calls, dice and changes", body, "var n: Int = 0\nprocedure rest():\n  pass")
 
 
+# What an endless game does between its decisions, and other declarations.
+FLOODS = {
+    "list": ("xs += [roll d6]", "var xs: [Int]"),
+    "list of lists": ("xss = [xs, xs]\nxs += [1]", "var xs: [Int]\nvar xss: [[Int]]"),
+    "many lines": ('repeat 9: say "On and on."', ""),
+    "text": ('words += "On and on. "\nsay words', 'var words = ""'),
+    "long line": (f'say "{"On and on. " * 500}"', ""),
+    "long name": (f"{'n' * 5000} += 1", f"var {'n' * 5000} = 0"),
+    "depth": ("down(40)", 'procedure down(n: Int):\n  if n > 0: down(n - 1)\n  say "Up."'),
+    "no decisions": ('while true: say "{roll d6}"', ""),
+}
+
+
+@pytest.fixture
+def endless(write, monkeypatch):
+    monkeypatch.setattr(limits, "DECISIONS", 1_500)
+    monkeypatch.setattr(limits, "STEPS", 200_000)
+    monkeypatch.setattr(limits, "LOG_OVERRUN", 100_000)
+
+    def endless(name):
+        body, more = FLOODS[name]
+        loop = f"  while true:\n{textwrap.indent(body, '    ')}\n    let n = choose(bot, [1, 2])\n"
+        return write("l.rules", f'rulebook "L":\n  sides bot, me\n{more}\nphase game:\n{loop}')
+
+    return endless
+
+
+@pytest.mark.parametrize("options", [["--detail"], ["--detail", "--human", "me"]], ids=["bots", "human"])
+@pytest.mark.parametrize("name", FLOODS)
+def test_an_endless_game_prints_only_its_start_and_its_last_lines(endless, run, name, options):
+    stopped = run("play", endless(name), *options, exit=2)
+    assert "error[limit]" in stopped.stderr
+    assert len(stopped.output) < 60_000
+    assert re.search(r"(?m)^\.\.\. [\d,]+ lines left out \.\.\.\n(.+\n){40}\Z", stopped.stdout)
+
+
+@pytest.mark.parametrize("words", ["replay g.save --detail", "play --resume g.save", "eval l.rules game()"])
+@pytest.mark.parametrize("name", ["list", "text"])
+def test_an_endless_game_prints_little_by_other_commands(endless, run, name, words):
+    assert len(run("play", endless(name), "--save", "g.save", "--json", exit=2).output) < 1_000
+    stopped = run(*words.split(), exit=2)
+    assert "error[limit]" in stopped.stderr
+    assert len(stopped.output) < 1_000
+
+
+def test_a_game_that_ends_has_only_its_long_lines_cut_and_only_after_many(write, run, monkeypatch):
+    monkeypatch.setattr(limits, "LOG_OVERRUN", 10_000)
+    text = 'rulebook "L":\nvar xs: [Int]\nphase game:\n  repeat 500: xs += [7]\n  end "Over"\n'
+    changes = [line for line in run("play", write("l.rules", text)).stdout.splitlines() if " xs " in line]
+    assert len(changes) == 500
+    assert changes[59].count("7") == 119
+    assert changes[-1].endswith("xs [...] -> [...]")
+
+
+def test_a_long_log_is_whole_up_to_an_error_that_is_no_limit(write, run):
+    text = 'rulebook "L":\nphase game:\n  repeat 9999: say "Line {roll d6}."\n  end "{[1][1]}"\n'
+    assert run("play", write("l.rules", text), exit=2).stdout.count("Line ") == 9999
+
+
+def test_a_long_log_of_a_shipped_book_is_whole(run):
+    played = run("play", "isis_war", "--detail", "--save", "g.save").stdout
+    assert len(played) > 1_000_000
+    assert not re.search(r"left out \.\.\.|\[\.\.\.\]|\.\.\.\n", played)
+    assert played == run("replay", "g.save", "--detail").stdout
+
+
 def test_a_game_between_bots_keeps_no_notes_that_it_has_printed(write, run, monkeypatch):
     batches, lines = [], Log.lines
     monkeypatch.setattr(Log, "lines", lambda log, notes: batches.append(len(notes)) or lines(log, notes))

@@ -3,10 +3,12 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 
 import pytest
+from conftest import ROOT
 
 from rulelang.play.chance import splitmix
 
@@ -151,28 +153,28 @@ def test_undo_does_not_show_the_next_draw(run):
     assert re.search(r"hand\[north\] = 7\d\d\d", after)
 
 
+PEEK = """
+    rulebook "Peek":
+      sides me
+    var open = false
+    var prize = 77
+    hide lid: prize from me if not open
+    phase game:
+      open = confirm(me, "Open it?")
+      end "{confirm(me, words)}"
+    const words = "Keep it?"
+"""
+
+
 def test_undo_stops_at_a_reveal(write, run):
-    book = write(
-        "peek.rules",
-        """
-        rulebook "Peek":
-          sides me
-        var open = false
-        var prize = 77
-        hide lid: prize from me if not open
-        phase game:
-          open = confirm(me, "Open it?")
-          end "{confirm(me, words)}"
-        const words = "Keep it?"
-        """,
-    )
+    book = write("peek.rules", PEEK)
     assert "nothing to undo" in run("play", book, "--human", "me", typed=["yes", "undo"]).stdout
     assert "Undone." in run("play", book, "--human", "me", typed=["no", "undo"]).stdout
 
 
 def test_quitting_and_resuming_gives_the_same_game(run, ask, folder):
+    assert play_cards(run, "tidy", "1", "undo", "quit").endswith("rulelang play --resume cards.save\n")
     whole = ask("play", "cards.rules", "--human", "north", "--seed", 5, typed=["tidy", "2", "take", "pass"])
-    assert "--resume cards.save --human north" in play_cards(run, "tidy", "1", "undo", "quit")
     (folder / "cards.rules").unlink()
     assert ask("play", "--resume", "cards.save", "--human", "north", typed=["2", "take", "pass"]) == whole
     assert ask("replay", "cards.save") == whole | {"divergence": None}
@@ -182,8 +184,53 @@ def test_quitting_and_resuming_gives_the_same_game(run, ask, folder):
 def test_bots_that_take_over_leave_a_humans_save_alone(run, ask, folder):
     play_cards(run, "tidy", "1", options=["--save", "g.save"])
     before = (folder / "g.save").read_text()
-    assert ask("play", "cards.rules", "--resume", "g.save")["result"] == "Higher card"
+    assert ask("play", "cards.rules", "--resume", "g.save", "--human", "none")["result"] == "Higher card"
     assert (folder / "g.save").read_text() == before
+
+
+def prompts(output):
+    return re.findall(r"(?m)^(\w+)> ", output)
+
+
+def test_resuming_keeps_the_humans(run):
+    first = run("play", "raid_on_iran", "--human", "us", "--seed", 7, "--save", "a.save", typed=["quit"])
+    assert run("play", "--resume", "a.save", typed=["quit"]).stdout == first.stdout
+
+
+def test_resuming_keeps_the_humans_and_the_bot_of_the_last_sitting(run, folder):
+    play_cards(run, "tidy", "1", "undo", "1", "quit")
+    events = (folder / "cards.save").read_text().splitlines()[1:]
+    run("play", "--resume", "cards.save", "--human", "north", "--human", "south", "--bot", "random")
+    heading, *after = (folder / "cards.save").read_text().splitlines()
+    assert (json.loads(heading)["bot"], after) == ("random", events)
+    assert prompts(run("play", "--resume", "cards.save", typed=["take", "pass"]).stdout)[-1] == "south"
+
+
+def test_changing_sides_goes_on_in_a_new_file(run, folder):
+    run("play", "outpost", "--human", "raider", "--seed", 1)
+    before = (folder / "outpost.save").read_text()
+    said = run("play", "--resume", "outpost.save", "--human", "garrison").stderr
+    assert "A bot takes over from raider" in said
+    assert (folder / "outpost.save").read_text() == before
+    assert prompts(run("play", "--resume", "outpost-2.save").stdout) == ["garrison"]
+
+
+def test_nobody_cannot_play_beside_somebody(run):
+    assert "either" in run("play", "outpost", "--human", "none", "--human", "raider", exit=2).stderr
+
+
+def test_a_save_of_format_1_that_holds_an_undo_goes_back_to_its_human(run, ask, folder):
+    shutil.copy(ROOT / "tests/compatibility/1/outpost_unfinished.save", "old.save")
+    assert ask("play", "--resume", "old.save", "--human", "none")["digest"] == "7aabc49c0d891f14"
+    assert prompts(run("play", "--resume", "old.save").stdout) == ["raider"]
+
+
+def test_a_save_may_hold_an_undo_that_would_be_refused(run, ask, write, folder):
+    book = write("peek.rules", PEEK)
+    run("play", book, "--human", "me", typed=["yes"])
+    with open(folder / "peek.save", "a") as save:
+        save.write('{"undo": 1}\n{"side": "me", "choice": "false"}\n')
+    assert ask("play", "--resume", "peek.save", typed=["yes"])["decisions"] == 2
 
 
 def test_a_game_cut_anywhere_resumes_to_the_same_end(ask, folder):
@@ -269,3 +316,13 @@ def test_look_shows_a_variable_and_a_kind_that_never_changes(run):
     assert re.search(r"look hand\n +hand\[north\] +0\n +hand\[south\] +\?\n", seen)
     seen = run("play", "outpost", "--human", "raider", "--seed", 1, typed=["look zone", "quit"]).stdout
     assert re.search(r"\n +yard +open +\[keep, road, copse\]\n", seen)
+
+
+def test_undo_crosses_a_hand_over_in_a_game_without_secrets(write, run):
+    text = 'rulebook "Open":\n  sides a, b\nphase game:\n  end "{confirm(a, q)} {confirm(b, q)}"\n'
+    typed = ["yes", "undo", "no", "no"]
+    output = run(
+        "play", write("o.rules", text + 'const q = "Go?"\n'), "--human", "a", "--human", "b", typed=typed
+    ).stdout
+    assert prompts(output) == ["a", "b", "a", "b"]
+    assert "Result: false false" in output

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import secrets
-import shlex
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import click
@@ -15,6 +16,7 @@ from rulelang.analysis.coverage import measure
 from rulelang.analysis.replay import replay_against
 from rulelang.analysis.versions import build
 from rulelang.api import sides_named
+from rulelang.autosave import Autosave
 from rulelang.books import find_version
 from rulelang.cli.output import (
     FILE,
@@ -26,20 +28,25 @@ from rulelang.cli.output import (
     say,
     say_json,
 )
-from rulelang.cli.savefile import Recorder, open_save
+from rulelang.cli.savefile import SaveFile, open_save
 from rulelang.cli.seat import Seats
-from rulelang.diagnostics import RulesError
+from rulelang.diagnostics import RulesError, error
 from rulelang.interpreter import Code, Decision, Tracer
 from rulelang.interpreter.notes import Note
 from rulelang.play.bots import BOTS, Bot
-from rulelang.play.game import Game
+from rulelang.play.game import Event, Game
 from rulelang.play.paired import PairedGame, shared_sites
 from rulelang.play.saves import Save, answer_to
+from rulelang.play.secrets import SecretError
 from rulelang.play.undo import History
 from rulelang.report import diff, results
+from rulelang.report.holdback import Holdback
 from rulelang.report.log import Log
+from rulelang.report.shell import quoted
 
 _EVENTS_IN_A_BATCH = 10
+# A reserved word, so no side has it as a name.
+_NOBODY = "none"
 _detail_option = click.option("--detail", is_flag=True, help="Log every call and every change.")
 
 
@@ -47,12 +54,18 @@ _detail_option = click.option("--detail", is_flag=True, help="Log every call and
 @click.argument("book", required=False)
 @click.option("--seed", type=int, help="Fixes the dice and the bots.  [default: 1; a new one with --human]")
 @click.option(
-    "--human", "humans", multiple=True, metavar="SIDE", help="Play this side yourself. May be repeated."
+    "--human",
+    "humans",
+    multiple=True,
+    metavar="SIDE",
+    help="Play this side yourself. May be repeated. With --resume, `none` leaves every side to the bots.",
 )
 @click.option("--bot", type=click.Choice(list(BOTS)), help="Takes the other sides.  [default: tactics]")
 @click.option("--save", "target", type=FILE, help="Record the game here as it goes.")
 @click.option("--overwrite", is_flag=True, help="Let --save replace a file.")
-@click.option("--resume", "source", type=FILE, help="Play on from a saved game, under the rules saved in it.")
+@click.option(
+    "--resume", "source", type=FILE, help="Play on from a saved game, with its rules and its humans."
+)
 @click.option("--invariants", is_flag=True, help="Stop at a broken invariant, as `simulate` does.")
 @click.option("--paired-with", "other", metavar="BOOK", help="Use the dice of `diff --games` with this BOOK.")
 @_detail_option
@@ -73,40 +86,87 @@ def play(
     """Play a game. Bots take the sides that no human does."""
     if other and (source or humans):
         raise click.UsageError("--paired-with is for a new game between bots.")
-    if source:
-        earlier = open_save(source)
+    if _NOBODY in humans and set(humans) != {_NOBODY}:
+        raise click.UsageError(f"Give either --human {_NOBODY} or the sides that people play.")
+    file = open_save(source) if source else None
+    if file:
+        earlier = file.save
         _mention_other_rules(book, earlier)
     elif book is None:
         raise click.UsageError("Give a BOOK to play, or --resume FILE.")
     else:
-        earlier = Save(find_version(book), secrets.randbelow(10**9) if humans else 1, "tactics")
+        earlier = Save(
+            find_version(book), secrets.randbelow(10**9) if {*humans} - {_NOBODY} else 1, "tactics"
+        )
+    humans = () if _NOBODY in humans else humans or earlier.humans
     bot = bot or (earlier.bot if earlier.bot in BOTS else "tactics")
     save = evolve(earlier, seed=earlier.seed if seed is None else seed, bot=bot, humans=humans)
     code = Code(build(save.version))
     tracer = Tracer(sides_named(code, humans), takes_notes=bool(humans) or not as_json)
-    history, recorder = History(), Recorder(save)
-    if other:
-        sites, _ = shared_sites(code.program, load(other).program)
-        game: Game = PairedGame(code, save.seed, sites, tracer, invariants)
-    else:
-        game = _restored(code, save, tracer, invariants, history)
-    if target and not (source and target.exists() and target.samefile(source)):
-        recorder.start(target, overwrite)
-    elif source and (target or set(earlier.humans) <= set(humans)):
-        recorder.carry_on(source)
-    elif source:
-        say(f"A bot takes over from {', '.join(earlier.humans)}, so {source} is left as it is.", err=True)
-    game.record = recorder if humans or recorder.path else None
-    if humans or not as_json:
-        say(_title(code), err=as_json)
-    if humans:
-        game = _play_with_people(Seats(game, BOTS[bot], history, detail, err=as_json), recorder)
-    else:
-        _play_with_bots(game, BOTS[bot], Log(code.program, detail=detail), tracer.notes)
+    history = History()
+    with closing(Autosave(save)) as autosave, _showing_where_to_look(autosave, book, source, invariants):
+        if other:
+            sites, _ = shared_sites(code.program, load(other).program)
+            game: Game = PairedGame(code, save.seed, sites, tracer, invariants)
+        else:
+            game = _restored(code, save, tracer, invariants, history)
+        _find_a_file(autosave, file, target, overwrite)
+        if humans or not as_json:
+            say(_title(code), err=as_json)
+        if humans:
+            game.record = autosave
+            game = _play_with_people(Seats(game, BOTS[bot], history, autosave, detail, err=as_json))
+        else:
+            game.record = _strictly(autosave) if autosave.has_file else None
+            _play_with_bots(game, BOTS[bot], Log(code.program, detail=detail), tracer.notes)
     if as_json:
         say_json(results.game_json(game))
     elif game.ending:
         say("", *results.game_text(game))
+
+
+def _find_a_file(autosave: Autosave, source: SaveFile | None, target: Path | None, overwrite: bool) -> None:
+    humans = autosave.save.humans
+    replaced = [side for side in source.save.humans if side not in humans] if source else []
+    if target and not (source and target.exists() and target.samefile(source.path)):
+        autosave.start(target, overwrite)
+    elif source and (target or not replaced):
+        autosave.carry_on(source.path, source.data, source.text_for(autosave.save))
+    else:
+        if source:
+            say(f"A bot takes over from {', '.join(replaced)}, so {source.path} is left as it is.", err=True)
+        if humans:
+            autosave.start_in(Path())
+
+
+def _strictly(autosave: Autosave) -> Callable[[Event], None]:
+    """A game between bots is quickly played again, so it stops if its file cannot be written."""
+
+    def record(event: Event) -> None:
+        autosave(event)
+        if autosave.problem:
+            hint = "It holds the game up to here. Put that right, then play on with --resume."
+            raise error("file", autosave.problem, None, hint)
+
+    if autosave.problem:
+        raise error("file", autosave.problem)
+    return record
+
+
+@contextmanager
+def _showing_where_to_look(
+    autosave: Autosave, book: str | None, source: Path | None, invariants: bool
+) -> Iterator[None]:
+    """Gives an error that was withheld the command that shows it."""
+    try:
+        yield
+    except SecretError as failure:
+        if path := autosave.path if autosave.has_file else source:
+            command = f"rulelang play --resume {quoted(str(path))} --human {_NOBODY}"
+        else:
+            command = f"rulelang play {quoted(str(book))} --seed {autosave.save.seed}"
+        hint = f"To see it, and the secrets too: {command}" + (" --invariants" if invariants else "")
+        raise SecretError(failure.in_full, hint) from None
 
 
 def _title(code: Code) -> str:
@@ -151,29 +211,43 @@ def _restored(
 
 
 def _play_with_bots(game: Game, bot: Bot, log: Log, notes: list[Note]) -> None:
-    """Nobody can ask for a note again, so each is dropped once it is printed."""
+    """Nobody can ask for a note again, so each is dropped once it has been made a line."""
+    holdback = Holdback()
 
     def catch_up() -> None:
-        say(*log.lines(notes))
+        say(*holdback.passed(log.lines(notes)))
         notes.clear()
 
     try:
         while not game.ending:
             game.play(bot, events=_EVENTS_IN_A_BATCH)
             catch_up()
-    finally:
+    except (RulesError, KeyboardInterrupt) as failure:
         catch_up()
+        say(*holdback.after(failure) if isinstance(failure, RulesError) else holdback.last_lines())
+        raise
+    catch_up()
+    for lines in holdback.rest():
+        say(lines)
 
 
-def _play_with_people(seats: Seats, recorder: Recorder) -> Game:
+def _play_with_people(seats: Seats) -> Game:
+    autosave = seats.autosave
     try:
         seats.play()
     finally:
-        if not seats.game.ending:
-            if not recorder.path:
-                recorder.start_somewhere()
-            flags = "".join(f" --human {side}" for side in seats.humans)
-            seats.say(f"Saved. To play on: rulelang play --resume {shlex.quote(str(recorder.path))}{flags}")
+        autosave.finish()
+        if autosave.problem:
+            say(f"{autosave.problem} The game is not saved.", err=True)
+        elif seats.game.ending:
+            seats.report_saving()
+        elif not isinstance(sys.exception(), RulesError):
+            seats.say(f"Saved. To play on: rulelang play --resume {quoted(str(autosave.path))}")
+        else:
+            say(f"The game up to here is in {autosave.path}.", err=True)
+    if autosave.problem and not seats.game.ending:
+        hint = "Play in a folder that can be written, on a disk that has room."
+        raise error("file", "No file could be written, here or in your home folder.", None, hint)
     return seats.game
 
 
@@ -184,7 +258,7 @@ def _play_with_people(seats: Seats, recorder: Recorder) -> Game:
 @json_option
 def replay(file: Path, against: str | None, detail: bool, as_json: bool) -> None:
     """Replay a saved game."""
-    save = open_save(file)
+    save = open_save(file).save
     code, divergence = Code(build(save.version)), None
     if against:
         other = load(against)

@@ -7,19 +7,24 @@ import shutil
 import sys
 import textwrap
 import unicodedata
+from pathlib import Path
 
 import click
 
+from rulelang.autosave import Autosave
 from rulelang.cli.output import say
-from rulelang.diagnostics import suggest, suggest_or_list
+from rulelang.diagnostics import RulesError, suggest, suggest_or_list
 from rulelang.hexes import Hex
-from rulelang.interpreter import Decision
+from rulelang.interpreter import Decision, Tracer
+from rulelang.interpreter.notes import Note
 from rulelang.play.bots import Bot
 from rulelang.play.game import Game
 from rulelang.play.places import hexes_called, hexes_in, own_hexes
+from rulelang.play.secrets import discreetly
 from rulelang.play.undo import History
 from rulelang.play.views import Grid, View
 from rulelang.report.hex_text import map_lines
+from rulelang.report.holdback import Holdback
 from rulelang.report.log import Log
 from rulelang.report.reference import rule_text, table_text
 from rulelang.report.text import columns, harmless, width
@@ -34,84 +39,143 @@ _HELP = {
     "map, map NAME": "on a hex map, draw your part of it, or the part round a hex or a piece",
     "rule NUMBER": "read a rule",
     "table NAME": "read a chart",
-    "undo": "take back your last decision, as far as the last die, draw or reveal",
+    "undo": "take back your last decision, as far as the last die, draw or secret",
     "quit": "save the game and stop",
 }
 _LONG_LIST, _SHORT_GRID, _LONG_GRID = 12, 8, 20
 _COMMANDS = ("why", "look", "map", "rule", "table", "chart", "undo", "quit", "help")
+_QUIT = ("quit", "q", "exit")
+_CLEAR_SCREEN = "\033[2J\033[1;1H"
 
 
 class Seats:
     """Plays a game with people at some sides. Each is shown only its own view and log."""
 
-    def __init__(self, game: Game, bot: Bot, history: History, detail: bool, err: bool) -> None:
-        assert game.machine.tracer
+    def __init__(
+        self, game: Game, bot: Bot, history: History, autosave: Autosave, detail: bool, err: bool
+    ) -> None:
         self.game, self.bot, self.history, self.err = game, bot, history, err
-        self.humans = game.machine.tracer.sides
+        self.humans = self.tracer.sides
         self.logs = {side: Log(game.machine.code.program, side, detail) for side in self.humans}
         self.read = dict.fromkeys(self.humans, 0)
         # The rows of each kind, as each side was last told of them.
         self.seen: dict[Member, dict[str, dict[str, list[str]]]] = {}
         self.last: tuple[Member, list[str]] | None = None
+        # Who is at the keyboard. When two people take up a saved game, it could be either.
+        self.seated: Member | None = None
+        self.is_resumed = game.events > 0
+        self.autosave = autosave
+        # Where the players were last told that the game is saved, and whether it was failing.
+        self.saving: tuple[Path, bool] | None = None
+
+    @property
+    def tracer(self) -> Tracer:
+        assert self.game.machine.tracer
+        return self.game.machine.tracer
 
     def say(self, *lines: str) -> None:
         say(*lines, err=self.err)
 
     def play(self) -> None:
-        """Until the game ends or a player quits."""
+        """Until the game ends or a player quits. After Ctrl-C it shows nothing more: a die or a
+        decision may be on its way to a hidden place, or the keyboard in other hands."""
         self.say("Type an option's number, or `help`.")
         try:
             while decision := self.game.play(self.bot, self.humans):
-                if not self.ask(decision):
+                if not (self.seat(decision.side) and self.ask(decision)):
                     return
-        finally:
-            if self.game.ending or sys.exception():
-                self.catch_up(self.last[0] if self.last else self.humans[0])
+        except RulesError as failure:
+            self.show_last_lines(failure)
+            raise
+        self.catch_up(self.seated or self.humans[0])
+
+    def unread(self, side: Member) -> list[Note]:
+        notes = self.tracer.notes[self.read[side] : self.tracer.sealed_from]
+        self.read[side] += len(notes)
+        return notes
 
     def catch_up(self, side: Member) -> bool:
         """Print the side's log. Returns whether a phase has begun since it last looked."""
-        tracer = self.game.machine.tracer
-        assert tracer
-        notes = tracer.notes[self.read[side] : tracer.sealed_from]
-        self.read[side] += len(notes)
+        notes = self.unread(side)
         self.say(*self.logs[side].lines(notes))
         return any(note.sort == "phase" for note in notes)
+
+    def show_last_lines(self, failure: RulesError) -> None:
+        if not self.seated and len(self.humans) > 1:
+            return
+        side, holdback = self.seated or self.humans[0], Holdback()
+        self.say(*holdback.passed(self.logs[side].lines(self.unread(side))), *holdback.after(failure))
+
+    def seat(self, side: Member) -> bool:
+        """Wait until this side's player has the keyboard. Returns False to quit."""
+        is_other = self.seated is not side if self.seated else self.is_resumed and len(self.humans) > 1
+        if is_other and sys.stdin.isatty():
+            self.seated = None
+            click.echo(_CLEAR_SCREEN, nl=False, err=self.err)
+            if self.input(f"Hand over to {side}, then press Enter.") in (None, *_QUIT):
+                return False
+        self.seated = side
+        return True
 
     def ask(self, decision: Decision) -> bool:
         """Returns False to quit."""
         side, view = decision.side, View(self.game.machine, decision.side)
-        if self.last and self.last[0] is not side and sys.stdin.isatty():
-            click.clear()
-            self.input(f"Hand over to {side}, then press Enter.")
         is_new_phase = self.catch_up(side)
-        assert self.game.machine.tracer
-        self.say(*self.logs[side].open_headings(self.game.machine.tracer.depth))
-        if is_new_phase or self.last != (side, view.phases):
-            self.look(view, is_brief=True)
+        self.say(*self.logs[side].open_headings(self.tracer.depth))
+        with discreetly(self.tracer):
+            if is_new_phase or self.last != (side, view.phases):
+                self.look(view, is_brief=True)
+            options = view.options(decision)
+            self.report_saving()
+            self.list_options(view, decision, options)
         self.last = side, view.phases
-        options = view.options(decision)
-        self.list_options(view, decision, options)
-        while (line := self.input(f"{side}>")) is not None:
+        return self.converse(view, decision, options)
+
+    def converse(self, view: View, decision: Decision, options: list[tuple[Value, str]]) -> bool:
+        is_warned = False
+        while (line := self.input(f"{view.side}>")) is not None:
             if chosen := _chosen(line, view, options):
                 self.history.remember(self.game)
                 self.game.answer(chosen[0])
                 return True
             command, *words = re.findall(r"[^\s(),]+", line) or ["options"]
             command = command.casefold()
-            if command in ("quit", "q", "exit"):
-                break
-            if command in ("undo", "u") and self.undo():
-                return True
-            if command == "options":
+            if command in _QUIT:
+                self.autosave.finish()
+                if is_warned or not self.autosave.problem:
+                    break
+                is_warned = True
+                self.say(
+                    f"{self.autosave.problem} Put that right and type `quit` again, or it loses the game."
+                )
+            elif command in ("undo", "u"):
+                if self.undo():
+                    return True
+            elif command == "options":
                 self.list_options(view, decision, options)
-            elif command not in ("undo", "u"):
-                with self.game.machine.code.located(decision.question.span):
+            else:
+                with discreetly(self.tracer):
                     self.inform(command, words, view, decision)
         return False
 
+    def report_saving(self) -> None:
+        autosave = self.autosave
+        if autosave.problem:
+            autosave.catch_up()
+        if self.saving != (saving := (autosave.path, bool(autosave.problem))):
+            self.saving = saving
+            if autosave.problem:
+                say(
+                    f"{autosave.problem} Play goes on, but is not being saved until that is put right.",
+                    err=True,
+                )
+            else:
+                say(f"The game is saved as it goes, in {autosave.path}.", err=True)
+
     def input(self, prompt: str) -> str | None:
-        click.echo(harmless(f"{prompt} "), nl=False, err=self.err)
+        """None after Ctrl-C, or at the end of the input."""
         try:
+            click.echo(harmless(f"{prompt} "), nl=False, err=self.err)
             line = sys.stdin.readline()
         except KeyboardInterrupt:
             line = ""
@@ -177,11 +241,10 @@ class Seats:
     def undo(self) -> bool:
         earlier = self.history.undo(self.game)
         if earlier is None:
-            self.say("There is nothing to undo: undo stops at the last die, draw or reveal.")
+            self.say("There is nothing to undo: undo stops at a die, a draw, or whatever may tell a secret.")
             return False
-        assert earlier.machine.tracer
         self.game = earlier
-        self.read = {side: min(count, len(earlier.machine.tracer.notes)) for side, count in self.read.items()}
+        self.read = {side: min(count, len(self.tracer.notes)) for side, count in self.read.items()}
         self.say("Undone.")
         return True
 
@@ -229,7 +292,7 @@ class Seats:
 
 def _chosen(line: str, view: View, options: list[tuple[Value, str]]) -> list[Value]:
     """The option that a line names, in a list of one. A number is a place in the list, or a hex."""
-    is_hex = any(isinstance(option, Hex) and option.name == line for option, _ in options)
+    is_hex = any(isinstance(option, Hex) and view.show(option) == line for option, _ in options)
     if re.fullmatch("[0-9]{1,9}", line) and not is_hex:
         return [option for number, (option, _) in enumerate(options, 1) if number == int(line)]
     line = line.removeprefix("=").strip()
