@@ -271,6 +271,10 @@ TELLING = {
     "field of a new thing": (ASK + "new Unit(men = 1, post = secret)", ""),
     "reveal": (ASK + 'say "{reveal(secret)}"', ""),
     "branch, taken or not": (ASK + 'if secret > 4000:\n  say "Boom."', ""),
+    "branch that was taken before": (
+        "if secret > 4000:\n  " + ASK + "  shown = 1\nelse:\n  " + ASK + "  shown = 2",
+        "var shown = 0",
+    ),
     "trigger, fired or not": (ASK + "at = 4000", 'var at = 0\ntrigger mine when at > secret:\n  say "Boom."'),
     "options of a choice": (ASK + "let n = choose(red, [secret, 1])", ""),
     "actions on offer": (ASK, "action dig() during game:\n  forbid rock if secret > 4000\n  pass"),

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from attrs import evolve
 
 from rulelang.autosave import locked, refuse_to_replace
-from rulelang.books import decode
 from rulelang.cli.output import say
 from rulelang.editing.files import write_whole
 from rulelang.play.game import Event
 from rulelang.play.saves import Save, line_of, read_save, whole_lines
+from rulelang.textfiles import decode
 
 
 class SaveFile(NamedTuple):

@@ -376,6 +376,7 @@ class Tracer:
     ) -> None:
         position = self.position
         self.ran(store.origin)
+        self.exposure.used.update(*taints)  # The `if` that it stands under may have been tested long ago.
         if self.muted or store.is_internal:
             _assign(position, store, key, value, during)
             return
