@@ -146,7 +146,8 @@ class Seats:
                     break
                 is_warned = True
                 self.say(
-                    f"{self.autosave.problem} Put that right and type `quit` again, or it loses the game."
+                    f"{self.autosave.problem} Stopping now would lose the game.",
+                    "Put that right if you can, then type `quit` again.",
                 )
             elif command in ("undo", "u"):
                 if self.undo():
