@@ -1,8 +1,6 @@
 """What `diff` reports, and what it does not."""
 
 import re
-import subprocess
-import sys
 from collections import Counter
 
 import pytest
@@ -57,6 +55,7 @@ def test_the_json_of_a_changed_cell(ask):
         "old": "NE",
         "new": "-1",
         "affects_play": True,
+        "only_in": None,
         "layers": ["erratum misprint"],
         "reaches": ["fire", "shoot"],
         "reaches_rules": ["5"],
@@ -232,26 +231,6 @@ def test_swapping_old_and_new_mirrors_the_changes(first, second):
     assert is_placed(edit, [c.path for c in compare(Code(build(edit.base(version))), Code(one)).changes])
 
 
-def test_git_uses_it_as_a_driver(write, folder):
-    def git(*args):
-        driver = f"diff.rulelang.command={sys.executable} -m rulelang git-diff"
-        options = ["-c", "user.name=t", "-c", "user.email=t@example.com", "-c", driver]
-        return subprocess.run(["git", *options, *args], check=True, capture_output=True, text=True).stdout
-
-    write(".gitattributes", "*.rules diff=rulelang\n")
-    write("game.rules", 'rulebook "G":\n  include "parts/turns.rules"\n')
-    write("parts/turns.rules", "const turns = 1\n")
-    for command in ("init -q", "add .", "commit -qm first"):
-        git(*command.split())
-    write("parts/turns.rules", "const turns = 2\n")
-    write("outpost.rules", edited(("darkness: -1", "darkness: -2")))
-    write("cards.rules", "not a rulebook\n")
-    output = git("diff")
-    assert "turns  1 -> 2" in output
-    assert re.search(r"With the variant night:\n7 +fire_drm.darkness", output)
-    assert "+not a rulebook" in output
-
-
 def test_a_change_is_filed_under_the_rule_that_makes_it(write, ask):
     text = """
         rulebook "House rules":
@@ -302,3 +281,43 @@ def test_a_change_inside_a_match_says_for_which_case(write, ask):
     new = write("new.rules", edited(("no_effect: pass", "no_effect: alarm = false")))
     [change] = ask("diff", "outpost.rules", new, exit=1)["changes"]
     assert change["new"] == "no_effect: alarm = false"
+
+
+def test_a_roster_that_is_sorted_afresh_is_one_change(write, ask):
+    def book(name, numbers):
+        rows = "".join(f"  | u{number} | {number % 18} |\n" for number in numbers)
+        return write(name, f'rulebook "R":\nkind Unit:\n  men: Int\nroster Unit:\n  | id | men |\n{rows}')
+
+    old, new = book("a.rules", range(2000)), book("b.rules", sorted(range(2000), key=lambda x: x % 18))
+    [change] = ask("diff", old, new, exit=1)["changes"]
+    assert (change["kind"], change["path"], change["affects_play"]) == ("moved", "Unit.roster", True)
+    assert change["new"].startswith("u0, u18, u36")
+
+
+def test_a_change_by_supersedes_is_credited_to_the_layer_that_supersedes(write, ask):
+    fix = write("fix.rules", "erratum second_thoughts 2026-09-01 supersedes misprint:\n  set alarm = true\n")
+    for books in (["outpost_errata", f"outpost_errata+{fix}"], [f"outpost_errata+{fix}", "outpost_errata"]):
+        changes = ask("diff", *books, exit=1)["changes"]
+        assert {change["path"]: change["layers"] for change in changes} == {
+            "alarm": ["erratum second_thoughts"],
+            "fire_table[4, 1..2]": ["erratum second_thoughts"],
+        }
+
+
+@pytest.mark.parametrize(
+    "amendments",
+    [
+        "remove player_turn.fire_phase",
+        "remove game.garrison_turn.player_turn",
+        "remove game.garrison_turn",
+        "remove player_turn.movement_phase\n  insert before player_turn.fire_phase: movement_phase(side)",
+        "remove player_turn.fire_phase\n  insert after player_turn.movement_phase:\n    fire_phase(side)",
+    ],
+)
+def test_the_removal_of_a_phase_call_is_credited_to_its_layer(write, ask, amendments):
+    book = write(
+        "book.rules", OUTPOST.replace("player_turn(garrison)", "player_turn(garrison)\n          pass")
+    )
+    fix = write("fix.rules", f"erratum shorter:\n  {amendments}\n")
+    changes = ask("diff", f"{book}+{fix}", exit=1)["changes"]
+    assert {tuple(change["layers"]) for change in changes} == {("erratum shorter",)}

@@ -58,23 +58,26 @@ def uses(entity: object) -> Iterator[object]:
             yield default
 
 
+def reachable(first: Iterable[object]) -> list[object]:
+    """These, and all that they may use."""
+    reached: dict[object, None] = {}
+    pending = list(first)
+    while pending:
+        if (entity := pending.pop()) not in reached:
+            reached[entity] = None
+            pending += uses(entity)
+    return list(reached)
+
+
 def within_reach(
     program: Program, routine: Routine, stirs: Callable[[ir.Node], bool] = changes_state
 ) -> list[object]:
     """All that some run of the routine may use. `stirs` says what can set off a `when` trigger."""
-    reached: dict[object, None] = {}
-
-    def visit(first: Iterable[object]) -> None:
-        pending = list(first)
-        while pending:
-            if (entity := pending.pop()) not in reached:
-                reached[entity] = None
-                pending += uses(entity)
-
-    visit([routine])
+    reached = reachable([routine])
     if any(map(stirs, _nodes(reached))):
-        visit(part for watch in program.watches for part in (watch.holding, watch.guard))
-    return list(reached)
+        watching = [part for watch in program.watches for part in (watch.holding, watch.guard)]
+        return reachable([*watching, routine])
+    return reached
 
 
 def leading_to(program: Program, targets: Iterable[object]) -> set[object]:

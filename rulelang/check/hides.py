@@ -61,7 +61,8 @@ def _hide(scope: Scope, function: Function, node: n.Hide, target: n.Expr) -> Non
             hint = "A parameter of a `hide` is the thing that it hides, or a variable's key."
             context.fail("type", f"Nothing here says which `{local.name}` is meant.", span, hint)
     named = frozenset(kind.fields.values()) - {*stores} if isinstance(kind, t.Kind) else stores[0]
-    context.checked[id(node)] = (*context.checked.get(id(node), ()), constant(named, span), *function.body)
+    hidden = constant((named, locals), span)
+    context.checked[id(node)] = (*context.checked.get(id(node), ()), hidden, *function.body)
     hide = Hide(function, bool(keys))
     for store in stores:
         store.hides.append(hide)

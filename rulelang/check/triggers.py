@@ -54,7 +54,7 @@ def check_trigger(context: Context, routine: Routine, node: n.Trigger) -> None:
     guard.body = (ir.For(span, loop.local, loop.items, body),) if loop else body
     context.checked[id(node)] = (
         *context.checked.get(id(node), ()),
-        constant(tuple(subjects), span),
+        constant(tuple(subjects) if timing.subject else (), span),
         *guard.body,
     )
     routine.params = [t.Parameter(local.name, local.type) for local in locals]

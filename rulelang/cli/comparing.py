@@ -2,35 +2,33 @@
 
 from __future__ import annotations
 
-import difflib
-import os
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from rulelang.analysis.diff import compare
+from rulelang.analysis.diff import compare_books
 from rulelang.analysis.diff.examples import broken_examples, is_dropped
 from rulelang.analysis.evaluate import Asked
 from rulelang.analysis.forks import cores
 from rulelang.analysis.odds import exact
-from rulelang.analysis.versions import base_of, build, other_variants
+from rulelang.analysis.versions import base_of, build
 from rulelang.analysis.witness import Witness, find_witness
 from rulelang.analysis.witness.case import STEPS
 from rulelang.analysis.witness.writing import as_example
-from rulelang.books import book_holding, decode, find_version
+from rulelang.books import find_version
 from rulelang.cli import studies
+from rulelang.cli.git_driver import git_diff
 from rulelang.cli.output import FILE, bot_option, json_option, say, say_json, situation_options
 from rulelang.cli.publishing import check_page_path, write_diff_page
 from rulelang.cli.questions import choices_option
 from rulelang.cli.savefile import Recorder, write_new
-from rulelang.diagnostics import RulesError, error
+from rulelang.diagnostics import error
 from rulelang.interpreter import Code
 from rulelang.play.saves import Save
 from rulelang.report import diff as report
 from rulelang.report.balance import balance_json, balance_text
-from rulelang.report.diff_by_rule import fitting_text
+from rulelang.report.diff_by_rule import comparison_text
 
 
 @click.command()
@@ -93,8 +91,8 @@ def diff(
         check_page_path(page_path, overwrite)
     after = find_version(new or old)
     before = find_version(old) if new else base_of(after)
-    comparison = compare(Code(build(before)), Code(build(after)))
-    changes = comparison.changes
+    comparison = compare_books(Code(build(before)), Code(build(after)))
+    changes = comparison.every_change
     odds = [
         exact(version, Asked(question, given, example), bool(choices))
         for version in (before, after)
@@ -113,6 +111,7 @@ def diff(
         say_json(
             {
                 "changes": [report.change_json(change) for change in changes],
+                "variants_on_offer": comparison.on_offer,
                 "broken_examples": report.broken_json(broken),
                 "odds": report.odds_json(*odds) if odds else [],
                 "witness": report.witness_json(witness),
@@ -121,12 +120,12 @@ def diff(
             }
         )
     else:
-        say(*fitting_text(changes, in_full), *[""] * bool(changes), report.count_text(changes))
+        say(*comparison_text(comparison, in_full))
         say(*["", *report.broken_text(broken)] if broken else ())
         say(*["", *report.odds_text(question, *odds)] if question else ())
         say(*["", *report.witness_text(witness, changes)] if witness else ())
         say(*["", *balance_text(balance)] if balance else ())
-    sys.exit(max(int(bool(changes)), studies.conclude(balance) if balance else 0))
+    sys.exit(max(int(comparison.has_differences), studies.conclude(balance) if balance else 0))
 
 
 def _write(
@@ -144,41 +143,6 @@ def _write(
         for event in story.events[0]:
             recorder(event)
         recorder.start(save_path, overwrite)
-
-
-@click.command("git-diff", context_settings={"ignore_unknown_options": True})
-@click.argument("args", nargs=-1, required=True)
-def git_diff(args: tuple[str, ...]) -> None:
-    """For git to call, as the diff driver of .rules files.
-
-    It falls back on a plain diff for a file that is new, deleted or does not load.
-    """
-    path = args[7] if len(args) > 7 else args[0]
-    say(f"diff {path}")
-    if len(args) < 7:  # An unmerged file.
-        return
-    texts = [decode(Path(name).read_bytes()) if os.path.isfile(name) else "" for name in (args[1], args[4])]
-    try:
-        book = book_holding(path, texts[1])
-        old, new = (Code(build(find_version(book, {path: text}))) for text in texts)
-        lines = list(_changes_with_variants(old, new))
-        say(*lines or ["No changes."], "")
-    except RulesError:
-        before, after = (text.splitlines() for text in texts)
-        say(*difflib.unified_diff(before, after, f"a/{path}", f"b/{path}", lineterm=""))
-
-
-def _changes_with_variants(old: Code, new: Code) -> Iterator[str]:
-    """An edit may be inside a variant, so each is compared too, for what is its own."""
-    yield from report.changes_text(changes := compare(old, new).changes)
-    told = {(change.path, change.old, change.new) for change in changes}
-    olds, news = (
-        {name: Code(program) for name, program in other_variants(code.program)} for code in (old, new)
-    )
-    for name in olds | news:
-        found = compare(olds.get(name, old), news.get(name, new)).changes
-        if own := [change for change in found if (change.path, change.old, change.new) not in told]:
-            yield from (f"With the variant {name}:", *report.changes_text(own))
 
 
 COMMANDS = (diff, git_diff)

@@ -10,6 +10,7 @@ from itertools import zip_longest
 from typing import Any
 
 from rulelang.analysis.diff import Change
+from rulelang.analysis.diff.changes import TACTICS, UNPLACED
 from rulelang.analysis.odds import Distribution
 from rulelang.analysis.witness import Witness
 from rulelang.analysis.witness.story import Story
@@ -46,6 +47,12 @@ def excerpt(text: str, others: str | None = None) -> str:
 def _summary(change: Change) -> tuple[str, list[str]]:
     """What goes on the change's own line, and the lines beneath."""
     old, new = change.old, change.new
+    if change.path.endswith(UNPLACED):
+        return "changed", ["It does not work as it did, but diff cannot say where.", *_was_and_now(old, new)]
+    if change.path.endswith(TACTICS):
+        return "no effect on play", ["Other tactics now score its decisions, so bots may choose otherwise."]
+    if change.kind == "moved" and change.path.endswith(".roster"):
+        return "sorted afresh", _was_and_now(old, new)
     if (
         old
         and new
@@ -54,15 +61,16 @@ def _summary(change: Change) -> tuple[str, list[str]]:
         return f"{'' if change.kind == 'changed' else change.kind + ': '}{old} -> {new}", []
     if change.kind != "changed":
         return change.kind, [excerpt(new or old or "")]
-    details = [
-        f"{word} {excerpt(text, other)}"
-        for word, text, other in (("was", old, new), ("now", new, old))
-        if text
-    ]
+    details = _was_and_now(old, new)
     if change.affects_play:
         return "changed", details
     is_words = not change.parts or (change.parts[-1].can_affect_play and change.parts[-1].sort != "table")
     return "words only" if is_words else "no effect on play", details
+
+
+def _was_and_now(old: str | None, new: str | None) -> list[str]:
+    texts = ("was", old, new), ("now", new, old)
+    return [f"{word} {excerpt(text, other)}" for word, text, other in texts if text]
 
 
 def described(change: Change) -> tuple[str, list[str]]:
@@ -118,6 +126,7 @@ def change_json(change: Change) -> dict[str, Any]:
         "old": change.old,
         "new": change.new,
         "affects_play": change.affects_play,
+        "only_in": change.only_in,
         "layers": change.layers,
         "reaches": [part.name for part in change.reaches],
         "reaches_rules": rules_reached([change]),
@@ -232,13 +241,17 @@ def story_json(story: Story) -> dict[str, Any]:
 
 
 def witness_text(witness: Witness, changes: list[Change]) -> Iterator[str]:
+    endings = [change.only_in for change in changes if change.affects_play]
     if witness.story:
         yield from story_text(
             witness.story, f"Witness: {f'in {witness.call} ' if witness.call else ''}the versions part"
         )
-    elif witness.tries or any(change.affects_play for change in changes):
+    elif witness.tries or None in endings:
         yield f"Witness: none in {plural(witness.tries, 'try', 'tries')}."
         yield "There may still be one: try more --steps, or another --seed."
+    elif endings:
+        advice = f"Add {endings[0]} to both books." if endings[0] else "Give both books with no endings."
+        yield f"Witness: none in 0 tries, since what may affect play is not in force. {advice}"
     else:
         yield "Witness: none in 0 tries, since no change was found that may affect play."
 

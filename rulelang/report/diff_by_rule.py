@@ -6,15 +6,45 @@ import textwrap
 from collections.abc import Iterator
 from itertools import groupby
 
-from rulelang.analysis.diff import MARKS, Change
+from rulelang.amend.version import PRINTED
+from rulelang.analysis.diff import MARKS, Change, Comparison
 from rulelang.diagnostics import listing, plural
-from rulelang.report.diff import changes_text, described, rules_reached
+from rulelang.report.diff import changes_text, count_text, described, rules_reached
 
 # A diff with no more changes than this is listed in full.
 _FEW = 40
 # More cells of one grid than this are only counted.
 _MOST_CELLS = 12
 _WIDTH, _INDENT = 100, "    "
+
+
+def comparison_text(comparison: Comparison, in_full: bool = False) -> Iterator[str]:
+    changes = comparison.every_change
+    for ending in dict.fromkeys(change.only_in for change in changes):
+        if ending is not None:
+            yield _version_title(ending)
+        yield from fitting_text([change for change in changes if change.only_in == ending], in_full)
+        yield ""
+    names = comparison.on_offer
+    yield count_text(changes) if changes or not names else "The rules in force are the same."
+    if names:
+        these = (
+            f"the variants {listing(names)}, which are" if names[1:] else f"the variant {names[0]}, which is"
+        )
+        yield f"The amending file also has {these} off."
+
+
+def _version_title(ending: str) -> str:
+    sign, names = ending[:1], ending[1:].split("+")
+    if sign == "+":
+        return f"With the {'variants' if names[1:] else 'variant'} {listing(names)}:"
+    if sign == "~":
+        return f"Without the erratum {names[0]}:"
+    if sign == "@":
+        return (
+            "As printed, before any erratum:" if names == [PRINTED] else f"With the errata up to {names[0]}:"
+        )
+    return "With all errata and no variants:"
 
 
 def fitting_text(changes: list[Change], in_full: bool = False) -> Iterator[str]:

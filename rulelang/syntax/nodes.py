@@ -30,14 +30,15 @@ C = TypeVar("C", bound=Cited)
 
 
 @cache
-def _said(sort: Any) -> list[str]:
+def said(sort: Any) -> list[str]:
+    """The fields by which a sort of node compares."""
     return [attribute.name for attribute in fields(sort) if attribute.eq]
 
 
 def with_origin(node: C, origin: Origin) -> C:
     """As `evolve`, at a third of the cost."""
     sort: Any = type(node)
-    copy: C = sort(*[getattr(node, name) for name in _said(sort)], span=node.span, origin=origin)
+    copy: C = sort(*[getattr(node, name) for name in said(sort)], span=node.span, origin=origin)
     return copy
 
 
@@ -52,13 +53,13 @@ def words_in(node: Node) -> set[str]:
         elif sort is tuple:
             pending += value
         elif isinstance(value, Node):
-            pending += [getattr(value, name) for name in _said(sort)]
+            pending += [getattr(value, name) for name in said(sort)]
     return words
 
 
 def children(node: Node) -> Iterator[Node]:
     sort: Any = type(node)
-    for name in _said(sort):
+    for name in said(sort):
         value = getattr(node, name)
         if isinstance(value, Node):
             yield value

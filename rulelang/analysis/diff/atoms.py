@@ -14,11 +14,11 @@ from typing import Any
 
 from attrs import fields
 
+from rulelang.analysis.diff.noticed import Noticed
 from rulelang.check import ir
 from rulelang.check import types as t
 from rulelang.check.program import Function, Routine, Store
 from rulelang.citations import Origin
-from rulelang.interpreter.hoist import suspends
 from rulelang.values import Compound
 
 Atoms = list[Any]
@@ -28,8 +28,8 @@ _PLAIN = {str, int, Fraction, frozenset, ir.Local, t.Whole, t.Basic}
 class Flattener:
     """`named` has the ids of the objects that are declarations, or parts of one, in their own right."""
 
-    def __init__(self, named: set[int], with_words: bool) -> None:
-        self.named, self.with_words = named, with_words
+    def __init__(self, named: set[int], noticed: Noticed, with_words: bool) -> None:
+        self.named, self.noticed, self.with_words = named, noticed, with_words
 
     def __call__(self, *values: Any) -> Atoms:
         atoms: Atoms = []
@@ -53,6 +53,8 @@ class Flattener:
             match node:
                 case ir.Op(name="present" | "bounded", args=(value, _)):  # These follow from declarations.
                     return [value]
+                case ir.Op(name="surely", args=(value, _)):
+                    return "surely", value
                 case ir.Op(name="unexpected"):
                     return ["unexpected"]
                 case ir.Op(name="construct", args=(ir.Const(value=shape), *args)):
@@ -62,10 +64,10 @@ class Flattener:
                 ):
                     record: Any = value.type
                     return "field", value, [f for f in record.cases[record.name].fields if f.name == name]
-                case ir.Do(value=ir.Op(name="say")) | ir.Op(name="wording") if not (
-                    self.with_words or suspends(node)
-                ):
+                case ir.Do() if not self.with_words and self.noticed.says_only_words(node):
                     return ()
+                case ir.Op(name="wording", args=pieces) if not self.with_words:
+                    return [piece for piece in pieces if not self.noticed.is_only_words(piece)]
         sort: Any = type(node)
         return sort.__name__, *[getattr(node, name) for name in _meaningful(sort)], "."
 

@@ -13,6 +13,7 @@ from rulelang.analysis.diff.changes import Change, Kind
 from rulelang.analysis.diff.matching import Matching
 from rulelang.analysis.diff.parts import Outline, Part
 from rulelang.check import ir
+from rulelang.check.scope import mentioned
 from rulelang.citations import Origin
 from rulelang.syntax import nodes as n
 from rulelang.syntax.headings import heading, one_line
@@ -99,6 +100,8 @@ class BodyDiff:
         blocks = [_blocks(line) for line in (old, new)]
         if type(old.node) is not type(new.node) or not blocks[0] or len(blocks[0]) != len(blocks[1]):
             return
+        for side, line in enumerate((old, new)):
+            self.name_binders(side, line, id(old))
         for (a, a_head, a_body), (b, b_head, b_body) in zip(*blocks, strict=True):
             if self.key(0, a_head) != self.key(1, b_head):
                 yield self.change(
@@ -109,6 +112,19 @@ class BodyDiff:
                 *(list(_lines(outline, body, line.step, line.origin)) for outline, body, line in sides)
             ):
                 yield _in_arms(change, a, b) if isinstance(a, n.Arm) else change
+
+    def name_binders(self, side: int, line: _Line, pair: int) -> None:
+        """The statements under a loop or an arm are compared one by one, so the locals that its heading
+        brings in need names that hold for them all."""
+        code = _uncited(line.code)
+        if isinstance(code[0], ir.For):
+            self.lets[code[0].local] = "loop", pair
+        elif isinstance(line.node, n.Match) and isinstance(code[0], ir.Set):
+            subject = code[0].local
+            self.lets[subject] = "subject", pair
+            for node in ir.walk(code[1:]):
+                if isinstance(node, ir.Set) and subject in mentioned([node.value]):
+                    self.lets[node.local] = "pattern", self.key(side, node.value)
 
     def change(self, old: _Line | None, new: _Line | None, text: Any = one_line) -> Change:
         kind: Kind = "changed" if old and new else "added" if new else "removed"
@@ -141,11 +157,15 @@ def _in_arms(change: Change, old: n.Arm, new: n.Arm) -> Change:
     return evolve(change, old=before, new=after)
 
 
-def _blocks(line: _Line) -> list[tuple[Any, tuple[Any, ...], n.Body]]:
-    """Each heading of a compound statement, with its checked form and the statements under it."""
-    node, code = line.node, line.code
+def _uncited(code: tuple[ir.Node, ...]) -> tuple[ir.Node, ...]:
     while isinstance(code[0], ir.Cited) and code[0].body:
         code = code[0].body
+    return code
+
+
+def _blocks(line: _Line) -> list[tuple[Any, tuple[Any, ...], n.Body]]:
+    """Each heading of a compound statement, with its checked form and the statements under it."""
+    node, code = line.node, _uncited(line.code)
     match node, code[0]:
         case n.If(branches, otherwise), ir.If(branches=checked):
             heads = [

@@ -14,8 +14,9 @@ from rulelang.citations import Origin, Rule
 
 Kind = Literal["added", "removed", "changed", "renamed", "moved"]
 
-# How the path of a change to stand-ins and rulings ends.
-MARKS = " (marks)"
+# How the path of a change ends if it is to stand-ins and rulings, if it is only to which tactics score a
+# decision, and if all that is known is the declaration that it is in.
+MARKS, TACTICS, UNPLACED = " (marks)", " (tactics)", " (somewhere)"
 
 
 @frozen
@@ -48,6 +49,8 @@ class Change:
     odds: ColumnOdds | None = None
     # The rule in which the amendment that made it stands, if any.
     made_by: Rule | None = None
+    # If it shows only in another version of the two books, the ending that names it, such as "+night".
+    only_in: str | None = None
 
     @property
     def home(self) -> Rule | None:

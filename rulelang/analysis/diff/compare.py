@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from attrs import frozen
+from attrs import Factory, frozen
 
 from rulelang.analysis.diff.bodies import BodyDiff
-from rulelang.analysis.diff.changes import MARKS, Change
+from rulelang.analysis.diff.changes import MARKS, TACTICS, UNPLACED, Change
+from rulelang.analysis.diff.credit import Credit
+from rulelang.analysis.diff.equality import differences
 from rulelang.analysis.diff.matching import Matching
 from rulelang.analysis.diff.order import order_changes
 from rulelang.analysis.diff.parts import Outline, Part
@@ -19,9 +21,10 @@ from rulelang.analysis.reach import named_in
 from rulelang.check import ir
 from rulelang.check import types as t
 from rulelang.check.program import Store
-from rulelang.citations import Origin, Rule, natural
+from rulelang.citations import Rule, natural
 from rulelang.interpreter import Code
 from rulelang.syntax import nodes as n
+from rulelang.values import Thing
 
 
 @frozen
@@ -29,24 +32,61 @@ class Comparison:
     matching: Matching
     # By rule number.
     changes: list[Change]
+    # Those that show only with other errata or variants on or off.
+    elsewhere: list[Change] = Factory(list)
+    # The variants, all off, of an amending file that only one version has. They change nothing as yet.
+    on_offer: list[str] = Factory(list)
+
+    @property
+    def has_differences(self) -> bool:
+        return bool(self.changes or self.elsewhere or self.on_offer)
+
+    @property
+    def every_change(self) -> list[Change]:
+        return self.changes + self.elsewhere
 
 
 def compare(old: Code, new: Code) -> Comparison:
-    matching = Matching(Outline(old), Outline(new))
+    """The two versions as they stand. `compare_books` also looks at what is switched off in them."""
+    matching = Matching(old, new)
     rules = match_rules(matching)
     changes = [change for a, b in matching.pairs for change in _within(matching, rules, a, b)]
     changes += [_stray(matching.old, part, is_added=False) for part in matching.strays(matching.old)]
     changes += [_stray(matching.new, part, is_added=True) for part in matching.strays(matching.new)]
     changes += [*order_changes(matching), *rule_changes(matching, rules)]
-    users = users_of(matching.old) | users_of(matching.new)
+    changes += _unplaced(matching, changes)
+    users = users_of(matching.old) | users_of(matching.new) if changes else {}
+    credit = Credit(old.program.book, new.program.book)
     for change in changes:
-        change.layers = _layers(matching, change)
-        change.made_by = _maker(matching, change)
+        credit.give(change)
         if change.affects_play and _is_only_quoted(matching, change, users):
             change.affects_play = False
         if change.affects_play:
             change.reaches = _reached(change.parts[-1], users)
     return Comparison(matching, sorted(changes, key=lambda change: natural(change.rule)))
+
+
+def _unplaced(matching: Matching, changes: list[Change]) -> list[Change]:
+    """A change for each declaration that differs, though nothing in it or that it uses is known to."""
+    changed = {part.top for change in changes if change.affects_play for part in change.parts}
+    changed |= {matching.partner[part] for part in changed if part in matching.partner}
+    retuned = {part.top for change in changes for part in change.parts if part.sort == "tactic"}
+    found = []
+    for difference in differences(matching, changed):
+        old, new = parts = difference.parts
+        if difference.uses & changed or (not difference.affects_play and retuned & {old, new}):
+            continue
+        path, origins = (
+            new.path + (UNPLACED if difference.affects_play else TACTICS),
+            (old.origin, new.origin),
+        )
+        code = _code(matching.old, old, with_body=True) + _code(matching.new, new, with_body=True)
+        found.append(
+            Change(
+                "changed", path, old.whole_text, new.whole_text, difference.affects_play, origins, parts, code
+            )
+        )
+    return found
 
 
 def _code(outline: Outline, part: Part, with_body: bool) -> tuple[ir.Node, ...]:
@@ -76,7 +116,9 @@ def _within(matching: Matching, rules: dict[Rule, Rule], old: Part, new: Part) -
     a, b, origins, parts = matching.old, matching.new, (old.origin, new.origin), (old, new)
 
     if old.name != new.name and new.sort != "require":
-        yield Change("renamed", new.path, old.name, new.name, False, origins, parts)
+        yield Change(
+            "renamed", new.path, old.name, new.name, _is_spelt(a, old) or _is_spelt(b, new), origins, parts
+        )
     if matching.key(a.words(old.meaning, old.wording)) != matching.key(b.words(new.meaning, new.wording)):
         affects = new.can_affect_play and matching.key(a.play(old.meaning)) != matching.key(
             b.play(new.meaning)
@@ -97,22 +139,18 @@ def _within(matching: Matching, rules: dict[Rule, Rule], old: Part, new: Part) -
         yield from cell_changes(matching, old, new)
 
 
+def _is_spelt(outline: Outline, part: Part) -> bool:
+    """Whether a rule can read its name."""
+    if part.sort == "clause":
+        return outline.noticed.names_clauses_of(part.top.name)
+    if isinstance(part.entity, Thing):
+        return outline.noticed.spells(outline.program.kinds[part.entity.kind])
+    return outline.noticed.spells(outline.program.sides if part.sort == "side" else part.top.entity)
+
+
 def _shares_its_rule(*parts: Part) -> bool:
     """A clause that moves only because its list does is no news."""
     return all(part.parent and part.parent.origin.rule is part.origin.rule for part in parts)
-
-
-def _layers(matching: Matching, change: Change) -> list[str]:
-    """The layers that have a hand in it in one version and not in the other."""
-    books = matching.old.program.book, matching.new.program.book
-    names = {change.path, *(part.path for part in change.parts if part.path == change.path)}
-    found: list[set[str]] = []
-    for book, origin in zip(books, change.origins, strict=True):
-        layers = set((origin or Origin()).layers)
-        if origin is None or not change.parts:
-            layers |= {layer for path, layer, _ in book.changes if _names(path, change) & names}
-        found.append(layers)
-    return sorted(found[0] ^ found[1])
 
 
 def _is_only_quoted(matching: Matching, change: Change, users: dict[Part, list[Part]]) -> bool:
@@ -125,36 +163,11 @@ def _is_only_quoted(matching: Matching, change: Change, users: dict[Part, list[P
     return is_quoted and not any(users.get(either) for either in change.parts)
 
 
-def _maker(matching: Matching, change: Change) -> Rule | None:
-    for outline, origin in zip((matching.new, matching.old), change.origins[::-1], strict=True):
-        if origin:
-            rules = [other.rule for other in origin.amended if other.layer in change.layers]
-        else:
-            made = outline.program.book.changes
-            rules = [
-                rule for path, by, rule in made if by in change.layers and change.path in _names(path, change)
-            ]
-        if rules and rules[-1]:
-            return rules[-1]
-    return None
-
-
-def _names(path: tuple[str, ...], change: Change) -> set[str]:
-    """What a diff would call the place that an amendment changed."""
-    first, last = path[0], path[-1]
-    if first.endswith(f" of rule {change.old if change.kind == 'renamed' else change.rule}"):
-        return {change.path} if first.startswith("the number") == (change.kind == "renamed") else set()
-    return {
-        last if first.startswith("roster ") else first if len(path) == 1 else f"{first}.{last}",
-        f"{first}[{last}]",
-    }
-
-
 def users_of(outline: Outline) -> dict[Part, list[Part]]:
     """For each part, the declarations that name it in play."""
     users: dict[Part, dict[Part, None]] = defaultdict(dict)
     for part in outline.every():
-        for atom in outline.atoms(part) if part.can_affect_play else ():
+        for atom in outline.atoms(part) if part.can_affect_play and part.sort != "thing" else ():
             if (used := outline.by_entity.get(id(atom))) and used.top is not part.top:
                 users[used][part.top] = None
     return {part: list(found) for part, found in users.items()}

@@ -7,23 +7,26 @@ as a kind's does for its fields, so the search goes round until it finds nothing
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from fractions import Fraction
 
 from rulelang.analysis.diff.atoms import Atoms, key
+from rulelang.analysis.diff.noticed import Noticed
 from rulelang.analysis.diff.parts import Outline, Part
 from rulelang.check import ir
 from rulelang.check import types as t
 from rulelang.check.charts import Chart
+from rulelang.interpreter import Code
 from rulelang.values import Compound, Member, Shape, Thing, Value
 
 _SAME_IN_BOTH = {type(None), bool, int, str, Fraction}
 
 
 class Matching:
-    def __init__(self, old: Outline, new: Outline) -> None:
-        self.old, self.new = old, new
+    def __init__(self, before: Code, after: Code) -> None:
+        noticed = Noticed(before.program, after.program)
+        self.old, self.new = old, new = Outline(before, noticed), Outline(after, noticed)
         self.pairs: list[tuple[Part, Part]] = []
         # In both directions.
         self.partner: dict[Part, Part] = {}
@@ -58,6 +61,10 @@ class Matching:
             {part.sort for part in self.strays(self.old)} & {part.sort for part in self.strays(self.new)}
         )
 
+    def token(self, part: Part) -> int:
+        """A number that it shares with its partner alone."""
+        return self._tokens.get(part, -id(part))
+
     def key(
         self, atoms: Atoms, lets: Mapping[ir.Local, Hashable] | None = None, blind: bool = False
     ) -> Hashable:
@@ -89,8 +96,8 @@ class Matching:
                     for x, y in zip(olds, news, strict=True)
                 )
                 seen |= {(x, y): None for x, y in used if x and y and self._may_pair(x, y)}
-        sole = [(a, b) for a, b in seen if sum(a is x or b is y for x, y in seen) == 1]
-        return self._pair_all(sole)
+        candidates = Counter(part for pair in seen for part in pair)
+        return self._pair_all((a, b) for a, b in seen if candidates[a] == candidates[b] == 1)
 
     def _pair_by_likeness(self) -> bool:
         alike: dict[Hashable, list[Part]] = defaultdict(list)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from bisect import bisect_left
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from itertools import combinations
 
@@ -13,48 +14,71 @@ from rulelang.check import ir
 from rulelang.check import types as t
 from rulelang.values import Thing
 
-_RANKING = ("min", "max", "min_of", "max_of", "sort")
+# If more rows of a roster than this have moved, it has been sorted afresh, which is one change.
+_MOST_MOVED_ROWS = 12
+
+Matters = Callable[[Part, Part], bool]
 
 
 def order_changes(matching: Matching) -> Iterator[Change]:
-    old = matching.old
-    groups: dict[Hashable, list[Part]] = defaultdict(list)
+    old, new = matching.old, matching.new
+    yield from _moved(matching, [part for part in old.parts if part.sort == "side"], new.parts)
+    rosters: dict[str, list[Part]] = defaultdict(list)
     for part in old.parts:
-        if part.sort == "side" or isinstance(part.entity, Thing):
-            groups[getattr(part.entity, "kind", "")].append(part)
-    for parts in groups.values():
-        yield from _moved(matching, parts, matching.new.parts, lambda a, b: True)
-    triggers = [part for part in old.parts if part.sort == "trigger"]
-    together = _firing_together(old)
-    yield from _moved(
-        matching, triggers, matching.new.parts, lambda a, b: bool(together[a.name] & together[b.name])
-    )
+        if isinstance(part.entity, Thing):
+            rosters[part.entity.kind].append(part)
+    for kind, rows in rosters.items():
+        yield from _resorted(matching, kind, rows) or _moved(matching, rows, new.parts)
+    occasions = _occasions(old)
+    for sort in ("trigger", "action"):
+        parts = [part for part in old.parts if part.sort == sort]
+        yield from _moved(
+            matching, parts, new.parts, lambda a, b: bool(occasions[a.name] & occasions[b.name])
+        )
     for host, other in matching.pairs:
+        clauses = [part for part in host.children if part.sort in ("clause", "require")]
         if host.sort in ("modifiers", "const", "def"):
-            yield from _moved(matching, host.children, other.children, _do_not_commute)
+            yield from _moved(matching, clauses, other.children, _do_not_commute)
+        elif host.sort in ("permission", "action"):
+            yield from _moved(matching, clauses, other.children, _forbidding_in_order(old, host, other))
         elif host.sort == "enum":
-            moved = list(_moved(matching, host.children, other.children, lambda a, b: True))
-            yield from (
-                moved
-                if moved and (_is_ranked(old, host.entity) or _is_ranked(matching.new, other.entity))
-                else ()
-            )
+            moved = list(_moved(matching, host.children, other.children))
+            yield from moved if moved and (_is_ranked(old, host) or _is_ranked(new, other)) else ()
+
+
+def _places(matching: Matching, parts: list[Part], others: list[Part]) -> dict[Part, int]:
+    """Where in the new version each of these is, of those that it has."""
+    index = {part: place for place, part in enumerate(others)}
+    return {part: index[other] for part in parts if (other := matching.partner.get(part)) in index and other}
+
+
+def _resorted(matching: Matching, kind: str, rows: list[Part]) -> list[Change]:
+    place = _places(matching, rows, matching.new.parts)
+    # The longest run of rows that are still in order, by patience sorting.
+    tops: list[int] = []
+    for number in place.values():
+        pile = bisect_left(tops, number)
+        tops[pile : pile + 1] = [number]
+    old = matching.old.named(kind)
+    if len(place) - len(tops) <= _MOST_MOVED_ROWS or not old or not (new := matching.partner.get(old)):
+        return []
+    before = ", ".join(part.name for part in place)
+    after = ", ".join(matching.partner[part].name for part in sorted(place, key=place.__getitem__))
+    origins = next(iter(place)).origin, matching.partner[next(iter(place))].origin
+    return [Change("moved", f"{new.name}.roster", before, after, True, origins, (old, new))]
 
 
 def _moved(
-    matching: Matching, parts: list[Part], others: list[Part], matters: Callable[[Part, Part], bool]
+    matching: Matching, parts: list[Part], others: list[Part], matters: Matters = lambda a, b: True
 ) -> Iterator[Change]:
     """As few parts as explain every pair that has changed places, taken greedily."""
-    place = {matching.partner[part]: index for index, part in enumerate(others) if part in matching.partner}
-    parts = [part for part in parts if part in place]
-    if parts == sorted(parts, key=place.__getitem__):
+    place = _places(matching, parts, others)
+    if list(place.values()) == sorted(place.values()):
         return
-    swapped = [(a, b) for a, b in combinations(parts, 2) if place[a] > place[b] and matters(a, b)]
+    swapped = [(a, b) for a, b in combinations(place, 2) if place[a] > place[b] and matters(a, b)]
     while swapped:
-        involved = [part for pair in swapped for part in pair]
-        part = max(
-            dict.fromkeys(involved), key=lambda p: (involved.count(p), min(p.name, matching.partner[p].name))
-        )
+        involved = Counter(part for pair in swapped for part in pair)
+        part = max(involved, key=lambda p: (involved[p], min(p.name, matching.partner[p].name)))
         first, second = min(
             (pair for pair in swapped if part in pair), key=lambda pair: sorted(p.name for p in pair)
         )
@@ -65,7 +89,8 @@ def _moved(
         swapped = [pair for pair in swapped if part not in pair]
 
 
-def _firing_together(outline: Outline) -> dict[str, set[Hashable]]:
+def _occasions(outline: Outline) -> dict[str, set[Hashable]]:
+    """When each trigger fires and each action is offered. Those that share an occasion come in book order."""
     occasions: dict[str, set[Hashable]] = defaultdict(set)
     for watch in outline.program.watches:
         occasions[watch.guard.name].add("when")
@@ -73,6 +98,8 @@ def _firing_together(outline: Outline) -> dict[str, set[Hashable]]:
         for word, guards in (("before", routine.before), ("after", routine.after)):
             for guard in guards:
                 occasions[guard.name].add((word, routine))
+        for action in routine.actions:
+            occasions[action.name].add(routine)
     return occasions
 
 
@@ -84,23 +111,28 @@ def _do_not_commute(a: Part, b: Part) -> bool:
     return len(limits) == 2 if limits else True
 
 
-def _is_ranked(outline: Outline, enum: object) -> bool:
+def _forbidding_in_order(outline: Outline, host: Part, other: Part) -> Matters:
+    """The first clause that forbids is the last to be tested. That shows if a rule asks which it was, or
+    if a later one would have failed."""
+    noticed = outline.noticed
+
+    def matters(a: Part, b: Part) -> bool:
+        if "allow" in (a.meaning[0], b.meaning[0]):
+            return False  # It is tested before the rest, wherever it stands.
+        if host.name in noticed.refusing or other.name in noticed.refusing:
+            return True
+        return not noticed.is_harmless(x for x in a.meaning + b.meaning if isinstance(x, ir.Node))
+
+    return matters
+
+
+def _is_ranked(outline: Outline, enum: Part) -> bool:
     """Whether the book ever goes through an enum's members in order, or compares them by it."""
     program = outline.program
     bodies = [function.body for function in program.functions]
     bodies += [routine.body for routine in program.routines if routine.sort != "example"]
-    for node in ir.walk(statement for body in bodies for statement in body):
-        match node:
-            case ir.Const(type=t.ListOf(item)) if item is enum:
-                return True
-            case ir.Op(name=name) if name in _RANKING and t.core(node.type) is enum:
-                return True
-            case ir.Op(name="sort_by") if any(
-                getattr(part, "type", None) is enum for part in ir.walk([node])
-            ):
-                return True
-            case ir.Compare(operands=(left, *_)) if left.type is enum and any(
-                x[0] in "<>" for x in node.operators
-            ):
-                return True
-    return False
+    nodes = ir.walk(statement for body in bodies for statement in body)
+    return enum.entity in outline.noticed.ranked or any(
+        isinstance(node, ir.Const) and isinstance(node.type, t.ListOf) and node.type.item is enum.entity
+        for node in nodes
+    )

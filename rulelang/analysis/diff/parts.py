@@ -8,11 +8,13 @@ from typing import Any
 from attrs import Factory, define
 
 from rulelang.analysis.diff.atoms import Atoms, Flattener
+from rulelang.analysis.diff.noticed import Noticed
 from rulelang.check import ir
 from rulelang.check import types as t
 from rulelang.check.charts import Chart
 from rulelang.check.program import Action, Function, Routine, Store
 from rulelang.citations import UNSTAMPED, Origin
+from rulelang.diagnostics import Span
 from rulelang.interpreter import Code
 from rulelang.syntax import nodes as n
 from rulelang.syntax.headings import heading, one_line
@@ -68,8 +70,8 @@ class Part:
 class Outline:
     """One version's parts."""
 
-    def __init__(self, code: Code) -> None:
-        self.code, self.program = code, code.program
+    def __init__(self, code: Code, noticed: Noticed) -> None:
+        self.code, self.program, self.noticed = code, code.program, noticed
         assert self.program.context
         self.context = self.program.context
         self.parts = [
@@ -81,6 +83,9 @@ class Outline:
             for kind in self.program.kinds.values()
             for thing in kind.things[: kind.roster_size]
         ]
+        self._by_name = {part.name: part for part in self.parts}
+        # By where each is written.
+        self.tactics: dict[Span, Part] = {}
         self._add_tactics()
         self.by_entity = {id(part.entity): part for part in self.every() if part.entity is not None}
         for part in self.parts:  # Other objects that stand for a declaration.
@@ -89,11 +94,15 @@ class Outline:
                     self.by_entity[id(other)] = part
                 case t.Variants(is_record=True, cases=cases):
                     self.by_entity[id(cases[part.name].shape)] = part
-        self.play, self.words = (Flattener(set(self.by_entity), with_words) for with_words in (False, True))
+        self.play = Flattener(set(self.by_entity), noticed, with_words=False)
+        self.words = Flattener(set(self.by_entity), noticed, with_words=True)
         self._atoms: dict[Part, Atoms] = {}
 
     def every(self) -> Iterator[Part]:
         return (part for top in self.parts for part in top.with_descendants())
+
+    def named(self, name: str) -> Part | None:
+        return self._by_name.get(name)
 
     def checked(self, *nodes: n.Node) -> tuple[ir.Node, ...]:
         return tuple(part for node in nodes for part in self.context.checked.get(id(node), ()))
@@ -179,18 +188,14 @@ class Outline:
                     field = next(field for field in cases[type.name].fields if field.name == name)
                     part.add("field", name, origin, text, field, (field.type, field.default))
                 case t.Variants(cases=cases):
-                    case = cases[name]
-                    part.add(
-                        "case",
-                        name,
-                        origin,
-                        text,
-                        case.shape,
-                        ([f.type for f in case.fields],),
-                        (case.shape.form,),
-                    )
+                    shape, types = cases[name].shape, [field.type for field in cases[name].fields]
+                    # The order in which a cell gives its values is more than words.
+                    order = [x for x in shape.form or range(len(types)) if isinstance(x, int)]
+                    meaning = types, order, shape.form if self.noticed.spells(type) else None
+                    part.add("case", name, origin, text, shape, meaning, (shape.form,))
         if isinstance(type, t.Kind):
-            part.meaning += (node.low_columns,)
+            pieces = type.shown.body[0].value.args if type.shown else ()  # type: ignore[attr-defined]
+            part.meaning += (node.low_columns, [x for x in pieces if not self.noticed.is_only_words(x)])
             part.wording = (type.shown,)
             part.text += f", hexes {node.low_columns} columns low" if node.low_columns else ""
             part.text += f", shown {unparse(node.shown)}" if node.shown else ""
@@ -236,9 +241,8 @@ class Outline:
             host.add("clause", name, origin, heading(clause), clause, (operator, silenced, *checked), words)
 
     def _add_tactics(self) -> None:
-        hosts = {part.name: part for part in self.parts}
         for node in self.program.book.declarations:
             if isinstance(node, n.Tactic):
-                hosts[node.path[0]].add(
-                    "tactic", ".".join(node.path[1:]), node.origin, heading(node), node, self.checked(node)
-                )
+                host, name = self._by_name[node.path[0]], ".".join(node.path[1:])
+                host.add("tactic", name, node.origin, heading(node), node, self.checked(node))
+                self.tactics[node.span] = host.children[-1]

@@ -32,10 +32,13 @@ class TableDiff:
             return  # The heading has changed, and there is no cell to compare with another.
         found = list(self._cells())
         yield from {(change.path, change.old, change.new): change for change in found}.values()
+        is_counted = any(chart in self.matching.old.noticed.counted for chart in self.charts)
+        if is_counted and old.is_inverted and new.is_inverted:
+            yield from self._results_across()
         for index, (a, b) in enumerate(zip(old.axes, new.axes, strict=True)):
             keys = [", ".join(key.text for key in axis.keys) for axis in (a, b)]
             is_last = index == len(new.axes) - 1
-            is_shifted = is_last and any(chart.columns in chart.axes[-1].asked for chart in self.charts)
+            is_shifted = is_last and is_counted
             pieces = [pair for pair in self.pieces_of(a, b) if all(pair)]
             is_recut = any(len({pair[side] for pair in pieces}) < len(pieces) for side in (0, 1))
             is_reordered = sorted(pieces) != sorted(pieces, key=lambda pair: pair[::-1])
@@ -51,6 +54,17 @@ class TableDiff:
                     origins,
                     self.parts,
                 )
+
+    def _results_across(self) -> Iterator[Change]:
+        """A shift counts the columns of an inverted table too, even those that no key leads to."""
+        old, new = self.charts
+        before, after = (tuple(cell.value for cell in chart.cells[0]) for chart in self.charts)
+        if self.matching.translate(before) != after:
+            texts = (", ".join(map(show, values)) for values in (before, after))
+            origins = old.origin, new.origin
+            yield Change(
+                "changed", f"{new.name} columns", next(texts), next(texts), True, origins, self.parts
+            )
 
     def pieces_of(self, old: Axis, new: Axis) -> dict[tuple[Found, Found], tuple[Value, Value]]:
         """Each way in which a key can fall on the two axes, with a value for it in each version."""

@@ -1,0 +1,84 @@
+"""Which erratum, variant or amending file made a change, and in which of its rules."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from rulelang.amend import Book
+from rulelang.analysis.diff.changes import Change
+from rulelang.citations import Rule
+from rulelang.syntax import nodes as n
+
+
+class _Amendment(NamedTuple):
+    # As explanations cite it, such as "erratum misprint".
+    layer: str
+    rule: Rule | None
+
+
+class _Record:
+    """What the layers of one version did."""
+
+    def __init__(self, book: Book) -> None:
+        names = {layer.name for layer in book.layers if layer.on}
+        declared = {x.name: x for file in book.files for x in file.entries if isinstance(x, n.Layer)}
+        labels = {name: f"{layer.sort} {name}" for name, layer in declared.items()}
+        self.on = {labels[name] for name in names} | {f"file {file.stem}" for file in book.files[1:]}
+        self.superseders = {
+            labels[other]: labels[name]
+            for name in sorted(names)
+            for relation in declared[name].relations
+            if relation.word == "supersedes"
+            for other in relation.names
+        }
+        # By what a diff would call the place, and by the declaration that it is in.
+        self.at: dict[str, list[_Amendment]] = defaultdict(list)
+        self.within: dict[str, list[_Amendment]] = defaultdict(list)
+        for path, layer, rule in book.changes:
+            first, last = path[0], path[-1]
+            name = last if first.startswith("roster ") else first if len(path) == 1 else f"{first}.{last}"
+            for place in (name, f"{first}[{last}]"):
+                self.at[place].append(_Amendment(layer, rule))
+            self.within[first.removeprefix("roster ")].append(_Amendment(layer, rule))
+
+    def amendments_to(self, change: Change) -> list[_Amendment]:
+        if change.parts:
+            return self.at[change.path]
+        if change.kind == "renamed":
+            return self.at[f"the number of rule {change.old}"]
+        return self.at[f"the text of rule {change.rule}"]
+
+
+class Credit:
+    def __init__(self, old: Book, new: Book) -> None:
+        self.records = _Record(old), _Record(new)
+        # Whether no file has been edited, so that every change is some layer's doing.
+        texts = set(old.version.files.values()), set(new.version.files.values())
+        self.is_unedited = texts[0] <= texts[1] or texts[1] <= texts[0]
+
+    def give(self, change: Change) -> None:
+        """To the layers that have a hand in it in one version and not in the other."""
+        hands: list[list[_Amendment]] = []
+        for record, origin in zip(self.records, change.origins, strict=True):
+            amendments = [_Amendment(x.layer, x.rule) for x in origin.amended if x.layer] if origin else []
+            amendments += [_Amendment(origin.layer, None)] if origin and origin.layer else []
+            hands.append(
+                amendments + (record.amendments_to(change) if not origin or not change.parts else [])
+            )
+        layers = _in_one_only(hands)
+        switched = self.records[0].on ^ self.records[1].on
+        if self.is_unedited and change.parts and not layers & switched:
+            # Of two calls that have changed places, the one that seems to have gone may be the other.
+            host = change.parts[-1].top.name
+            if _in_one_only(wider := [record.within[host] for record in self.records]):
+                hands, layers = wider, _in_one_only(wider)
+        layers = layers & switched or layers
+        superseders = self.records[0].superseders | self.records[1].superseders
+        change.layers = sorted({superseders.get(x, x) if x in switched else x for x in layers})
+        rules = (x.rule for side in hands for x in side if x.layer in change.layers and x.rule)
+        change.made_by = next(reversed(list(rules)), None)
+
+
+def _in_one_only(hands: list[list[_Amendment]]) -> set[str]:
+    return {x.layer for x in hands[0]} ^ {x.layer for x in hands[1]}

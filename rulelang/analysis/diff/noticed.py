@@ -1,0 +1,141 @@
+"""What play can notice of the things that are usually only words, names or order.
+
+The order of a permission's clauses means nothing, until a rule asks `refusal` for the first that
+forbids. A name means nothing, until a rule puts it in a text and compares that. So a diff may set
+such a difference aside only where neither version can notice it. Wherever this module cannot be
+sure, it says that play does notice.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from rulelang.analysis.reach import named_in, reachable
+from rulelang.check import Program, ir
+from rulelang.check import types as t
+from rulelang.check.program import Action, Function
+
+_RANKING = ("min", "max", "min_of", "max_of", "sort")
+# The operations that only pass a text on, or build a longer one.
+_CARRYING = ("say", "wording", "text", "join", "list", "present", "surely", "reveal", "first", "item")
+# The operations that cannot fail, the limits aside, and that tell nobody anything.
+_HARMLESS = frozenset(
+    (
+        *("+", "-", "add", "*", "negate", "abs", "floor", "ceil", "toward_zero", "nearest", "min", "max"),
+        *("not", "is_none", "is_case", "unless_none", "any", "all", "count", "sum", "first", "take"),
+        *("list", "range", "join", "without", "sort", "sort_by", "reverse", "unique", "text", "wording"),
+        *("construct", "field", "with_fields", "has", "shift", "clause_name", "outcome", "winner"),
+        *("near", "opposite", "hex_column", "hex_row", "hex_on_map"),
+    )
+)
+
+
+class Noticed:
+    """Of two versions together."""
+
+    def __init__(self, *programs: Program) -> None:
+        # The names of the permissions and actions for which it matters which clause forbids first.
+        self.refusing: set[str] = set()
+        # The tables whose columns are counted, by a shift or as values.
+        self.counted: set[object] = set()
+        # The enums whose members are compared by their order.
+        self.ranked: set[t.Type] = set()
+        self.reveals = False
+        self._compares_texts = self._names_clauses = False
+        self._printed: set[t.Type] = set()
+        self._harmless: dict[Function, bool] = {}
+        for program in programs:
+            bodies = [x.body for x in program.functions if x.sort not in ("text", "tactic", "invariant")]
+            bodies += [x.body for x in program.routines if x.sort != "example"]
+            labels = set()
+            for node in ir.walk(statement for body in bodies for statement in body):
+                if isinstance(node, ir.End):
+                    labels.add(node.label)
+                elif isinstance(node, ir.Op | ir.Compare | ir.Visible | ir.Read | ir.Write | ir.Ask):
+                    self._note(node, is_label=node in labels)
+
+    def _note(self, node: ir.Node, is_label: bool) -> None:
+        match node:
+            case ir.Op(name="clause_name") | ir.Visible():
+                hosts = (x for x in reachable(named_in([node])) if isinstance(x, Function | Action))
+                self.refusing |= {host.name for host in hosts}
+                self._names_clauses |= isinstance(node, ir.Op)
+            case ir.Op(name="column" | "shift", args=(ir.Const(value=chart), *_)):
+                self.counted.add(chart)
+            case ir.Op(name="look_up" | "has", args=(ir.Const(value=chart), _, _, shift)):
+                if not (isinstance(shift, ir.Const) and shift.value == 0):
+                    self.counted.add(chart)
+            case ir.Op(name="reveal"):
+                self.reveals = True
+            case ir.Op(name="text", args=args) if not is_label:
+                self._printed |= {inner for arg in args for inner in types_in(arg.type)}
+            case ir.Op(name="sort_by", args=(ir.Comprehension(item=ir.Op(args=(_, key))),)):
+                self.ranked.add(t.core(key.type))
+                self._compares_texts |= t.core(key.type) is t.TEXT
+            case ir.Op(name=name, args=args) if name in _RANKING:
+                self.ranked |= {t.core(arg.type) for arg in args}
+            case ir.Compare(operands=operands, operators=signs) if any(sign[0] in "<>" for sign in signs):
+                self.ranked |= {t.core(operand.type) for operand in operands}
+        if not self._compares_texts:
+            self._compares_texts = any(t.TEXT in types_in(part.type) for part in _examined(node))
+
+    def spells(self, type: object) -> bool:
+        """Whether a rule can depend on how the values of this type are printed."""
+        return self._compares_texts and isinstance(type, t.Type) and type in self._printed
+
+    def names_clauses_of(self, host: str) -> bool:
+        return self._compares_texts and self._names_clauses and host in self.refusing
+
+    def says_only_words(self, statement: object) -> bool:
+        match statement:
+            case ir.Do(value=ir.Op(name="say", args=(_, ir.Op(args=pieces)))):
+                return all(map(self.is_only_words, pieces))
+        return False
+
+    def is_only_words(self, piece: ir.Expr) -> bool:
+        """Whether a piece of a `say` or a prompt can be changed without changing the game. In a book
+        that reveals things, a local may hold what was revealed, and saying it is how a side learns it."""
+        may_tell = self.reveals and any(isinstance(node, ir.Get) for node in ir.walk([piece]))
+        return not may_tell and self.is_harmless([piece])
+
+    def is_harmless(self, nodes: Iterable[ir.Node]) -> bool:
+        """Whether working these out, or failing to, makes no difference: they cannot fail, roll or tell."""
+        return all(map(self._is_harmless, ir.walk(nodes)))
+
+    def _is_harmless(self, node: ir.Node) -> bool:
+        match node:
+            case ir.Op(name=name):
+                return name in _HARMLESS
+            case ir.Call(function=function):
+                if function not in self._harmless:
+                    self._harmless[function] = not function.is_recursive and self.is_harmless(function.body)
+                return self._harmless[function]
+        return not isinstance(node, ir.Invoke | ir.Ask | ir.Refusal | ir.While)
+
+
+def _examined(node: ir.Node) -> Iterable[ir.Expr]:
+    """The values that it looks into, as against those that it passes on."""
+    match node:
+        case ir.Op(name=name, args=args) if name not in _CARRYING:
+            return args
+        case ir.Compare(operands=operands):
+            is_none = any(isinstance(x, ir.Const) and x.value is None for x in operands)
+            return () if is_none else operands
+        case ir.Ask(args=args):
+            return args
+        case ir.Read(key=ir.Op(name="list", args=keys)) | ir.Write(key=ir.Op(name="list", args=keys)):
+            return keys
+        case ir.Read(key=ir.Expr() as key) | ir.Write(key=ir.Expr() as key):
+            return (key,)
+    return ()
+
+
+def types_in(type: t.Type) -> set[t.Type]:
+    """Itself without lists and optionals, and likewise the fields of its results and records."""
+    found, pending = set(), [type]
+    while pending:
+        if (inner := t.core(pending.pop())) not in found:
+            found.add(inner)
+            if isinstance(inner, t.Variants):
+                pending += [field.type for case in inner.cases.values() for field in case.fields]
+    return found

@@ -1,0 +1,136 @@
+"""`diff` on what is switched off or overridden, and as git's driver."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+from conftest import ROOT
+
+OUTPOST = (ROOT / "rulebooks/outpost.rules").read_text(encoding="utf-8")
+LAYERS = """
+erratum longer "A longer game" 2026-01-01:
+  set last_turn = 7
+
+erratum longest 2026-02-01 after longer:
+  set last_turn = 8
+
+erratum withdrawn:
+  modifier fire_drm.luck: +1
+
+erratum withdrawal supersedes withdrawn:
+  clarify 5 \"""There is no luck.\"""
+
+variant moon:
+  rule 9 "Moonlight" with night:
+    modifier fire_drm.moonlight: +1 if turn == 2
+"""
+BOOK = OUTPOST + LAYERS
+
+
+@pytest.fixture
+def changes(write, ask):
+    def changes(old, new, ending=""):
+        assert old in BOOK
+        books = write("old.rules", BOOK), write("new.rules", BOOK.replace(old, new))
+        found = ask("diff", *(book + ending for book in books), exit=1)["changes"]
+        return [(c["path"], c["only_in"], c["affects_play"]) for c in found]
+
+    return changes
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "change"),
+    [
+        ("darkness: -1", "darkness: -3", ("fire_drm.darkness", "+night", True)),
+        ('"Darkness"', '"The dark"', ("title", "+night", False)),
+        ("moonlight: +1", "moonlight: +2", ("fire_drm.moonlight", "+night+moon", True)),
+        ("last_turn = 6", "last_turn = 5", ("last_turn", "@printed", True)),
+        ("last_turn = 7", "last_turn = 9", ("last_turn", "~longest", True)),
+        ("luck: +1", "luck: +2", ("fire_drm.luck", "~withdrawal", True)),
+        ("2026-01-01", "2026-01-02", ("erratum longer", None, True)),
+        ("A longer game", "Seven turns", ("erratum longer", None, False)),
+        ("variant moon:", "variant sun:\n  set alarm = true\nvariant moon:", ("variant sun", None, True)),
+        ("darkness: -1", "darkness: -dusk", ("the book", "+night", True)),
+    ],
+)
+def test_an_edit_that_is_not_in_force_is_reported(changes, old, new, change):
+    assert changes(old, new)[0] == change
+
+
+def test_an_edit_to_an_erratum_is_reported_between_books_as_printed(changes):
+    assert changes("last_turn = 8", "last_turn = 9", "@printed")[0] == ("last_turn", "", True)
+
+
+def test_an_edit_in_force_is_reported_once(changes):
+    assert changes("cover: -1", "cover: -2") == [("fire_drm.cover", None, True)]
+
+
+def test_a_rename_that_a_variant_has_missed_is_reported(write, ask):
+    head, tail = BOOK.split("variant night")
+    new = write("new.rules", re.sub(r"\bturn\b", "day", head) + "variant night" + tail)
+    last = ask("diff", write("old.rules", BOOK), new, exit=1)["changes"][-1]
+    assert (last["only_in"], last["new"]) == ("+night", "does not load: Nothing is called `turn`.")
+
+
+def test_the_text_says_where_the_change_shows(write, run):
+    new = write("new.rules", OUTPOST.replace("darkness: -1", "darkness: -3"))
+    text = run("diff", "outpost", new, "--witness", exit=1).stdout
+    assert text.startswith(
+        "With the variant night:\n7    fire_drm.darkness  -1 if turn <= 3 -> -3 if turn <= 3"
+    )
+    assert "Add +night to both books." in text
+
+
+def test_an_amending_file_that_has_only_a_variant_names_it(write, run):
+    house = write("house.rules", "variant quick:\n  set last_turn = 3\n")
+    assert run("diff", f"outpost+{house}", exit=1).stdout == (
+        "The rules in force are the same.\nThe amending file also has the variant quick, which is off.\n"
+    )
+
+
+@pytest.fixture
+def git(write):
+    def git(*args):
+        driver = f'diff.rulelang.command="{sys.executable}" -m rulelang git-diff'
+        options = ["-c", "user.name=t", "-c", "user.email=t@example.com", "-c", driver]
+        return subprocess.run(["git", *options, *args], check=True, capture_output=True, text=True).stdout
+
+    write(".gitattributes", "*.rules diff=rulelang\n")
+    write("game.rules", 'rulebook "G":\n  include "parts/days.rules"\n')
+    write("parts/days.rules", "const days = 1\n")
+    for command in ("init -q", "add .", "commit -qm first"):
+        git(*command.split())
+    return git
+
+
+def test_git_uses_it_as_a_driver(write, git):
+    write("parts/days.rules", "const days = 2\n")
+    write("outpost.rules", OUTPOST.replace("darkness: -1", "darkness: -2"))
+    write("cards.rules", "not a rulebook\n")
+    output = git("diff")
+    assert "days  1 -> 2" in output
+    assert re.search(r"With the variant night:\n7 +fire_drm.darkness", output)
+    assert "+not a rulebook" in output
+
+
+def test_git_shows_the_text_of_an_edit_that_changes_no_rule(write, folder, git):
+    write("parts/days.rules", "# One is enough.\nconst days = 1\n")
+    (folder / "outpost.rules").write_bytes(OUTPOST.replace("\n", "\r\n").encode())
+    output = git("diff")
+    assert "The rules are the same. The text differs:" in output
+    assert "+# One is enough." in output
+    assert "encoding, line ends" in output
+    assert "No changes." not in output
+
+
+@pytest.mark.parametrize("header", ['rulebook "Errata":\n  amends "game.rules"\n', ""])
+def test_git_shows_the_effect_of_a_new_file_of_errata(write, git, header):
+    git("add", write("errata.rules", f"{header}erratum more:\n  set days = 3\n"))
+    assert re.search(r"days  1 -> 3 +erratum more", git("diff", "--cached"))
+
+
+def test_git_shows_the_effect_of_a_new_file_that_a_book_includes(write, git):
+    write("game.rules", 'rulebook "G":\n  include "parts/days.rules"\n  include "parts/errata.rules"\n')
+    git("add", write("parts/errata.rules", "erratum more:\n  set days = 3\n"))
+    assert re.search(r"days  1 -> 3 +erratum more", git("diff", "--cached"))
