@@ -2,16 +2,22 @@
 
 import json
 import math
+import random
+import re
 import shlex
 from collections import Counter
 
 import pytest
+from conftest import ROOT
 
 import rulelang
 from rulelang.amend import Version
 from rulelang.analysis.balance import Balance
 from rulelang.analysis.intervals import Z_95, tango
-from rulelang.analysis.simulate import Study, Table
+from rulelang.analysis.simulate import Played, Study, Table
+from rulelang.analysis.verdicts import is_clear
+from rulelang.diagnostics import error
+from rulelang.report.balance import balance_text
 
 # The label tells every die and pick, so two games have the same result only if they share them all.
 DIARY = """
@@ -152,7 +158,7 @@ def test_intervals_cover_the_true_change_as_often_as_they_claim(write):
         balance = Balance(table, range(study * games, (study + 1) * games))
         for seed in balance.seeds:
             balance.add(table.play(seed))
-        for shift in balance.results.shifts():
+        for shift in balance.shifts(balance.results):
             low, high = shift.interval
             covered[shift.outcome] += low <= new[shift.outcome] - old[shift.outcome] <= high
         seen = [seen[0] + balance.results.old, seen[1] + balance.results.new]
@@ -240,3 +246,143 @@ def test_what_cannot_be_done_is_said(write, run):
         "between bots"
         in run("play", "outpost", "--paired-with", "outpost", "--human", "raider", exit=2).stderr
     )
+
+
+OUTPOST = (ROOT / "rulebooks/outpost.rules").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("bot", ["tactics", "random"])
+@pytest.mark.parametrize(
+    "renames",
+    [
+        {"raider": "attacker"},
+        {"raider": "zouaves", "garrison": "askaris"},
+        {
+            "alpha": "zulu",
+            "shoot": "volley",
+            "fire": "resolve_fire",
+            "copse": "spinney",
+            "fire_phase": "guns",
+        },
+        {"The keep falls": "The keep is taken", "The outpost holds": "The raid is beaten off"},
+    ],
+)
+def test_new_names_and_new_words_are_no_tilt(renames, bot):
+    new = OUTPOST
+    for old, name in renames.items():
+        new = re.sub(rf"\b{old}\b", name, new)
+    balance = balance_of(OUTPOST, new, range(40), bot)
+    assert (balance.results.pairs, balance.differing) == (40, 0)
+    assert all(summary.decisions == balance.summaries[0].decisions for summary in balance.summaries)
+
+
+LABELS = """
+rulebook "Labels":
+  sides red, blue
+enum Margin: narrow, wide
+result Haul:
+  loot(n: Int) = "{n} sacks"
+const rout = "A rout"
+table bands(die: d2) -> Text:
+  | die | band    |
+  | 1   | Pyrrhic |
+  | 2   | Clean   |
+phase game:
+  match roll d8:
+    1: end "{draw([red, blue])} yields"
+    2: end "A {draw(Margin)} win for the red flag" winner red
+    3: end rout winner blue
+    4: end "{bands[roll d2]} victory" winner red
+    5: end "Took {loot(roll d2)}" winner red
+    6: end "Stalemate"
+    7: end "Stalemate"
+    8: end "Night falls"
+"""
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        [("red,", "crimson,"), ("winner red", "winner crimson")],
+        [("narrow", "slim")],
+        [("A rout", "A rout indeed")],
+        [("Pyrrhic", "Costly")],
+        [(" victory", " win"), ("Clean ", "Easy")],
+        [("sacks", "bags")],
+        [(" yields", " gives in")],
+        [('7: end "Stalemate', '7: end "Exhaustion')],
+        [("Night falls", "Night falls on {rout}")],
+    ],
+)
+def test_a_label_is_the_same_result_wherever_its_words_come_from(edits):
+    new = LABELS
+    for old, words in edits:
+        new = edited(new, old, words)
+    balance = balance_of(LABELS, new, range(100))
+    assert (balance.results.pairs, balance.differing) == (100, 0)
+    assert balance.summaries[0].results != balance.summaries[1].results
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('end "Night falls"', 'end "Stalemate"'),
+        ('end "Night falls"', 'end "Dawn" winner blue'),
+        ("Pyrrhic", "Clean"),
+    ],
+)
+def test_another_ending_is_not_taken_for_new_words(old, new):
+    balance = balance_of(LABELS, edited(LABELS, old, new), range(200))
+    assert "fewer" in {shift.verdict for shift in balance.shifts(balance.results)}
+
+
+def test_the_report_names_an_ending_that_is_reworded(write, run):
+    new = write("new.rules", edited(OUTPOST, "The keep falls", "The keep is taken"))
+    text = run("diff", "outpost", new, "--games", 30, "--jobs", 1, exit=1).stdout
+    assert '"The keep falls" is counted as "The keep is taken", its new wording.' in text
+    assert "cannot tell whether" in text
+
+
+def study_of(table, games):
+    balance = Balance(table, range(len(games)))
+    for seed, (old, new) in enumerate(games):
+        balance.add(tuple(Played(seed, 1, f"Ending {x}", ("red", "blue", "none")[x % 3]) for x in (old, new)))
+    return balance
+
+
+def has_verdict(balance):
+    shifts = balance.shifts(balance.results) + balance.shifts(balance.winners)
+    return any(shift.verdict != "cannot tell" for shift in shifts)
+
+
+@pytest.mark.parametrize("endings", [2, 3, 8])
+def test_where_nothing_has_changed_one_study_in_twenty_at_most_has_any_verdict(endings):
+    """Row by row, eight endings gave a false verdict in about one study of three."""
+    table, chance = Table(Study((Version.of_text(DUEL),) * 2, "random")), random.Random(endings)
+    studies = ([chance.choices(range(endings), k=2) for _ in range(80)] for _ in range(400))
+    assert sum(has_verdict(study_of(table, games)) for games in studies) <= 20
+
+
+def test_rows_that_mirror_each_other_are_one_test():
+    """Six tosses of a fair coin all fall alike one time in 32, and five one time in 16."""
+    table = Table(Study((Version.of_text(DUEL),) * 2, "random"))
+    assert [has_verdict(study_of(table, [(0, 1)] * pairs)) for pairs in (5, 6)] == [False, True]
+
+
+def test_a_study_that_is_cut_short_needs_more_evidence():
+    balance = study_of(Table(Study((Version.of_text(DUEL),) * 2, "random")), [(0, 1)] * 6)
+    balance.stop = error("interrupted", "Stopped.")
+    text = "\n".join(balance_text(balance))
+    assert "cannot tell whether" in text and "cut short" in text
+
+
+def test_stopping_at_the_most_striking_moment_errs_one_time_in_twenty_at_most():
+    """Exactly, over every way that 300 pairs can fall."""
+    undecided, erred = {0: 1.0}, 0
+    for pairs in range(1, 301):
+        chances = Counter()
+        for gained, chance in undecided.items():
+            chances.update({gained: chance / 2, gained + 1: chance / 2})
+        undecided = {x: p for x, p in chances.items() if not is_clear(x, pairs - x, 1, is_cut_short=True)}
+        erred = 1 - sum(undecided.values())
+    assert 0.02 < erred <= 0.05

@@ -85,7 +85,7 @@ def test_the_text_says_where_the_change_shows(write, run):
 def test_an_amending_file_that_has_only_a_variant_names_it(write, run):
     house = write("house.rules", "variant quick:\n  set last_turn = 3\n")
     assert run("diff", f"outpost+{house}", exit=1).stdout == (
-        "The rules in force are the same.\nThe amending file also has the variant quick, which is off.\n"
+        "The rules in force are the same.\nThe amending file also has variant quick, which is off.\n"
     )
 
 

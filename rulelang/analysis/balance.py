@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Literal
 
 from attrs import Factory, define, frozen
 
+from rulelang.analysis.diff.endings import Endings
 from rulelang.analysis.intervals import Interval, tango
 from rulelang.analysis.simulate import Played, Simulation, Table
+from rulelang.analysis.verdicts import is_clear
+
+Verdict = Literal["more", "fewer", "cannot tell"]
+# A game's result and its winner.
+_Ending = tuple[str, str]
 
 
 @frozen
@@ -21,12 +27,9 @@ class Shift:
     old: int
     new: int
     both: int
+    # The interval is for this outcome alone. The verdict allows for the others.
     interval: Interval
-
-    @property
-    def verdict(self) -> Literal["more", "fewer", "cannot tell"]:
-        low, high = self.interval
-        return "more" if low > 0 else "fewer" if high < 0 else "cannot tell"
+    verdict: Verdict
 
 
 @define
@@ -44,33 +47,71 @@ class Outcomes:
         self.new[new] += 1
         self.both[old] += old == new
 
-    def shifts(self) -> list[Shift]:
-        """The commonest outcome first."""
-        every: Iterable[str] = self.old + self.new
-        counts = ((name, self.old[name], self.new[name], self.both[name]) for name in every)
-        found = [
-            Shift(name, old, new, both, tango(new - both, old - both, self.pairs))
-            for name, old, new, both in counts
-        ]
-        return sorted(found, key=lambda shift: (-shift.old - shift.new, shift.outcome))
-
 
 class Balance(Simulation):
     def __init__(self, table: Table, seeds: range) -> None:
         super().__init__(table, seeds)
+        assert table.matching
         self.results, self.winners = Outcomes(), Outcomes()
         # The pairs that ended differently, and the seed of the first.
         self.differing = 0
         self.first_differing: int | None = None
+        self._endings = Endings(table.matching)
+        sides = table.programs[0].sides.members
+        self._winners = {name: str(table.matching.translate(side)) for name, side in sides.items()}
+        # For each result, the first label that each version has given it.
+        self._labels: tuple[dict[str, str], dict[str, str]] = {}, {}
+        # Each two endings that some pair has had, in either order.
+        self._partings: set[tuple[_Ending, _Ending]] = set()
 
     def add(self, games: tuple[Played, ...]) -> None:
         super().add(games)
         old, new = games
         if old.label is None or new.label is None:
             return
-        self.results.add(old.label, new.label)
-        self.winners.add(old.winner, new.winner)
-        if (old.label, old.winner) != (new.label, new.winner):
+        before = self._result(0, old.label), self._winners.get(old.winner, old.winner)
+        after = self._result(1, new.label), new.winner
+        self.results.add(before[0], after[0])
+        self.winners.add(before[1], after[1])
+        if before != after:
             self.differing += 1
+            self._partings.add((min(before, after), max(before, after)))
             if self.first_differing is None:
                 self.first_differing = old.seed
+
+    def _result(self, version: int, label: str) -> str:
+        result = self._endings.key(label)
+        self._labels[version].setdefault(result, label)
+        return result
+
+    @property
+    def reworded(self) -> list[tuple[str, str]]:
+        """The labels that are counted as one result, as the old version has each and as the new does."""
+        olds, news = self._labels
+        return [(olds[key], news[key]) for key in olds if key in news and olds[key] != news[key]]
+
+    def shifts(self, outcomes: Outcomes) -> list[Shift]:
+        """Of `results` or `winners`, the commonest outcome first."""
+        labels = self._labels[0] | self._labels[1] if outcomes is self.results else {}
+        every: Iterable[str] = outcomes.old + outcomes.new
+        found, tests = [], self._tests()
+        for name in every:
+            old, new, both = outcomes.old[name], outcomes.new[name], outcomes.both[name]
+            verdict: Verdict = "cannot tell"
+            if is_clear(new - both, old - both, tests, is_cut_short=bool(self.stop)):
+                verdict = "more" if new > old else "fewer"
+            interval = tango(new - both, old - both, outcomes.pairs)
+            found.append(Shift(labels.get(name, name), old, new, both, interval, verdict))
+        return sorted(found, key=lambda shift: (-shift.old - shift.new, shift.outcome))
+
+    def _tests(self) -> int:
+        """How many different things the rows test. Two rows that only repeat or mirror each other, as the
+        two winners of a game without draws do, are one."""
+        rows: dict[tuple[int, str], list[tuple[int, bool]]] = defaultdict(list)
+        for number, (first, second) in enumerate(sorted(self._partings)):
+            for table in (0, 1):
+                if first[table] != second[table]:
+                    rows[table, first[table]].append((number, True))
+                    rows[table, second[table]].append((number, False))
+        tests = {tuple((number, way == row[0][1]) for number, way in row) for row in rows.values()}
+        return max(1, len(tests))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
@@ -10,13 +9,18 @@ from itertools import count
 
 from attrs import Factory, define
 
-from rulelang.analysis.intervals import Z_95, Interval
+from rulelang.analysis.intervals import Interval, for_lopsided, student
+from rulelang.check import types as t
 from rulelang.check.charts import Number
 
 # How many different numbers, and how many other values, are counted apart.
 MOST_VALUES = 1_000
+# A larger number would overflow a mean's arithmetic, so it is counted by its printed form.
+LARGEST = 10**100
 # With fewer, the sample says too little about its own spread.
 _FEWEST_FOR_AN_INTERVAL = 30
+# Cochran's rule: Student's interval needs this many more games for each unit of squared skewness.
+_GAMES_PER_SKEW = 25
 
 
 def _widths(least: Number) -> Iterator[Number]:
@@ -34,13 +38,15 @@ class Histogram:
     words: Counter[str] = Factory(Counter)
     others: int = 0
     # The rest is about the numbers alone.
+    bounds: t.Whole = t.INT
     count: int = 0
     least: Number = 0
     most: Number = 0
     is_whole: bool = True
     mean: float = 0.0
-    # The sum of squared distances from the mean, kept by Welford's method.
+    # The sums of squared and of cubed distances from the mean, kept by Welford's method.
     _squares: float = 0.0
+    _cubes: float = 0.0
 
     def add(self, value: Number | str) -> None:
         if isinstance(value, str):
@@ -56,7 +62,9 @@ class Histogram:
             self.most = value
         self.is_whole &= value.denominator == 1
         distance = value - self.mean
-        self.mean += distance / self.count
+        step = distance / self.count
+        self.mean += step
+        self._cubes += step * (step * distance * (self.count - 1) * (self.count - 2) - 3 * self._squares)
         self._squares += distance * (value - self.mean)
         self.numbers[value - value % self.width if self.width else value] += 1
         if len(self.numbers) > MOST_VALUES:
@@ -78,7 +86,13 @@ class Histogram:
         """For the mean; None if there are too few numbers."""
         if self.count < _FEWEST_FOR_AN_INTERVAL:
             return None
-        # Student's t, by the first term of its expansion about the normal.
-        t = Z_95 + (Z_95**3 + Z_95) / (4 * (self.count - 1))
-        spread = t * math.sqrt(self._squares / (self.count - 1) / self.count)
-        return self.mean - spread, self.mean + spread
+        variance = self._squares / self.count
+        least, most = self.least, self.most
+        if least == most:  # Another value may be rare. It is at the end of the type's range, or else 1 away.
+            least = least - 1 if self.bounds.low is None else max(self.bounds.low, -LARGEST)
+            most = most + 1 if self.bounds.high is None else min(self.bounds.high, LARGEST)
+        elif variance:
+            skew = self._cubes / self.count / variance**1.5
+            if self.count >= _FEWEST_FOR_AN_INTERVAL + _GAMES_PER_SKEW * skew**2:
+                return student(self.mean, variance, self.count)
+        return for_lopsided(self.mean, variance, self.count, (float(least), float(most)))

@@ -19,6 +19,34 @@ def wilson(count: int, total: int) -> Interval:
     return max(0.0, (middle - spread) / (total + Z_95**2)), min(1.0, (middle + spread) / (total + Z_95**2))
 
 
+def _student(count: int) -> float:
+    """Student's t, by the first term of its expansion about the normal."""
+    return Z_95 + (Z_95**3 + Z_95) / (4 * (count - 1))
+
+
+def student(mean: float, variance: float, count: int) -> Interval:
+    """For the mean of numbers that are not too lopsided. `variance` is their mean squared distance."""
+    spread = _student(count) * math.sqrt(variance / (count - 1))
+    return mean - spread, mean + spread
+
+
+def for_lopsided(mean: float, variance: float, count: int, extremes: Interval) -> Interval:
+    """Wilson's idea, for any numbers: the true mean may be higher because the highest value is commoner
+    than it seemed, and then the spread is wider too. For values of 0 and 1 it is Wilson's interval."""
+    t = _student(count)
+
+    def toward(extreme: float) -> float:
+        # With a share w moved to the extreme, the mean moves w * way and the variance is
+        # (1 - w) * (variance + w * way ** 2). A move of t standard errors solves a quadratic.
+        if not (way := extreme - mean):
+            return mean
+        ratio = variance / way**2
+        a, b, c = count + t**2, t**2 * (ratio - 1), -(t**2) * ratio
+        return mean + way * (math.sqrt(b**2 - 4 * a * c) - b) / (2 * a)
+
+    return toward(extremes[0]), toward(extremes[1])
+
+
 def tango(gained: int, lost: int, pairs: int) -> Interval:
     """For the change in a share, from how many pairs have the outcome only after and only before.
 

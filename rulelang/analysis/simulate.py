@@ -11,8 +11,9 @@ from typing import NamedTuple
 from attrs import Factory, define, frozen
 
 from rulelang.amend import Version
+from rulelang.analysis.diff.matching import Matching
 from rulelang.analysis.evaluate import loaded
-from rulelang.analysis.histogram import Histogram
+from rulelang.analysis.histogram import LARGEST, Histogram
 from rulelang.analysis.reach import uses
 from rulelang.analysis.versions import build
 from rulelang.check import Program, check_query, ir
@@ -24,13 +25,11 @@ from rulelang.diagnostics import RulesError, error
 from rulelang.interpreter import Code, Finished, Machine
 from rulelang.play.bots import BOTS
 from rulelang.play.game import Game, game_of
-from rulelang.play.paired import PairedGame, shared_sites
+from rulelang.play.paired import PairedGame, Sites, shared_sites
 from rulelang.values import show
 
 # Every broken game keeps its seed, and only this many their message.
 MOST_MESSAGES = 100
-# A larger number would overflow a mean's arithmetic, so it is counted by its printed form.
-_LARGEST_MEASURE = 10**100
 
 
 @frozen
@@ -66,7 +65,14 @@ class Table:
         self._codes = [Code(program) for program in self.programs]
         for code in self._codes:
             game_of(code)
-        self._sites = shared_sites(*self.programs) if self.programs[1:] else None
+        self.matching = Matching(*self._codes) if self._codes[1:] else None
+        self._sites = paired_sites(self.matching) if self.matching else None
+
+    @property
+    def bounds(self) -> list[t.Whole]:
+        """The range of each measure, as far as its type gives one that is more than a single number."""
+        types = (t.required(measure.type) for measure in self._measures[0])
+        return [x if isinstance(x, t.Whole) and x.low != x.high else t.INT for x in types]
 
     def play(self, seed: int) -> tuple[Played, ...]:
         """A game of each version."""
@@ -99,6 +105,10 @@ class Table:
         return Played(seed, game.machine.decisions, label, show(winner), why, tuple(measures))
 
 
+def paired_sites(matching: Matching) -> tuple[Sites, Sites]:
+    return shared_sites(matching.old.program, matching.new.program, matching.renames)
+
+
 def _measure(program: Program, text: str) -> Routine:
     question = check_query(program, statements_of(text, "--measure")).question
     does_more = any(isinstance(used, Routine) for used in uses(question)) or any(
@@ -116,7 +126,7 @@ def _value_of(measure: Routine, ended: Machine) -> Number | str:
     machine.call(measure)
     assert isinstance(machine.request, Finished)
     value = machine.request.value
-    return value if type(value) in (int, Fraction) and abs(value) < _LARGEST_MEASURE else show(value)
+    return value if type(value) in (int, Fraction) and abs(value) < LARGEST else show(value)
 
 
 @define
@@ -158,7 +168,7 @@ class Simulation:
 
     def __init__(self, table: Table, seeds: range) -> None:
         self.table, self.seeds = table, seeds
-        self.summaries = [Summary([Histogram() for _ in table.study.measures]) for _ in table.programs]
+        self.summaries = [Summary([Histogram(bounds=x) for x in table.bounds]) for _ in table.programs]
         # Why it did not get through the seeds.
         self.stop: RulesError | None = None
 

@@ -111,7 +111,7 @@ def diff(
         say_json(
             {
                 "changes": [report.change_json(change) for change in changes],
-                "variants_on_offer": comparison.on_offer,
+                "switched_off": comparison.on_offer,
                 "broken_examples": report.broken_json(broken),
                 "odds": report.odds_json(*odds) if odds else [],
                 "witness": report.witness_json(witness),

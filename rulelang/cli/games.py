@@ -13,7 +13,9 @@ from attrs import evolve
 
 from rulelang.amend import Version
 from rulelang.analysis.coverage import measure
+from rulelang.analysis.diff.matching import Matching
 from rulelang.analysis.replay import replay_against
+from rulelang.analysis.simulate import paired_sites
 from rulelang.analysis.versions import build
 from rulelang.api import sides_named
 from rulelang.autosave import Autosave
@@ -35,7 +37,7 @@ from rulelang.interpreter import Code, Decision, Tracer
 from rulelang.interpreter.notes import Note
 from rulelang.play.bots import BOTS, Bot
 from rulelang.play.game import Event, Game
-from rulelang.play.paired import PairedGame, shared_sites
+from rulelang.play.paired import PairedGame
 from rulelang.play.saves import Save, answer_to
 from rulelang.play.secrets import SecretError
 from rulelang.play.undo import History
@@ -106,7 +108,7 @@ def play(
     history = History()
     with closing(Autosave(save)) as autosave, _showing_where_to_look(autosave, book, source, invariants):
         if other:
-            sites, _ = shared_sites(code.program, load(other).program)
+            sites, _ = paired_sites(Matching(code, load(other)))
             game: Game = PairedGame(code, save.seed, sites, tracer, invariants)
         else:
             game = _restored(code, save, tracer, invariants, history)

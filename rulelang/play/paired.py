@@ -14,8 +14,9 @@ addresses of two versions agree decides only how much luck they share.
 from __future__ import annotations
 
 import hashlib
+import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -29,7 +30,15 @@ from rulelang.play.game import Game
 from rulelang.values import Value, show
 
 # A name for each place that calls, rolls or asks. None for one that adds nothing to an address.
-Sites = dict[Span, int | None]
+_Places = dict[Span, int | None]
+
+
+class Sites(NamedTuple):
+    """What one version needs to share its dice with another."""
+
+    places: _Places
+    # For each name that is another in the other version, a word that stands for both.
+    aliases: dict[str, str]
 
 
 class _Site(NamedTuple):
@@ -59,21 +68,26 @@ def _number(name: str) -> int:
     return int.from_bytes(hashlib.blake2b(name.encode(errors="replace"), digest_size=8).digest(), "big")
 
 
+def _shared(text: str, aliases: Mapping[str, str]) -> str:
+    return re.sub(r"\w+", lambda word: aliases.get(word[0], word[0]), text) if aliases else text
+
+
 def _is_previous(callee: Routine, caller: Routine) -> bool:
     return callee is not caller and (callee.name, callee.sort) == (caller.name, caller.sort)
 
 
-def _sites_of(program: Program) -> tuple[dict[_Site, str], Sites]:
+def _sites_of(program: Program, aliases: Mapping[str, str]) -> tuple[dict[_Site, str], _Places]:
     """Those that need a name, each with its own version's; and those that need none."""
     found: dict[Span, _Site] = {}
-    nameless: Sites = {}
+    nameless: _Places = {}
 
     @cache
     def lines(source: Source) -> list[str]:
         return source.text.split("\n")
 
     def add(routine: str, sort: str, callee: str, span: Span) -> None:
-        line = "".join(lines(span.source)[span.line - 1].partition("#")[0].split())
+        line = "".join(_shared(lines(span.source)[span.line - 1].partition("#")[0], aliases).split())
+        routine, callee = _shared(routine, aliases), _shared(callee, aliases)
         place = span.source.text, span.line, span.column
         found.setdefault(span, _Site(routine, sort, callee, line, place, span))
 
@@ -95,12 +109,15 @@ def _sites_of(program: Program) -> tuple[dict[_Site, str], Sites]:
     return names, nameless
 
 
-def shared_sites(one: Program, other: Program) -> tuple[Sites, Sites]:
+def shared_sites(one: Program, other: Program, renames: Mapping[str, str]) -> tuple[Sites, Sites]:
     """Names the sites of two versions, so that one that is in both has the same name in both.
 
-    The names do not depend on which version is given first.
+    `renames` has the other's name for each of the one's that differs. The sites' names do not depend on
+    which version is given first.
     """
-    (ours, our_names), (theirs, their_names) = _sites_of(one), _sites_of(other)
+    # Both versions know both names, since a word may be renamed in one sense and kept in another.
+    aliases = {name: "/".join(sorted(pair)) for pair in sorted(map(sorted, renames.items())) for name in pair}
+    (ours, our_names), (theirs, their_names) = _sites_of(one, aliases), _sites_of(other, aliases)
     for likeness in _LIKENESSES:
         alike: dict[object, list[_Site]] = defaultdict(list)
         for site in reversed(theirs):
@@ -112,7 +129,7 @@ def shared_sites(one: Program, other: Program) -> tuple[Sites, Sites]:
                 our_names[site.span] = their_names[twin.span] = name
     our_names |= {site.span: _number(name) for site, name in ours.items()}
     their_names |= {site.span: _number(name) for site, name in theirs.items()}
-    return our_names, their_names
+    return Sites(our_names, aliases), Sites(their_names, aliases)
 
 
 class _Call:
@@ -141,7 +158,7 @@ class PairedGame(Game):
         checks_invariants: bool = False,
     ) -> None:
         super().__init__(code, seed, tracer, checks_invariants)
-        self._sites = sites
+        self._sites, self._aliases = sites
         # The frames that are waiting, outermost first, each with the call that it is waiting for and
         # whether it is at an `offer`.
         self._calls: list[tuple[Any, _Call, bool]] = [(None, _Call(splitmix(seed, PAIRED)), False)]
@@ -176,22 +193,24 @@ class PairedGame(Game):
             calls.append((frame, caller if name is None else _Call(caller.next(name)), name is None))
 
     def _action_name(self) -> int:
-        return _number(show(tuple(self._action)))
+        return self._name(tuple(self._action))
+
+    def _name(self, value: Value) -> int:
+        return _number(_shared(show(value), self._aliases))
 
     def by_chance(self, request: Roll | Draw) -> Value:
         address = self._calls[-1][1].next(self._sites.get(request.question.span) or 0)
         if isinstance(request, Draw):
-            return _luckiest(address, request.options)
+            return self._luckiest(address, request.options)
         return tuple([1 + (splitmix(address, die) * request.sides >> 64) for die in range(request.count)])
 
     def any_of(self, decision: Decision, options: Sequence[Value]) -> Value:
-        name = ~self._action_name() if decision.sort == "pick" else _number(decision.side.name)
-        return _luckiest(self._calls[-1][1].next(name), options)
+        name = ~self._action_name() if decision.sort == "pick" else self._name(decision.side)
+        return self._luckiest(self._calls[-1][1].next(name), options)
 
-
-def _luckiest(address: int, options: Sequence[Value]) -> Value:
-    """Each option draws a lot by its name, so one option more changes the pick only if it wins."""
-    if len(options) == 1:
-        return options[0]
-    lots = _Call(address)
-    return max(options, key=lambda option: lots.next(_number(show(option))))
+    def _luckiest(self, address: int, options: Sequence[Value]) -> Value:
+        """Each option draws a lot by its name, so one option more changes the pick only if it wins."""
+        if len(options) == 1:
+            return options[0]
+        lots = _Call(address)
+        return max(options, key=lambda option: lots.next(self._name(option)))

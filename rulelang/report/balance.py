@@ -20,6 +20,8 @@ from rulelang.report.simulation import (
 )
 from rulelang.report.text import columns
 
+_MOST_REWORDED = 5
+
 
 def balance_json(balance: Balance) -> dict[str, Any]:
     def shifts(outcomes: Outcomes) -> list[dict[str, Any]]:
@@ -32,7 +34,7 @@ def balance_json(balance: Balance) -> dict[str, Any]:
                 "interval": interval_json(shift.interval),
                 "verdict": shift.verdict,
             }
-            for shift in outcomes.shifts()
+            for shift in balance.shifts(outcomes)
         ]
 
     old, new = balance.summaries
@@ -41,6 +43,7 @@ def balance_json(balance: Balance) -> dict[str, Any]:
         "differing": balance.differing,
         "results": shifts(balance.results),
         "winners": shifts(balance.winners),
+        "reworded": [{"old": before, "new": after} for before, after in balance.reworded],
         "broken": {"old": old.broken, "new": new.broken},
         "errors": {"old": errors_json(old), "new": errors_json(new)},
         **run_json(balance),
@@ -83,8 +86,17 @@ def _conclusion(balance: Balance, results: list[Shift], winners: list[Shift]) ->
         points = math.ceil(1000 * most) / 10
         yield "These games cannot tell whether the balance has changed."
         yield f"A change of up to {points} points could go unseen. More --games would narrow that."
+    if balance.stop:
+        yield "The study was cut short, so its verdicts ask for stronger evidence."
+    elif any(x.verdict == "cannot tell" and x.interval[0] * x.interval[1] > 0 for x in (*results, *winners)):
+        yield "An interval can miss zero by luck, the more so among many rows. The verdicts allow for that."
+    for before, after in balance.reworded[:_MOST_REWORDED]:
+        yield f'"{before}" is counted as "{after}", its new wording.'
     if balance.first_differing is None:
-        yield "Every pair of games ended the same way."
+        pairs = (
+            f"Each of the {balance.results.pairs:,} pairs played" if balance.stop else "Every pair of games"
+        )
+        yield f"{pairs} ended the same way."
     else:
         pairs = plural(balance.results.pairs, "pair")
         yield f"{balance.differing:,} of {pairs} ended differently. The first:"
@@ -98,7 +110,7 @@ def balance_text(balance: Balance) -> Iterator[str]:
     if left_out := balance.games - pairs:
         yield f"The figures leave out {plural(left_out, 'pair')} in which a game broke, which may skew them."
     if pairs:
-        results, winners = balance.results.shifts(), balance.winners.shifts()
+        results, winners = balance.shifts(balance.results), balance.shifts(balance.winners)
         yield from ("", *_table("Result", results, pairs), "", *_table("Winner", winners, pairs), "")
         yield from _conclusion(balance, results, winners)
     yield from broken_text(balance, 0, " of the old version")

@@ -28,10 +28,7 @@ def comparison_text(comparison: Comparison, in_full: bool = False) -> Iterator[s
     names = comparison.on_offer
     yield count_text(changes) if changes or not names else "The rules in force are the same."
     if names:
-        these = (
-            f"the variants {listing(names)}, which are" if names[1:] else f"the variant {names[0]}, which is"
-        )
-        yield f"The amending file also has {these} off."
+        yield f"The amending file also has {listing(names)}, which {'are' if names[1:] else 'is'} off."
 
 
 def _version_title(ending: str) -> str:

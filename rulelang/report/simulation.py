@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import shlex
+import math
 from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
@@ -15,6 +15,7 @@ from rulelang.check.charts import Number
 from rulelang.citations import Mark
 from rulelang.diagnostics import listing, plural
 from rulelang.report.log import reliance, reliance_json
+from rulelang.report.shell import quoted
 from rulelang.report.text import columns
 
 _MOST_BROKEN = 10
@@ -27,7 +28,15 @@ def _ranked(counts: Counter[str]) -> list[tuple[str, int]]:
 
 
 def interval_json(interval: Interval | None) -> list[str] | None:
-    return [f"{end:z.4f}" for end in interval] if interval else None
+    return _ends(interval, 4, "") if interval else None
+
+
+def _ends(interval: Interval, places: int, grouping: str) -> list[str]:
+    """With more places if that is what it takes to keep them apart."""
+    low, high = interval
+    if high > low:
+        places = max(places, math.ceil(-math.log10(high - low)))
+    return [f"{end:z{grouping}.{places}f}" for end in interval]
 
 
 def marks_of(simulation: Simulation) -> list[Mark]:
@@ -118,13 +127,14 @@ def _histogram_json(histogram: Histogram) -> dict[str, Any]:
 
 
 def _spread(histogram: Histogram) -> str:
-    if histogram.least == histogram.most:
-        return f"always {histogram.least}"
     extent = histogram.most - histogram.least
-    places = 1 if extent >= 50 else 2 if extent >= 1 else 4
-    text = f"mean {histogram.mean:z,.{places}f}"
-    if interval := histogram.interval:
-        text += f" (95% interval {interval[0]:z,.{places}f} to {interval[1]:z,.{places}f})"
+    places = 1 if extent >= 50 else 2 if extent >= 1 or not extent else 4
+    ends = " to ".join(_ends(histogram.interval, places, ",")) if histogram.interval else ""
+    if not extent:
+        return f"{histogram.least} in all these games" + (
+            f" (95% interval of the mean {ends})" if ends else ""
+        )
+    text = f"mean {histogram.mean:z,.{places}f}" + (f" (95% interval {ends})" if ends else "")
     return f"{text}, from {histogram.least} to {histogram.most}"
 
 
@@ -153,7 +163,7 @@ def stop_text(simulation: Simulation) -> Iterator[str]:
 def watch_command(simulation: Simulation, index: int, seed: int) -> str:
     """The command that repeats a game of one of the study's versions."""
     study = simulation.table.study
-    labels = [shlex.quote(version.label) for version in study.versions]
+    labels = [quoted(version.label) for version in study.versions]
     paired = f" --paired-with {labels[1 - index]}" if labels[1:] else ""
     return f"rulelang play {labels[index]}{paired} --bot {study.bot} --invariants --seed {seed}"
 

@@ -34,7 +34,7 @@ class Comparison:
     changes: list[Change]
     # Those that show only with other errata or variants on or off.
     elsewhere: list[Change] = Factory(list)
-    # The variants, all off, of an amending file that only one version has. They change nothing as yet.
+    # The layers that are off in an amending file that only one version has. They change nothing as yet.
     on_offer: list[str] = Factory(list)
 
     @property

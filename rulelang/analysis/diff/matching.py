@@ -61,6 +61,11 @@ class Matching:
             {part.sort for part in self.strays(self.old)} & {part.sort for part in self.strays(self.new)}
         )
 
+    @property
+    def renames(self) -> dict[str, str]:
+        """The new name for each old one that has changed."""
+        return {a.name: b.name for a, b in self.pairs if a.name != b.name and b.name.isidentifier()}
+
     def token(self, part: Part) -> int:
         """A number that it shares with its partner alone."""
         return self._tokens.get(part, -id(part))

@@ -126,7 +126,7 @@ class _Edits:
         if id(value) not in self._known:
             marks = value.origin.all_marks if isinstance(value, n.Cited) else ()
             said = self._number(tuple([getattr(value, name) for name in _said(value)]))
-            key = type(value), said, tuple([(mark.sort, mark.name, mark.why) for mark in marks])
+            key = type(value).__name__, said, tuple([(mark.sort, mark.name, mark.why) for mark in marks])
             self._known[id(value)] = value, self._numbers.setdefault(key, len(self._numbers))
         return "node", self._known[id(value)][1]
 
@@ -165,14 +165,14 @@ def _failures(old: Program, new: Program, is_unseen: bool) -> Iterator[Change]:
 def _on_offer(book: Book, other: Book) -> list[str]:
     stems, known = {file.stem for file in other.files[1:]}, _layers(other)
     entries = (x for file in book.files[1:] if file.stem not in stems for x in file.entries)
-    names = (x.name for x in entries if isinstance(x, n.Layer))
-    return [name for name in names if name in book.variants_off and name not in known]
+    off = {layer.name for layer in book.layers if not layer.on} - known.keys()
+    return [f"{x.sort} {x.name}" for x in entries if isinstance(x, n.Layer) and x.name in off]
 
 
 def _layer_changes(old: Book, new: Book, on_offer: list[str]) -> Iterator[Change]:
     """To what errata and variants say of themselves, and those that are off and in one book only."""
     olds, news = _layers(old), _layers(new)
-    told = {layer.name for book in (old, new) for layer in book.layers if layer.on}.union(on_offer)
+    told = {f"{x.sort} {x.name}" for book in (old, new) for x in book.layers if x.on}.union(on_offer)
     for name, layer in (olds | news).items():
         label, origin = f"{layer.sort} {name}", Origin()
         if name in olds and name in news:
@@ -181,9 +181,9 @@ def _layer_changes(old: Book, new: Book, on_offer: list[str]) -> Iterator[Change
                 yield Change("changed", label, _terms(before), _terms(after), True, (origin, origin))
             if _words(before) != _words(after):
                 yield Change("changed", label, _words(before), _words(after), False, (origin, origin))
-        elif name not in told and name in news:
+        elif label not in told and name in news:
             yield Change("added", label, None, _words(layer), True, (None, origin))
-        elif name not in told:
+        elif label not in told:
             yield Change("removed", label, _words(layer), None, True, (origin, None))
 
 
