@@ -82,6 +82,19 @@ def test_the_text_says_where_the_change_shows(write, run):
     assert "Add +night to both books." in text
 
 
+def test_the_page_has_the_change_too(write, folder, run):
+    new = write("new.rules", OUTPOST.replace("darkness: -1", "darkness: -3"))
+    run("diff", "outpost", new, "--html", "page.html", exit=1)
+    page = (folder / "page.html").read_text(encoding="utf-8")
+    assert "With the variant night:" in page and "1 change, of which 1 may affect play." in page
+
+
+def test_an_erratum_that_only_one_book_has_stays_off(ask):
+    document = ask("diff", "outpost", "outpost_errata~stone_walls~wording", exit=1)
+    assert [change["path"] for change in document["changes"]] == ["fire_table[4, 1..2]"]
+    assert document["switched_off"][:2] == ["erratum stone_walls", "erratum wording"]
+
+
 def test_an_amending_file_that_has_only_a_variant_names_it(write, run):
     house = write("house.rules", "variant quick:\n  set last_turn = 3\n")
     assert run("diff", f"outpost+{house}", exit=1).stdout == (

@@ -19,13 +19,20 @@ _WIDTH, _INDENT = 100, "    "
 
 
 def comparison_text(comparison: Comparison, in_full: bool = False) -> Iterator[str]:
-    changes = comparison.every_change
+    yield from by_version(comparison.every_change, in_full)
+    yield from summary_text(comparison)
+
+
+def by_version(changes: list[Change], in_full: bool = False) -> Iterator[str]:
     for ending in dict.fromkeys(change.only_in for change in changes):
         if ending is not None:
             yield _version_title(ending)
         yield from fitting_text([change for change in changes if change.only_in == ending], in_full)
         yield ""
-    names = comparison.on_offer
+
+
+def summary_text(comparison: Comparison) -> Iterator[str]:
+    changes, names = comparison.every_change, comparison.on_offer
     yield count_text(changes) if changes or not names else "The rules in force are the same."
     if names:
         yield f"The amending file also has {listing(names)}, which {'are' if names[1:] else 'is'} off."

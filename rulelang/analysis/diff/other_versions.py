@@ -8,6 +8,7 @@ pair is checked only if its text differs otherwise than that of a pair that has 
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
+from itertools import permutations
 from typing import Any
 
 from attrs import evolve
@@ -67,29 +68,38 @@ def _layers(book: Book) -> dict[str, n.Layer]:
 
 def _other_versions(old: Book, new: Book) -> Iterator[tuple[str, list[Version]]]:
     """Each with the ending that names it. Only a layer that both books have is switched."""
-    olds, versions = _layers(old), (old.version, new.version)
+    olds = _layers(old)
     shared = [x for name, x in _layers(new).items() if name in olds and olds[name].sort == x.sort]
     variants = [layer for layer in shared if layer.sort == "variant"]
     errata = [layer for layer in shared if layer.sort == "erratum"]
 
-    def switched(**switches: Any) -> list[Version]:
-        return [evolve(version, **switches) for version in versions]
+    def switched(
+        on: tuple[str, ...] = (), off: tuple[str, ...] = (), until: str | None = None
+    ) -> list[Version]:
+        return [
+            evolve(book.version, variants=on, without=(*off, *_errata_off(book, errata)), until=until)
+            for book in (old, new)
+        ]
 
-    if any(version.variants or version.without or version.until for version in versions):
-        yield "", switched(variants=(), without=(), until=None)
+    if any(book.version.variants or book.version.without or book.version.until for book in (old, new)):
+        yield "", switched()
     for layer in variants:
-        yield f"+{layer.name}", switched(variants=(layer.name,), without=(), until=None)
-    for layer in shared:
-        for other in variants:
-            if layer.sort == "variant" and other.name in _built_on(layer) | _built_on(olds[layer.name]):
-                both = other.name, layer.name
-                yield f"+{other.name}+{layer.name}", switched(variants=both, without=(), until=None)
+        yield f"+{layer.name}", switched(on=(layer.name,))
+    for layer, other in permutations(variants, 2):
+        if other.name in _built_on(layer) | _built_on(olds[layer.name]):
+            yield f"+{other.name}+{layer.name}", switched(on=(other.name, layer.name))
     if errata:
-        yield f"@{PRINTED}", switched(variants=(), without=(), until=PRINTED)
+        yield f"@{PRINTED}", switched(until=PRINTED)
     for layer in errata:
-        yield f"~{layer.name}", switched(variants=(), without=(layer.name,), until=None)
+        yield f"~{layer.name}", switched(off=(layer.name,))
     for date in sorted({layer.date for layer in errata if layer.date}):
-        yield f"@{date}", switched(variants=(), without=(), until=date)
+        yield f"@{date}", switched(until=date)
+
+
+def _errata_off(book: Book, shared: list[n.Layer]) -> list[str]:
+    """Those of its own."""
+    names = {layer.name for layer in shared}
+    return [x.name for x in book.layers if x.sort == "erratum" and not x.on and x.name not in names]
 
 
 def _built_on(layer: n.Layer) -> set[str]:

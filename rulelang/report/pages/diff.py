@@ -12,7 +12,8 @@ from rulelang.analysis.diff import Comparison
 from rulelang.analysis.diff.tables import TableDiff
 from rulelang.analysis.odds import Distribution
 from rulelang.check.charts import Chart
-from rulelang.report.diff import Shares, count_text, side_by_side
+from rulelang.report.diff import Shares, side_by_side
+from rulelang.report.diff_by_rule import by_version, summary_text
 from rulelang.report.pages.charts import Grid, grid, modifiers_in_range, other_axis, result_text, shares
 from rulelang.report.pages.errata import Changes
 from rulelang.report.pages.index import Index
@@ -47,11 +48,12 @@ def diff_page(
     """`odds` answers `question` under both versions. `findings` are more parts, as a title and lines."""
     changes = Changes(comparison)
     book = changes.new.program.book
+    findings = [("Errata and variants", by_version(comparison.elsewhere, in_full=True)), *findings]
     return fill(
         "diff.html",
         old=changes.old.program.book,
         book=book,
-        summary=count_text(comparison.changes),
+        summary=" ".join(summary_text(comparison)),
         charts=sorted(_pairs(changes), key=lambda pair: None in pair.grids),
         asked=Plot(question, side_by_side(*odds)) if question else None,
         errata=changes.groups(rule_order(changes.new, changes, renumberings(book)), Index()),
