@@ -1,4 +1,4 @@
-"""Measures rulelang against its peers and its targets. The peers come with `pip install -e '.[bench]'`.
+"""Measures rulelang against its peers and its targets. The peers come with `pip install -e ".[bench]"`.
 
 A time is CPU time on one core, which other work disturbs little, unless its module says that it goes by
 the clock. The exit code is 1 if a target is missed, and 2 if a row could not be measured.
@@ -77,7 +77,7 @@ def main() -> int:
             for line in known[name]():
                 lines.append(line)
         except ModuleNotFoundError as missing:
-            failures.append(f"{name} needs {missing.name}: pip install -e '.[bench]'")
+            failures.append(f'{name} needs {missing.name}: python -m pip install -e ".[bench]"')
         except (RulesError, RuntimeError) as failure:
             failures.append(f"{name} could not be measured: {failure}")
     print(setting(), "", *table(lines), *failures, sep="\n")

@@ -47,3 +47,17 @@ def test_every_command_is_in_the_reference():
     names = main.list_commands(None)
     assert "play" in names
     assert [name for name in names if not re.search(f"(`|rulelang ){name}[ '`]", reference)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_commands_work_in_cmd_powershell_and_sh(page):
+    """Each word is plain, or in double quotes with nothing that a shell would act on there."""
+    word = r"""(?:[\w./-][\w./:@+~,-]*|"[^"$%!`\\]+")"""
+    text = page.read_text(encoding="utf-8")
+    commands = re.findall(r"`((?:rulelang|python3?|pip|git|dask) [^`\n]*)`", BLOCK.sub("", text))
+    commands = [re.sub(r" \[[A-Z.]+\]", "", command) for command in commands]
+    for language, _, block in BLOCK.findall(text):
+        if language in ("console", "sh"):
+            commands += re.findall(r"(?m)^\$ (.*)" if language == "console" else ".+", block)
+    portable = re.compile(rf"(?!python3 |pip |export |source )\w+(?: {word})*")
+    assert [command for command in commands if not portable.fullmatch(command)] == []

@@ -62,10 +62,7 @@ def base_of(version: Version) -> Version:
 
 def _relabelled(version: Version) -> Version:
     """With a label that names it as a BOOK."""
-    endings = [f"@{version.until}"] if version.until else []
-    endings += [f"+{name}" for name in (*version.roots[1:], *version.variants)]
-    endings += [f"~{name}" for name in version.without]
-    return evolve(version, label=version.roots[0] + "".join(endings))
+    return evolve(version, label=version.as_book())
 
 
 def diagnose(program: Program) -> list[Diagnostic]:
