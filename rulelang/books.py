@@ -20,7 +20,6 @@ from rulelang.git import ask_git
 from rulelang.paths import note_path, refuse_loop, short_name, split_revision
 from rulelang.syntax import nodes as n
 from rulelang.syntax.parser import parse_file
-from rulelang.textfiles import decode as decode
 from rulelang.textfiles import read_bytes, text_of
 
 _PACKAGE = Path(__file__).parent

@@ -14,7 +14,7 @@ from conftest import ROOT
 from rulelang.books import find_version
 from rulelang.cli import main
 
-SECRET = "jo & secret"
+SECRET = "jo o'secret"
 GAME = """
 rulebook "Ford":
   sides red, blue

@@ -12,11 +12,12 @@ import click
 from rulelang.amend import Version
 from rulelang.analysis.diff import Comparison, compare_books
 from rulelang.analysis.versions import base_of, build
-from rulelang.books import book_holding, decode, find_version
+from rulelang.books import book_holding, find_version
 from rulelang.cli.output import say
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Code
 from rulelang.report.diff_by_rule import comparison_text
+from rulelang.textfiles import decode, text_of
 
 
 @click.command("git-diff", context_settings={"ignore_unknown_options": True})
@@ -31,13 +32,12 @@ def git_diff(args: tuple[str, ...]) -> None:
     say(f"diff {path}")
     if len(args) < 7:  # An unmerged file.
         return
-    old, new = (
-        decode(Path(name).read_bytes()) if os.path.isfile(name) else "" for name in (args[1], args[4])
-    )
+    files = [Path(name).read_bytes() if os.path.isfile(name) else b"" for name in (args[1], args[4])]
+    old, new = map(decode, files)
     if old == new:
         say("The text is the same. Only the file's name, encoding, line ends or permissions differ.", "")
         return
-    comparison = _compare(path, old, new)
+    comparison = _compare(path, files)
     if comparison and comparison.has_differences:
         say(*comparison_text(comparison, in_full=True), "")
         return
@@ -46,9 +46,10 @@ def git_diff(args: tuple[str, ...]) -> None:
     say(*difflib.unified_diff(old.splitlines(), new.splitlines(), f"a/{path}", f"b/{path}", lineterm=""))
 
 
-def _compare(path: str, old: str, new: str) -> Comparison | None:
+def _compare(path: str, files: list[bytes]) -> Comparison | None:
     """None if there are not two versions that load."""
     with suppress(RulesError):
+        old, new = (text_of(data, path) for data in files)
         book = book_holding(path, new)
         if book == path:
             book = _with_its_book(path, new)

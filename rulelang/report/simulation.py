@@ -15,7 +15,7 @@ from rulelang.check.charts import Number
 from rulelang.citations import Mark
 from rulelang.diagnostics import listing, plural
 from rulelang.report.log import reliance, reliance_json
-from rulelang.report.shell import quoted
+from rulelang.report.shell import command
 from rulelang.report.text import columns
 
 _MOST_BROKEN = 10
@@ -163,9 +163,9 @@ def stop_text(simulation: Simulation) -> Iterator[str]:
 def watch_command(simulation: Simulation, index: int, seed: int) -> str:
     """The command that repeats a game of one of the study's versions."""
     study = simulation.table.study
-    labels = [quoted(version.label) for version in study.versions]
-    paired = f" --paired-with {labels[1 - index]}" if labels[1:] else ""
-    return f"rulelang play {labels[index]}{paired} --bot {study.bot} --invariants --seed {seed}"
+    labels = [version.label for version in study.versions]
+    paired = ["--paired-with", labels[1 - index]] if labels[1:] else []
+    return command("play", labels[index], *paired, "--bot", study.bot, "--invariants", "--seed", str(seed))
 
 
 def broken_text(simulation: Simulation, index: int, whose: str = "") -> Iterator[str]:

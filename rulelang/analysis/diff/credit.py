@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rulelang.amend import Book
 from rulelang.analysis.diff.changes import Change
-from rulelang.citations import Rule
+from rulelang.citations import Origin, Rule
 from rulelang.syntax import nodes as n
 
 
@@ -24,7 +24,10 @@ class _Record:
         names = {layer.name for layer in book.layers if layer.on}
         declared = {x.name: x for file in book.files for x in file.entries if isinstance(x, n.Layer)}
         labels = {name: f"{layer.sort} {name}" for name, layer in declared.items()}
-        self.on = {labels[name] for name in names} | {f"file {file.stem}" for file in book.files[1:]}
+        self.on = {labels[name] for name in names}
+        # A file is a layer of its own only if it has something outside its errata and variants.
+        amending = (file for file in book.files[1:] if not all(isinstance(x, n.Layer) for x in file.entries))
+        self.on |= {f"file {file.stem}" for file in amending}
         self.superseders = {
             labels[other]: labels[name]
             for name in sorted(names)
@@ -42,7 +45,15 @@ class _Record:
                 self.at[place].append(_Amendment(layer, rule))
             self.within[first.removeprefix("roster ")].append(_Amendment(layer, rule))
 
-    def amendments_to(self, change: Change) -> list[_Amendment]:
+    def hands_in(self, change: Change, origin: Origin | None) -> list[_Amendment]:
+        """`origin` is that of what changed, as this version has it."""
+        if origin is None:
+            return self._amendments_to(change)
+        hands = [_Amendment(x.layer, x.rule) for x in origin.amended if x.layer]
+        hands += [_Amendment(origin.layer, None)] if origin.layer else []
+        return hands if change.parts else hands + self._amendments_to(change)
+
+    def _amendments_to(self, change: Change) -> list[_Amendment]:
         if change.parts:
             return self.at[change.path]
         if change.kind == "renamed":
@@ -53,31 +64,27 @@ class _Record:
 class Credit:
     def __init__(self, old: Book, new: Book) -> None:
         self.records = _Record(old), _Record(new)
+        # The layers that are on in one version only, each with the one that answers for it.
+        superseders = self.records[0].superseders | self.records[1].superseders
+        self.switched = {x: superseders.get(x, x) for x in self.records[0].on ^ self.records[1].on}
         # Whether no file has been edited, so that every change is some layer's doing.
         texts = set(old.version.files.values()), set(new.version.files.values())
         self.is_unedited = texts[0] <= texts[1] or texts[1] <= texts[0]
 
     def give(self, change: Change) -> None:
         """To the layers that have a hand in it in one version and not in the other."""
-        hands: list[list[_Amendment]] = []
-        for record, origin in zip(self.records, change.origins, strict=True):
-            amendments = [_Amendment(x.layer, x.rule) for x in origin.amended if x.layer] if origin else []
-            amendments += [_Amendment(origin.layer, None)] if origin and origin.layer else []
-            hands.append(
-                amendments + (record.amendments_to(change) if not origin or not change.parts else [])
-            )
-        layers = _in_one_only(hands)
-        switched = self.records[0].on ^ self.records[1].on
-        if self.is_unedited and change.parts and not layers & switched:
+        hands = [x.hands_in(change, origin) for x, origin in zip(self.records, change.origins, strict=True)]
+        if self.is_unedited and change.parts and _in_one_only(hands).isdisjoint(self.switched):
             # Of two calls that have changed places, the one that seems to have gone may be the other.
-            host = change.parts[-1].top.name
-            if _in_one_only(wider := [record.within[host] for record in self.records]):
-                hands, layers = wider, _in_one_only(wider)
-        layers = layers & switched or layers
-        superseders = self.records[0].superseders | self.records[1].superseders
-        change.layers = sorted({superseders.get(x, x) if x in switched else x for x in layers})
-        rules = (x.rule for side in hands for x in side if x.layer in change.layers and x.rule)
-        change.made_by = next(reversed(list(rules)), None)
+            wider = [record.within[change.parts[-1].top.name] for record in self.records]
+            hands = wider if _in_one_only(wider) else hands
+        layers = _in_one_only(hands)
+        layers = {self.switched[x] for x in layers if x in self.switched} or layers
+        if self.is_unedited and not layers and len(set(self.switched.values())) == 1:
+            layers = set(self.switched.values())
+        change.layers = sorted(layers)
+        rules = [x.rule for side in hands for x in side if x.layer in layers and x.rule]
+        change.made_by = rules[-1] if rules else None
 
 
 def _in_one_only(hands: list[list[_Amendment]]) -> set[str]:
