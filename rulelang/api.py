@@ -8,7 +8,7 @@ from fractions import Fraction
 
 from attrs import frozen
 
-from rulelang.analysis.diff.compare import compare
+from rulelang.analysis.diff import compare_books
 from rulelang.analysis.evaluate import Asked, evaluate
 from rulelang.analysis.odds import exact
 from rulelang.analysis.versions import build
@@ -30,8 +30,8 @@ def load(book: str) -> Rules:
 
 def diff(old: Rules, new: Rules) -> list[Change]:
     """As the `diff` command: what differs by meaning, in order of rule number."""
-    changes = compare(old._code, new._code).changes
-    return [Change(c.kind, c.path, c.rule or None, c.old, c.new, c.affects_play) for c in changes]
+    changes = compare_books(old._code, new._code).every_change
+    return [Change(c.kind, c.path, c.rule or None, c.old, c.new, c.affects_play, c.only_in) for c in changes]
 
 
 def sides_named(code: Code, names: Iterable[str]) -> tuple[Member, ...]:
@@ -60,6 +60,8 @@ class Change:
     old: str | None
     new: str | None
     affects_play: bool
+    # If it shows only in another version of the two books, the ending that names it, such as "+night".
+    only_in: str | None
 
 
 @frozen

@@ -15,18 +15,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-from rulelang.diagnostics import RulesError, error
-from rulelang.editing.files import write_whole
+from rulelang.diagnostics import RulesError
+from rulelang.editing.files import TakenError, refuse_to_replace, write_whole
 from rulelang.play.game import Event
 from rulelang.play.saves import Save, line_of
-
-
-class TakenError(RulesError):
-    """The file is not this game's to write."""
-
-
-def _taken(message: str, hint: str) -> TakenError:
-    return TakenError(*error("file", message, None, hint).diagnostics)
 
 
 def _is_device(path: Path) -> bool:
@@ -51,19 +43,13 @@ def locked(path: Path) -> Iterator[None]:
         if not marker.exists():  # Windows gives one answer for a lock that is held and one that is forbidden.
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path)) from None
         hint = "Quit the game there first, or use another file."
-        raise _taken(f"Another run of rulelang is saving its game in {path}.", hint) from None
+        raise TakenError.of(f"Another run of rulelang is saving its game in {path}.", hint) from None
     try:
         yield
     finally:
         with suppress(OSError):  # Windows refuses, and there the library removes it.
             marker.unlink()
         lock.release()
-
-
-def refuse_to_replace(path: Path) -> None:
-    if path.is_file() and path.stat().st_size:
-        hint = "Choose another name, or add --overwrite."
-        raise _taken(f"{path} already exists, so nothing was saved there.", hint)
 
 
 class Autosave:
@@ -177,7 +163,7 @@ class Autosave:
         elif found in (b"", self._replaces) or self._may_overwrite:
             write_whole(self.path, bytes(self._data))
         else:
-            raise _taken(f"{self.path} has changed since it was read.", "Run the command again.")
+            raise TakenError.of(f"{self.path} has changed since it was read.", "Run the command again.")
 
     def _fall_behind(self, problem: OSError) -> None:
         self.problem = f"Cannot write {self.path}: {problem.strerror or problem}."

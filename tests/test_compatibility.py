@@ -71,7 +71,7 @@ def test_a_save_replays_without_its_rulebook(folder, ask, release, name, expecte
 
 @cases("resumed")
 def test_an_unfinished_save_plays_on(thawed, ask, name, expected):
-    assert pick(ask("play", "--resume", name), expected) == expected
+    assert pick(ask("play", "--resume", name, "--human", "none"), expected) == expected
 
 
 def test_every_keyword_sign_and_built_in_is_in_a_frozen_book():

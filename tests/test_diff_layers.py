@@ -7,6 +7,8 @@ import sys
 import pytest
 from conftest import ROOT
 
+import rulelang
+
 OUTPOST = (ROOT / "rulebooks/outpost.rules").read_text(encoding="utf-8")
 LAYERS = """
 erratum longer "A longer game" 2026-01-01:
@@ -80,6 +82,8 @@ def test_the_text_says_where_the_change_shows(write, run):
         "With the variant night:\n7    fire_drm.darkness  -1 if turn <= 3 -> -3 if turn <= 3"
     )
     assert "Add +night to both books." in text
+    [change] = rulelang.diff(rulelang.load("outpost"), rulelang.load(new))
+    assert (change.path, change.only_in, change.affects_play) == ("fire_drm.darkness", "+night", True)
 
 
 def test_the_page_has_the_change_too(write, folder, run):

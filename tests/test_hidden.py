@@ -275,6 +275,13 @@ TELLING = {
         "if secret > 4000:\n  " + ASK + "  shown = 1\nelse:\n  " + ASK + "  shown = 2",
         "var shown = 0",
     ),
+    "line in a branch that was taken before": (
+        "if secret > 4000:\n  warn(true)\nelse:\n  warn(false)",
+        "procedure warn(loud: Bool):\n  "
+        + ASK
+        + '  if loud: say "Boom."\n  let sure = confirm(red, "Sure?")',
+    ),
+    "round of a loop over a secret": ("for n in 1..floor(secret / 2000):\n  " + ASK, ""),
     "trigger, fired or not": (ASK + "at = 4000", 'var at = 0\ntrigger mine when at > secret:\n  say "Boom."'),
     "options of a choice": (ASK + "let n = choose(red, [secret, 1])", ""),
     "actions on offer": (ASK, "action dig() during game:\n  forbid rock if secret > 4000\n  pass"),

@@ -12,6 +12,7 @@ import click
 from attrs import evolve
 
 from rulelang.amend import Version
+from rulelang.amend.sharing import shareable
 from rulelang.analysis.coverage import measure
 from rulelang.analysis.diff.matching import Matching
 from rulelang.analysis.replay import replay_against
@@ -44,7 +45,7 @@ from rulelang.play.undo import History
 from rulelang.report import diff, results
 from rulelang.report.holdback import Holdback
 from rulelang.report.log import Log
-from rulelang.report.shell import quoted
+from rulelang.report.shell import command
 
 _EVENTS_IN_A_BATCH = 10
 # A reserved word, so no side has it as a name.
@@ -164,10 +165,11 @@ def _showing_where_to_look(
         yield
     except SecretError as failure:
         if path := autosave.path if autosave.has_file else source:
-            command = f"rulelang play --resume {quoted(str(path))} --human {_NOBODY}"
+            words = ["--resume", str(path), "--human", _NOBODY]
         else:
-            command = f"rulelang play {quoted(str(book))} --seed {autosave.save.seed}"
-        hint = f"To see it, and the secrets too: {command}" + (" --invariants" if invariants else "")
+            words = [str(book), "--seed", str(autosave.save.seed)]
+        words += ["--invariants"] if invariants else []
+        hint = f"To see it, and the secrets too: {command('play', *words)}"
         raise SecretError(failure.in_full, hint) from None
 
 
@@ -184,7 +186,7 @@ def _title(code: Code) -> str:
 def _mention_other_rules(book: str | None, save: Save) -> None:
     def contents(version: Version) -> object:
         return (
-            sorted(version.files.values()),
+            sorted(shareable(version).files.values()),
             sorted(version.variants),
             sorted(version.without),
             version.until,
@@ -244,7 +246,7 @@ def _play_with_people(seats: Seats) -> Game:
         elif seats.game.ending:
             seats.report_saving()
         elif not isinstance(sys.exception(), RulesError):
-            seats.say(f"Saved. To play on: rulelang play --resume {quoted(str(autosave.path))}")
+            seats.say(f"Saved. To play on: {command('play', '--resume', str(autosave.path))}")
         else:
             say(f"The game up to here is in {autosave.path}.", err=True)
     if autosave.problem and not seats.game.ending:

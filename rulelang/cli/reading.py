@@ -15,7 +15,7 @@ from rulelang.check import Program
 from rulelang.check.charts import Chart
 from rulelang.cli.output import FILE, json_option, load, say, say_file, say_json
 from rulelang.diagnostics import RulesError, error, plural, suggest_or_list
-from rulelang.editing.files import write_whole
+from rulelang.editing.files import refuse_to_replace, write_whole
 from rulelang.extras import needs_extra
 from rulelang.report import diagnostics
 from rulelang.report.log import Log
@@ -86,11 +86,6 @@ def test(book: str, only: str, as_json: bool) -> None:
     else:
         say(f"{passed} passed, {len(failures)} failed")
     sys.exit(int(bool(failures)))
-
-
-def refuse_to_replace(path: Path) -> None:
-    if path.is_file() and path.stat().st_size:
-        raise error("file", f"{path} already exists.", None, "Choose another name, or add --overwrite.")
 
 
 def find_table(program: Program, name: str) -> tuple[Program, Chart]:

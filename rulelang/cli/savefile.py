@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from rulelang.autosave import locked, refuse_to_replace
+from rulelang.autosave import locked
 from rulelang.cli.output import say
-from rulelang.editing.files import write_whole
+from rulelang.editing.files import refuse_to_replace, write_whole
 from rulelang.play.game import Event
 from rulelang.play.saves import Save, line_of, read_save, whole_lines
 from rulelang.textfiles import decode

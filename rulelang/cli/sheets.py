@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from rulelang.cli.output import FILE, load, say, say_file
-from rulelang.cli.reading import find_table, refuse_to_replace
-from rulelang.editing.files import write_whole
+from rulelang.cli.reading import find_table
+from rulelang.editing.files import refuse_to_replace, write_whole
 from rulelang.report.text import harmless
 
 _SORT = click.Choice(["odds", "bands", "names"])

@@ -7,9 +7,22 @@ import os
 import shutil
 from pathlib import Path
 
-from rulelang.diagnostics import error
+from rulelang.diagnostics import RulesError, error
 from rulelang.paths import refuse_loop
 from rulelang.textfiles import encoding_of
+
+
+class TakenError(RulesError):
+    """The file is not this run's to write."""
+
+    @staticmethod
+    def of(message: str, hint: str) -> TakenError:
+        return TakenError(*error("file", message, None, hint).diagnostics)
+
+
+def refuse_to_replace(path: Path) -> None:
+    if path.is_file() and path.stat().st_size:
+        raise TakenError.of(f"{path} already exists.", "Choose another name, or add --overwrite.")
 
 
 def write_whole(path: Path, data: bytes) -> None:

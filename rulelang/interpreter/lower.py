@@ -219,6 +219,8 @@ class _RoutineLowering(_Lowering):
         self.ending = self.block(routine.span)
         # The conditions that the current statement is under, for the tracer.
         self.conditions: list[ir.Local] = []
+        # Likewise the lists of the loops that it is in.
+        self.lists: list[ir.Local] = []
 
     def run(self) -> list[ast.stmt]:
         routine, span, emit = self.routine, self.routine.span, self.emit
@@ -335,6 +337,9 @@ class _RoutineLowering(_Lowering):
         else:
             callee = emit.constant(questions.ROUTINES[node.name])
             values.insert(0, emit.constant(node.question))
+        causes = [load(self.shadow(local)) for local in self.conditions + self.lists]
+        if causes:
+            self.add(on_tracer("wait_under", *causes), span)
         onward = self.block(span)
         if is_settling:
             self.skip_if(attribute(subscript(load("S"), -1), "is_settled"), onward, span)
@@ -343,6 +348,8 @@ class _RoutineLowering(_Lowering):
         else:
             self.exit(CALL, onward, pack(callee, pack(*values)), span)
         self.out = onward.body
+        if causes:
+            self.add(on_tracer("stop_waiting"), span)
 
     def write(self, node: ir.Write) -> None:
         span, emit = node.span, self.emit
@@ -410,7 +417,9 @@ class _RoutineLowering(_Lowering):
         self.assign(index, ast.BinOp(load(index), ast.Add(), ast.Constant(1)), span)
         if alive := emit.is_alive(node.local):
             self.skip_if(compare(alive, "is", ast.Constant(False)), top, span)
+        outer, self.lists = self.lists, [*self.lists, items] if self.is_traced else []
         self.finish_loop(node.body, span)
+        self.lists = outer
 
     def while_loop(self, node: ir.While) -> None:
         if suspends(node):

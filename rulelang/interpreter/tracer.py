@@ -71,6 +71,8 @@ class Tracer:
         self.surveyed: dict[object, tuple[Value, Taint]] = {}
         self._private: tuple[Member, ...] = ()
         self._passed: tuple[Taint, ...] = ()
+        # For each routine that is waiting inside an `if` or a loop, what went into those.
+        self._waiting: tuple[Taint, ...] = ()
         self._totals: list[tuple[int, Value]] = []
         self._stores: set[Store] = set()
         self._cited: set[Origin] = set()
@@ -170,9 +172,17 @@ class Tracer:
         if decision.side in self.sides:
             is_private = bool(self._private) or self.sealed_from is not None
             self.audience.exposure = Exposure(has_been_private=is_private, first_note=len(self.notes))
+            # What comes next may show which branch this decision is in, or how long its loop is.
+            self.exposure.used.update(*self._waiting)
             self.taint = CLEAN
         else:
             self.exposure.deciders.add(decision.side)
+
+    def wait_under(self, *taints: Taint) -> None:
+        self._waiting += (CLEAN.union(*taints),)
+
+    def stop_waiting(self) -> None:
+        self._waiting = self._waiting[:-1]
 
     def pass_on(self, *taints: Taint) -> None:
         self._passed = taints
@@ -311,7 +321,7 @@ class Tracer:
 
     def ended(self, origin: Origin, ending: Ending) -> None:
         self._unseal()
-        self._private, self.depth, self.unlogged = (), 0, 0
+        self._private, self._waiting, self.depth, self.unlogged = (), (), 0, 0
         self._note(
             "end", origin, ending.label, f" ({ending.winner} wins)" if ending.winner else " (no winner)"
         )

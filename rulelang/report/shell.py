@@ -14,7 +14,7 @@ import sys
 
 from rulelang.paths import note_path, shortened
 
-_BARE = re.compile(r"[\w./][\w./:@+~-]*")
+_BARE = re.compile(r"[\w./][\w./:@+~-]*|--[a-z-]+")
 _SIGNS = re.compile(r"[^\w./-]+")
 _ACTS_ON_WHAT_FOLLOWS = re.compile(r"[$%!].")
 # What ends the quotes, or escapes from them, in one shell and not in another.
