@@ -101,7 +101,7 @@ def test_an_erratum_that_only_one_book_has_stays_off(ask):
 
 def test_an_amending_file_that_has_only_a_variant_names_it(write, run):
     house = write("house.rules", "variant quick:\n  set last_turn = 3\n")
-    assert run("diff", f"outpost+{house}", exit=1).stdout == (
+    assert run("diff", f"outpost+{house}").stdout == (
         "The rules in force are the same.\nThe amending file also has variant quick, which is off.\n"
     )
 

@@ -125,7 +125,7 @@ def diff(
         say(*["", *report.odds_text(question, *odds)] if question else ())
         say(*["", *report.witness_text(witness, changes)] if witness else ())
         say(*["", *balance_text(balance)] if balance else ())
-    sys.exit(max(int(comparison.has_differences), studies.conclude(balance) if balance else 0))
+    sys.exit(max(int(bool(changes)), studies.conclude(balance) if balance else 0))
 
 
 def _write(
