@@ -129,7 +129,7 @@ class _Form:
             case Chart(type=type, axes=axes):  # `look_up_alike` compares the keys and cells.
                 return self.of((type, [(axis.sort, axis.type) for axis in axes]))
             case t.Enum(members=members):
-                return self.listed(entity, list(members.values()), entity in self.noticed.ranked)
+                return self.listed(entity, list(members.values()), entity.name in self.noticed.ranked)
             case t.Variants(cases=cases):
                 return self.spelling(entity), frozenset(map(self.case, cases.values()))
             case t.Kind():

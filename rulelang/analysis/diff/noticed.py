@@ -38,11 +38,11 @@ class Noticed:
         self.refusing: set[str] = set()
         # The tables whose columns are counted, by a shift or as values.
         self.counted: set[object] = set()
-        # The enums whose members are compared by their order.
-        self.ranked: set[t.Type] = set()
+        # The names of the enums whose members are compared by their order.
+        self.ranked: set[str] = set()
         self.reveals = False
         self._compares_texts = self._names_clauses = False
-        self._printed: set[t.Type] = set()
+        self._printed: set[str] = set()
         self._harmless: dict[Function, bool] = {}
         for program in programs:
             bodies = [x.body for x in program.functions if x.sort not in ("text", "tactic", "invariant")]
@@ -68,20 +68,20 @@ class Noticed:
             case ir.Op(name="reveal"):
                 self.reveals = True
             case ir.Op(name="text", args=args) if not is_label:
-                self._printed |= {inner for arg in args for inner in types_in(arg.type)}
+                self._printed |= {str(inner) for arg in args for inner in types_in(arg.type)}
             case ir.Op(name="sort_by", args=(ir.Comprehension(item=ir.Op(args=(_, key))),)):
-                self.ranked.add(t.core(key.type))
+                self.ranked.add(str(t.core(key.type)))
                 self._compares_texts |= t.core(key.type) is t.TEXT
             case ir.Op(name=name, args=args) if name in _RANKING:
-                self.ranked |= {t.core(arg.type) for arg in args}
+                self.ranked |= {str(t.core(arg.type)) for arg in args}
             case ir.Compare(operands=operands, operators=signs) if any(sign[0] in "<>" for sign in signs):
-                self.ranked |= {t.core(operand.type) for operand in operands}
+                self.ranked |= {str(t.core(operand.type)) for operand in operands}
         if not self._compares_texts:
             self._compares_texts = any(t.TEXT in types_in(part.type) for part in _examined(node))
 
     def spells(self, type: object) -> bool:
         """Whether a rule can depend on how the values of this type are printed."""
-        return self._compares_texts and isinstance(type, t.Type) and type in self._printed
+        return self._compares_texts and isinstance(type, t.Named) and type.name in self._printed
 
     def names_clauses_of(self, host: str) -> bool:
         return self._compares_texts and self._names_clauses and host in self.refusing

@@ -132,7 +132,7 @@ def _is_ranked(outline: Outline, enum: Part) -> bool:
     bodies = [function.body for function in program.functions]
     bodies += [routine.body for routine in program.routines if routine.sort != "example"]
     nodes = ir.walk(statement for body in bodies for statement in body)
-    return enum.entity in outline.noticed.ranked or any(
+    return enum.name in outline.noticed.ranked or any(
         isinstance(node, ir.Const) and isinstance(node.type, t.ListOf) and node.type.item is enum.entity
         for node in nodes
     )
