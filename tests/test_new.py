@@ -25,8 +25,10 @@ def test_starter_errata_load_from_their_own_folder_and_their_samples_work(run, a
     run("fmt", "--check", file)
     text = re.sub("# (set|clarify)", r"\1", file.read_text())
     file.write_text(text.replace("= 6 was", "= 7 was").replace('= "NE" was', '= "X" was'))
-    changed = {change["path"] for change in ask("diff", file, exit=1)["changes"]}
-    assert changed == {"last_turn", "fire_table[..1, 1..2]", "text"}
+    changed = {change["path"]: change["only_in"] for change in ask("diff", file, exit=1)["changes"]}
+    # The variant `long_raid` says that the last turn was 6, so this erratum makes it stale.
+    stale = {"the book": "+long_raid"} if "errata" in book else {}
+    assert changed == {"last_turn": None, "fire_table[..1, 1..2]": None, "text": None, **stale}
 
 
 def test_errata_to_starter_errata_take_new_names(run, ask):
