@@ -312,6 +312,12 @@ phase game:
         [(" yields", " gives in")],
         [('7: end "Stalemate', '7: end "Exhaustion')],
         [("Night falls", "Night falls on {rout}")],
+        [
+            (
+                '8: end "Night falls"',
+                '8:\n      if rout == "": end "Sudden death"\n      end "Night has fallen"',
+            )
+        ],
     ],
 )
 def test_a_label_is_the_same_result_wherever_its_words_come_from(edits):
@@ -334,6 +340,21 @@ def test_a_label_is_the_same_result_wherever_its_words_come_from(edits):
 def test_another_ending_is_not_taken_for_new_words(old, new):
     balance = balance_of(LABELS, edited(LABELS, old, new), range(200))
     assert "fewer" in {shift.verdict for shift in balance.shifts(balance.results)}
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        [("draw(Margin)} win for the red flag", "draw(Margin)} win on turn {3}"), ("narrow, wide", "narrow")],
+        [("rout", "Night"), ("Stalemate", "rout falls"), ('7: end "rout falls', '7: end "Night falls')],
+    ],
+)
+def test_new_words_do_not_hide_a_shift_between_results(edits):
+    new = LABELS
+    for old, words in edits:
+        new = edited(new, old, words)
+    balance = balance_of(LABELS, new, range(400))
+    assert "more" in {shift.verdict for shift in balance.shifts(balance.results)}
 
 
 def test_the_report_names_an_ending_that_is_reworded(write, run):

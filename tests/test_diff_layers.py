@@ -64,6 +64,42 @@ def test_an_edit_to_an_erratum_is_reported_between_books_as_printed(changes):
     assert changes("last_turn = 8", "last_turn = 9", "@printed")[0] == ("last_turn", "", True)
 
 
+def test_an_edit_under_two_later_errata_is_reported(write, ask):
+    book = 'rulebook "T":\nconst x = 1\nerratum a:\n  set x = {}\n'
+    book += "erratum b after a:\n  set x = 3\nerratum c after a, b:\n  set x = 4\n"
+    [change] = ask("diff", write("a.rules", book.format(2)), write("b.rules", book.format(9)), exit=1)[
+        "changes"
+    ]
+    assert (change["path"], change["old"], change["new"]) == (
+        "erratum a (somewhere)",
+        "set x = 2",
+        "set x = 9",
+    )
+
+
+def test_an_edit_under_an_amending_file_is_reported(write, ask):
+    fix, new = write("fix.rules", "set last_turn = 9\n"), write("new.rules", OUTPOST.replace("= 6", "= 5"))
+    [change] = ask("diff", f"outpost+{fix}", f"{new}+{fix}", exit=1)["changes"]
+    assert (change["path"], change["new"]) == ("the book (somewhere)", "const last_turn = 5")
+
+
+def test_an_edit_to_one_variant_that_only_another_notices_is_reported(write, ask):
+    book = 'rulebook "T":\nvariant a:\n  enum Q: {}\nvariant b requires a:\n  const best = max(low, high)\n'
+    old, new = write("a.rules", book.format("low, high")), write("b.rules", book.format("high, low"))
+    [change] = ask("diff", old, new, exit=1)["changes"]
+    assert (change["kind"], change["only_in"], change["affects_play"]) == ("moved", "+b", True)
+
+
+@pytest.mark.parametrize(
+    "amendment",
+    ['remove example "Surprise adds two to the first shot"', "remove rule 4.1"],
+)
+def test_a_repeal_is_credited_to_its_own_layer_beside_another(write, ask, amendment):
+    fix = write("fix.rules", f"erratum repeal:\n  {amendment}\nerratum other:\n  const luck = 1\n")
+    changes = ask("diff", f"outpost+{fix}", exit=1)["changes"]
+    assert {tuple(x["layers"]) for x in changes if x["path"] != "luck"} == {("erratum repeal",)}
+
+
 def test_an_edit_in_force_is_reported_once(changes):
     assert changes("cover: -1", "cover: -2") == [("fire_drm.cover", None, True)]
 

@@ -273,3 +273,60 @@ def test_a_decision_that_leaves_its_tactics_behind_is_reported():
     )
     [change] = compare(load(book.format("  ")), load(book.format(""))).changes
     assert (change.path, change.affects_play) == ("game (tactics)", False)
+
+
+SMALL = """
+rulebook "Small":
+  sides red, blue
+enum Rank: low, high
+result Margin:
+  major = "Major victory"
+  minor = "Minor victory"
+kind Unit:
+  shown "{6 / men} each"
+  men: Int = 0
+roster Unit:
+  | id    |
+  | ghost |
+var mine = 0
+hide mines: mine from red
+tactic game.pick.best: +1 if option > low
+phase game:
+  var found = 0
+  if mine > 0: found = 1
+  privately blue:
+    say "Blue lays a mine."
+    mine = 1
+  say "All is ready."
+  step pick:
+    let rank = choose(red, [low, high], "Which?")
+  end "{major}"
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (
+            '  privately blue:\n    say "Blue lays a mine."\n',
+            '  say "Blue lays a mine."\n  privately blue:\n',
+        ),
+        ("is ready", "is ready, with {found} found"),
+        ("All is", "{ghost} is"),
+        ("Which?", "Which for {ghost}?"),
+        ("Major victory", "Defeat"),
+        ("Rank: low, high", "Rank: high, low"),
+    ],
+)
+def test_words_that_can_tell_fail_or_decide_affect_play(old, new):
+    assert any(change.affects_play for change in compare(load(SMALL), load(SMALL.replace(old, new))).changes)
+
+
+def test_a_new_description_and_a_clauses_words_are_only_words():
+    plain = patrol(('    shown "{men} men"\n', ""), ("it has moved", "it is spent"))
+    changes = compare(load(plain), load(PATROL)).changes
+    assert [(change.path, change.affects_play) for change in changes] == [
+        ("Unit", False),
+        ("may_move.spent", False),
+    ]
+    assert changes[1].new == 'forbid "it has moved" if unit.moved'

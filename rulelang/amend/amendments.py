@@ -206,6 +206,7 @@ def remove_rule(draft: Draft, rule: Rule, span: Span) -> None:
             "amendment", f"Rule {rule.number} amends others, or is partly repealed already.", span, hint
         )
     draft.touch_rule(rule, (), span)
+    draft.note((f"the text of rule {rule.number}",))
     for slot in own:
         assert slot.node
         draft.may_lose(slot, rule.layer, span)
@@ -219,6 +220,7 @@ def remove_rule(draft: Draft, rule: Rule, span: Span) -> None:
 
 def remove_example(draft: Draft, change: n.RemoveExample) -> None:
     draft.find(key_of(change), change.span).node = None
+    draft.note((key_of(change),))
 
 
 def remove_map(draft: Draft, change: n.RemoveMap) -> None:

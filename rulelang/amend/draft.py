@@ -87,7 +87,11 @@ class Draft:
         """Record a change by the current layer. Raises RulesError if it conflicts with an earlier one."""
         if self.layer.label is not None:
             self._record(path[0], path, span, adds, knowingly)
-            self.book.changes.append((path, self.layer.label, self.rule))
+            self.note(path)
+
+    def note(self, path: Path) -> None:
+        """As `touch`, for a change that conflicts with none."""
+        self.book.changes.append((path, str(self.layer.label), self.rule))
 
     def touch_rule(self, rule: Rule, part: Path, span: Span, *, adds: bool = False) -> None:
         """As `touch`, for the words of a rule, whatever its number is by now."""

@@ -47,6 +47,9 @@ def excerpt(text: str, others: str | None = None) -> str:
 def _summary(change: Change) -> tuple[str, list[str]]:
     """What goes on the change's own line, and the lines beneath."""
     old, new = change.old, change.new
+    if change.path.endswith(UNPLACED) and not change.parts:
+        note = "Amendments hide this edit in every version that diff has tried."
+        return "changed", [note, *_was_and_now(old, new)]
     if change.path.endswith(UNPLACED):
         return "changed", ["It does not work as it did, but diff cannot say where.", *_was_and_now(old, new)]
     if change.path.endswith(TACTICS):

@@ -9,6 +9,7 @@ from rulelang.amend import Book
 from rulelang.analysis.diff.changes import Change
 from rulelang.citations import Origin, Rule
 from rulelang.syntax import nodes as n
+from rulelang.values import Thing
 
 
 class _Amendment(NamedTuple):
@@ -41,9 +42,10 @@ class _Record:
         for path, layer, rule in book.changes:
             first, last = path[0], path[-1]
             name = last if first.startswith("roster ") else first if len(path) == 1 else f"{first}.{last}"
-            for place in (name, f"{first}[{last}]"):
+            for place in dict.fromkeys((name, f"{first}[{last}]", ".".join(path))):
                 self.at[place].append(_Amendment(layer, rule))
-            self.within[first.removeprefix("roster ")].append(_Amendment(layer, rule))
+            host = first.removeprefix("roster ").removeprefix("map ").partition(".")[0]
+            self.within[host].append(_Amendment(layer, rule))
 
     def hands_in(self, change: Change, origin: Origin | None) -> list[_Amendment]:
         """`origin` is that of what changed, as this version has it."""
@@ -55,7 +57,9 @@ class _Record:
 
     def _amendments_to(self, change: Change) -> list[_Amendment]:
         if change.parts:
-            return self.at[change.path]
+            return self.at[
+                change.path.replace('"', "") if change.parts[-1].sort == "example" else change.path
+            ]
         if change.kind == "renamed":
             return self.at[f"the number of rule {change.old}"]
         return self.at[f"the text of rule {change.rule}"]
@@ -76,7 +80,9 @@ class Credit:
         hands = [x.hands_in(change, origin) for x, origin in zip(self.records, change.origins, strict=True)]
         if self.is_unedited and change.parts and _in_one_only(hands).isdisjoint(self.switched):
             # Of two calls that have changed places, the one that seems to have gone may be the other.
-            wider = [record.within[change.parts[-1].top.name] for record in self.records]
+            top = change.parts[-1].top
+            host = top.entity.kind if isinstance(top.entity, Thing) else top.name
+            wider = [record.within[host] for record in self.records]
             hands = wider if _in_one_only(wider) else hands
         layers = _in_one_only(hands)
         layers = {self.switched[x] for x in layers if x in self.switched} or layers

@@ -126,8 +126,9 @@ class _Form:
 
     def declared(self, entity: object) -> Hashable:
         match entity:
-            case Chart(type=type, axes=axes):  # `look_up_alike` compares the keys and cells.
-                return self.of((type, [(axis.sort, axis.type) for axis in axes]))
+            case Chart(type=type, axes=axes, columns=columns):  # `look_up_alike` compares the keys and cells.
+                headings = list(columns.members) if self.noticed.shows_forms_of(columns) else None
+                return self.of((type, [(axis.sort, axis.type) for axis in axes], headings))
             case t.Enum(members=members):
                 return self.listed(entity, list(members.values()), entity.name in self.noticed.ranked)
             case t.Variants(cases=cases):
@@ -135,8 +136,8 @@ class _Form:
             case t.Kind():
                 things = self.listed(entity, entity.things[: entity.roster_size], is_ordered=True)
                 stores = frozenset((self.of(store), self.store(store)) for store in entity.fields.values())
-                hides = frozenset(map(self.of, entity.hides))
-                return self.spelling(entity), things, stores, hides, self.of((entity.shown, entity.grid))
+                hides, shown = frozenset(map(self.of, entity.hides)), self.noticed.of_shown(entity)
+                return self.spelling(entity), things, stores, hides, self.of((shown, entity.grid))
             case Store():
                 return self.store(entity)
             case Action():
@@ -158,8 +159,9 @@ class _Form:
 
     def case(self, case: t.Case) -> Hashable:
         shape, is_spelt = case.shape, self.noticed.spells(case.owner)
+        form = shape.form if self.noticed.shows_forms_of(case.owner) else None
         parts = self.by_field(shape, [(field.type, field.default) for field in case.fields])
-        return self.of(shape), parts, (shape.name, shape.fields, shape.form) if is_spelt else None
+        return self.of(shape), parts, (shape.name, shape.fields) if is_spelt else None, form
 
     def by_field(self, shape: Shape, values: Any) -> Hashable:
         """A record's fields may come in any order. A result's go by position."""

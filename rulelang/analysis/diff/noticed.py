@@ -8,12 +8,13 @@ sure, it says that play does notice.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from rulelang.analysis.reach import named_in, reachable
 from rulelang.check import Program, ir
 from rulelang.check import types as t
-from rulelang.check.program import Action, Function
+from rulelang.check.program import Action, Function, Routine
+from rulelang.check.scope import mentioned
 
 _RANKING = ("min", "max", "min_of", "max_of", "sort")
 # The operations that only pass a text on, or build a longer one.
@@ -40,11 +41,15 @@ class Noticed:
         self.counted: set[object] = set()
         # The names of the enums whose members are compared by their order.
         self.ranked: set[str] = set()
-        self.reveals = False
-        self._compares_texts = self._names_clauses = False
+        self._reveals = self._hides = self._compares_texts = self._names_clauses = False
+        # The names of the types that are put in texts, and of those that are put in the label of an `end`.
         self._printed: set[str] = set()
+        self._in_labels: set[str] = set()
+        # The statements that may run inside `privately`.
+        self._private: set[ir.Node] = set()
         self._harmless: dict[Function, bool] = {}
         for program in programs:
+            self._hides |= any(store.hides for store in program.stores)
             bodies = [x.body for x in program.functions if x.sort not in ("text", "tactic", "invariant")]
             bodies += [x.body for x in program.routines if x.sort != "example"]
             labels = set()
@@ -53,6 +58,23 @@ class Noticed:
                     labels.add(node.label)
                 elif isinstance(node, ir.Op | ir.Compare | ir.Visible | ir.Read | ir.Write | ir.Ask):
                     self._note(node, is_label=node in labels)
+                    self._note_ranking(node)
+            for node in ir.walk(
+                s for x in program.functions if x.sort in ("tactic", "invariant") for s in x.body
+            ):
+                self._note_ranking(node)
+            inside = [x for routine in program.routines for x in _privately(routine.body)]
+            called = (x.body for x in reachable(named_in(inside)) if isinstance(x, Routine))
+            self._private |= set(ir.walk([*inside, *(statement for body in called for statement in body)]))
+
+    def _note_ranking(self, node: ir.Node) -> None:
+        match node:
+            case ir.Op(name="sort_by", args=(ir.Comprehension(item=ir.Op(args=(_, key))),)):
+                self.ranked.add(str(t.core(key.type)))
+            case ir.Op(name=name, args=args) if name in _RANKING:
+                self.ranked |= {str(t.core(arg.type)) for arg in args}
+            case ir.Compare(operands=operands, operators=signs) if any(sign[0] in "<>" for sign in signs):
+                self.ranked |= {str(t.core(operand.type)) for operand in operands}
 
     def _note(self, node: ir.Node, is_label: bool) -> None:
         match node:
@@ -66,16 +88,10 @@ class Noticed:
                 if not (isinstance(shift, ir.Const) and shift.value == 0):
                     self.counted.add(chart)
             case ir.Op(name="reveal"):
-                self.reveals = True
-            case ir.Op(name="text", args=args) if not is_label:
-                self._printed |= {str(inner) for arg in args for inner in types_in(arg.type)}
-            case ir.Op(name="sort_by", args=(ir.Comprehension(item=ir.Op(args=(_, key))),)):
-                self.ranked.add(str(t.core(key.type)))
-                self._compares_texts |= t.core(key.type) is t.TEXT
-            case ir.Op(name=name, args=args) if name in _RANKING:
-                self.ranked |= {str(t.core(arg.type)) for arg in args}
-            case ir.Compare(operands=operands, operators=signs) if any(sign[0] in "<>" for sign in signs):
-                self.ranked |= {str(t.core(operand.type)) for operand in operands}
+                self._reveals = True
+            case ir.Op(name="text", args=args):
+                printed = self._in_labels if is_label else self._printed
+                printed |= {str(inner) for arg in args for inner in types_in(arg.type)}
         if not self._compares_texts:
             self._compares_texts = any(t.TEXT in types_in(part.type) for part in _examined(node))
 
@@ -83,20 +99,35 @@ class Noticed:
         """Whether a rule can depend on how the values of this type are printed."""
         return self._compares_texts and isinstance(type, t.Named) and type.name in self._printed
 
+    def shows_forms_of(self, type: t.Named) -> bool:
+        """Whether a result's printed forms, or a table's headings, can change the game or its label."""
+        return self.spells(type) or type.name in self._in_labels
+
     def names_clauses_of(self, host: str) -> bool:
         return self._compares_texts and self._names_clauses and host in self.refusing
 
     def says_only_words(self, statement: object) -> bool:
         match statement:
             case ir.Do(value=ir.Op(name="say", args=(_, ir.Op(args=pieces)))):
-                return all(map(self.is_only_words, pieces))
+                return statement not in self._private and all(map(self.is_only_words, pieces))
         return False
 
     def is_only_words(self, piece: ir.Expr) -> bool:
-        """Whether a piece of a `say` or a prompt can be changed without changing the game. In a book
-        that reveals things, a local may hold what was revealed, and saying it is how a side learns it."""
-        may_tell = self.reveals and any(isinstance(node, ir.Get) for node in ir.walk([piece]))
-        return not may_tell and self.is_harmless([piece])
+        """Whether a piece of a `say` or a prompt can be changed without changing the game.
+
+        A local may hold what `reveal` gave, or a `var` may have been set under a test of a secret. Saying
+        it is then how a side learns it. A thing is described by its kind's `shown`, which may fail.
+        """
+        if any(self._reveals or (self._hides and local.is_variable) for local in mentioned([piece])):
+            return False
+        shown = (statement for kind in t.kinds_in(piece.type) if kind.shown for statement in kind.shown.body)
+        return self.is_harmless([piece, *shown])
+
+    def of_shown(self, kind: t.Kind) -> list[ir.Expr]:
+        """The pieces of its description that are more than words."""
+        texts = (x for x in ir.walk(kind.shown.body if kind.shown else ()) if isinstance(x, ir.Op))
+        pieces = (piece for text in texts if text.name == "wording" for piece in text.args)
+        return [piece for piece in pieces if not self.is_harmless([piece])]
 
     def is_harmless(self, nodes: Iterable[ir.Node]) -> bool:
         """Whether working these out, or failing to, makes no difference: they cannot fail, roll or tell."""
@@ -113,9 +144,23 @@ class Noticed:
         return not isinstance(node, ir.Invoke | ir.Ask | ir.Refusal | ir.While)
 
 
+def _privately(body: Iterable[ir.Node]) -> Iterator[ir.Node]:
+    """The statements that stand between the start and the end of a `privately` block."""
+    depth = 0
+    for node in body:
+        if isinstance(node, ir.Trace):
+            depth += {"begin_private": 1, "end_private": -1}.get(node.event, 0)
+        elif depth:
+            yield node
+        elif not isinstance(node, ir.Expr):
+            yield from _privately(ir.children(node))
+
+
 def _examined(node: ir.Node) -> Iterable[ir.Expr]:
     """The values that it looks into, as against those that it passes on."""
     match node:
+        case ir.Op(name="sort_by", args=(ir.Comprehension(item=ir.Op(args=(_, key))),)):
+            return (key,)
         case ir.Op(name=name, args=args) if name not in _CARRYING:
             return args
         case ir.Compare(operands=operands):

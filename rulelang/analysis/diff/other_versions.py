@@ -9,14 +9,14 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from itertools import permutations
-from typing import Any
 
 from attrs import evolve
 
 from rulelang.amend import Book, Version, resolve
 from rulelang.amend.version import PRINTED
-from rulelang.analysis.diff.changes import Change
+from rulelang.analysis.diff.changes import UNPLACED, Change
 from rulelang.analysis.diff.compare import Comparison, compare
+from rulelang.analysis.diff.edits import Edits, differ_in_code
 from rulelang.check import Program, check
 from rulelang.citations import Origin
 from rulelang.interpreter import Code
@@ -34,27 +34,29 @@ def compare_books(old: Code, new: Code) -> Comparison:
     on_offer = [*_on_offer(*books), *_on_offer(*reversed(books))]
     elsewhere = list(_layer_changes(*books, on_offer))
     told = {_key(change) for change in comparison.changes}
-    # Code that plays alike here may not do so beside a variant's, which can rank an enum or shift a table.
-    is_delicate = not any(x.affects_play for x in comparison.changes) and _differ_in_code(*books)
-    edits = _Edits()
-    no_edit = edits.between(books[0], books[0])
-    compared = [edits.between(*books)]
+    edits = Edits()
+    # Each edit that has been compared, and whether it was found to affect play.
+    verdicts = {edits.between(*books): any(change.affects_play for change in comparison.changes)}
     for ending, versions in _other_versions(*books):
         before, after = map(resolve, versions)
-        edit = edits.between(before, after)
-        if edit == no_edit or (edit in compared and not is_delicate):
+        if not (edit := edits.between(before, after)):
+            continue
+        # What was harmless there may not be beside a variant that ranks an enum or shifts a table.
+        if edit in verdicts and (verdicts[edit] or not differ_in_code(before, after)):
             continue
         programs = check(before), check(after)
         if programs[0].loads and programs[1].loads:
-            compared.append(edit)
             found = compare(*map(Code, programs)).changes
+            verdicts.setdefault(edit, any(change.affects_play for change in found))
         else:
-            found = list(_failures(*programs, is_unseen=ending.startswith("+") and edit not in compared))
+            found = list(_failures(*programs, is_unseen=ending.startswith("+") and edit not in verdicts))
         for change in found:
             if _key(change) not in told:
                 change.only_in = ending
                 elsewhere.append(change)
         told |= set(map(_key, found))
+    for label, before_text, after_text in edits.unseen(*books):
+        elsewhere.append(Change("changed", label + UNPLACED, before_text, after_text, True, (None, None)))
     return evolve(comparison, elsewhere=elsewhere, on_offer=on_offer)
 
 
@@ -88,7 +90,7 @@ def _other_versions(old: Book, new: Book) -> Iterator[tuple[str, list[Version]]]
     for layer, other in permutations(variants, 2):
         if other.name in _built_on(layer) | _built_on(olds[layer.name]):
             yield f"+{other.name}+{layer.name}", switched(on=(other.name, layer.name))
-    if errata:
+    if any(layer.sort == "erratum" for layer in (*old.layers, *new.layers)):
         yield f"@{PRINTED}", switched(until=PRINTED)
     for layer in errata:
         yield f"~{layer.name}", switched(off=(layer.name,))
@@ -105,63 +107,6 @@ def _errata_off(book: Book, shared: list[n.Layer]) -> list[str]:
 def _built_on(layer: n.Layer) -> set[str]:
     names = {name for relation in layer.relations if relation.word == "after" for name in relation.names}
     return names | {rule.needs for rule in layer.entries if isinstance(rule, n.Rule) and rule.needs}
-
-
-class _Edits:
-    """Says cheaply how the texts of two books differ once their layers are applied."""
-
-    def __init__(self) -> None:
-        self._numbers: dict[Hashable, int] = {}
-        # By id, with the node so that it lives on. Most are the very same in every version of a book.
-        self._known: dict[int, tuple[n.Node, int]] = {}
-
-    def between(self, old: Book, new: Book) -> object:
-        before, after = self._lines(old), self._lines(new)
-        shared = set(before) & set(after)
-        orders = [[line for line in lines if line in shared] for lines in (before, after)]
-        moved = [(a, b) for a, b in zip(*orders, strict=False) if a != b]
-        return set(before) - shared, set(after) - shared, moved
-
-    def _lines(self, book: Book) -> list[Hashable]:
-        rules = [(x.number, x.title, tuple(book.prose.get(x, ()))) for x in book.rules]
-        faults = [diagnostic.message for diagnostic in book.diagnostics]
-        return [*rules, *faults, *((self._number(node), node.origin.number) for node in book.declarations)]
-
-    def _number(self, value: Any) -> Hashable:
-        """The same for nodes that say the same and have the same marks."""
-        if isinstance(value, tuple):
-            return tuple([self._number(item) for item in value])
-        if not isinstance(value, n.Node):
-            return value  # type: ignore[no-any-return]
-        if id(value) not in self._known:
-            marks = value.origin.all_marks if isinstance(value, n.Cited) else ()
-            said = self._number(tuple([getattr(value, name) for name in _said(value)]))
-            key = type(value).__name__, said, tuple([(mark.sort, mark.name, mark.why) for mark in marks])
-            self._known[id(value)] = value, self._numbers.setdefault(key, len(self._numbers))
-        return "node", self._known[id(value)][1]
-
-
-def _said(node: n.Node) -> list[str]:
-    sort: Any = type(node)
-    return n.said(sort)
-
-
-def _differ_in_code(old: Book, new: Book) -> bool:
-    watching = n.Example | n.Invariant | n.Tactic
-    before, after = ([x for x in book.declarations if not isinstance(x, watching)] for book in (old, new))
-    return len(before) != len(after) or any(
-        a != b and (isinstance(a, n.Const) or _without_words(a) != _without_words(b))
-        for a, b in zip(before, after, strict=True)
-    )
-
-
-def _without_words(value: Any) -> object:
-    if isinstance(value, n.Template):
-        return [_without_words(part) for part in value.parts if not isinstance(part, str)]
-    if isinstance(value, n.Node):
-        said = (name for name in _said(value) if name != "words")
-        return type(value), [_without_words(getattr(value, name)) for name in said]
-    return [_without_words(item) for item in value] if isinstance(value, tuple) else value
 
 
 def _failures(old: Program, new: Program, is_unseen: bool) -> Iterator[Change]:

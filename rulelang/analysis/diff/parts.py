@@ -191,11 +191,10 @@ class Outline:
                     shape, types = cases[name].shape, [field.type for field in cases[name].fields]
                     # The order in which a cell gives its values is more than words.
                     order = [x for x in shape.form or range(len(types)) if isinstance(x, int)]
-                    meaning = types, order, shape.form if self.noticed.spells(type) else None
+                    meaning = types, order, shape.form if self.noticed.shows_forms_of(type) else None
                     part.add("case", name, origin, text, shape, meaning, (shape.form,))
         if isinstance(type, t.Kind):
-            pieces = type.shown.body[0].value.args if type.shown else ()  # type: ignore[attr-defined]
-            part.meaning += (node.low_columns, [x for x in pieces if not self.noticed.is_only_words(x)])
+            part.meaning += (node.low_columns, self.noticed.of_shown(type))
             part.wording = (type.shown,)
             part.text += f", hexes {node.low_columns} columns low" if node.low_columns else ""
             part.text += f", shown {unparse(node.shown)}" if node.shown else ""
@@ -237,8 +236,10 @@ class Outline:
                 other for x, other in zip(names, clauses, strict=True) if x in clause.overrides
             )
             operator = clause.sort if isinstance(clause, n.Clause) else clause.operator
-            words = (getattr(clause, "words", None),)
-            host.add("clause", name, origin, heading(clause), clause, (operator, silenced, *checked), words)
+            words, text = getattr(clause, "words", None), heading(clause)
+            if words:
+                text = text.replace(operator, f'{operator} "{words}"', 1)
+            host.add("clause", name, origin, text, clause, (operator, silenced, *checked), (words,))
 
     def _add_tactics(self) -> None:
         for node in self.program.book.declarations:
