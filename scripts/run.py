@@ -31,7 +31,11 @@ def install(extras: str) -> None:
         [sys.executable, "-m", "venv", str(HOME)],
         [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-e", f".{extras}"],
     ):
-        if subprocess.run(step, cwd=ROOT, stdout=sys.stderr, check=False).returncode:
+        # Their output is kept for a failure, since at Ctrl-C it would be a traceback.
+        done = subprocess.run(step, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
+        if done.returncode:
+            sys.stderr.flush()
+            sys.stderr.buffer.write(done.stdout)
             sys.exit("Setting up failed. It needs Python's venv module, and a network connection.")
     point_at_project()
     stamp.write_text(project + extras)

@@ -1,5 +1,6 @@
 """Changing what a side cannot see changes nothing that it is shown, and nothing that its bot does."""
 
+import json
 import random
 import re
 import sys
@@ -562,6 +563,49 @@ def test_an_error_in_python_says_the_same_whatever_the_secret(write, name):
     assert shown(SECRETS[0]) == shown(SECRETS[1])
 
 
+def test_the_json_of_a_game_that_is_quit_tells_no_secret(write, run):
+    text = """
+        rulebook "Ambush":
+          sides red, blue
+        var ambush = false
+        hide plan: ambush from red
+        phase game:
+          privately blue:
+            if roll d2 == 1:
+              ruling free "It costs nothing."
+              ambush = confirm(blue, "Lay it?")
+          let go = confirm(red, "Go?")
+          end "Over"
+    """
+    options = ["play", write("ambush.rules", text), "--human", "red", "--json", "--seed"]
+    documents = [json.loads(run(*options, seed, typed=["quit"]).stdout) | {"seed": 0} for seed in range(8)]
+    assert all(document == documents[0] for document in documents)
+
+
+def test_an_error_in_a_hide_gives_its_place_and_not_its_values(write, run):
+    text = 'rulebook "E":\n  sides red\nvar plan = 7777\nhide h: plan from red if [1][plan] == 1\n'
+    text += 'phase game:\n  let go = confirm(red, "Go?")\n  end "Over"\n'
+    said = run("play", write("e.rules", text), "--human", "red", typed=["yes"], exit=2).output
+    assert "e.rules:4" in said and "7777" not in said
+
+
+def test_a_game_that_stopped_at_an_error_says_how_to_choose_again(write, folder, run):
+    text = 'rulebook "E":\n  sides red\nphase game:\n  let n = choose(red, [2, 1])\n'
+    text += '  end "{n / choose(red, [0, 1])}"\n'
+    run("play", write("e.rules", text), "--human", "red", "--save", "g.save", typed=["1", "1"], exit=2)
+    assert "g.save:3: This game stopped at an error." in run("play", "--resume", "g.save", exit=2).stderr
+    write("g.save", "".join((folder / "g.save").read_text().splitlines(keepends=True)[:2]))
+    assert "Result: 2." in run("play", "--resume", "g.save", typed=["2"]).stdout
+
+
+def test_iran_cannot_follow_the_weapons_through_the_raids_shuffle(run):
+    options = ["raid_on_iran+hidden_movement", "--human", "iran", "--seed", 1, "--detail"]
+    log = run("play", *options, typed=["1"] * 60).stdout
+    assert "lay_out_afresh" in log
+    shuffle = log.partition("lay_out_afresh")[2].partition("movement_phase")[0]
+    assert "deploy_weapon" not in log and "Unit#" not in shuffle
+
+
 # At a terminal
 
 
@@ -577,17 +621,20 @@ def terminal(folder):
     return terminal
 
 
-@pytest.mark.parametrize("key", ["\x03", "\x04", "quit\n"], ids=["Ctrl-C", "end of input", "quit"])
+@pytest.mark.parametrize("key", ["\x03", "\x04", "quit\n", "Quit\n"], ids=["Ctrl-C", "end", "quit", "Quit"])
 def test_stopping_at_a_hand_over_shows_nothing_and_saves(terminal, key):
     game = terminal("play", "outpost", "--human", "raider", "--human", "garrison", "--seed", "3")
     while game.expect_exact(["raider> ", "Hand over to garrison, then press Enter. "]) == 0:
         game.sendline("1")
     game.send(key)
-    shown = game.read().replace("^C", "").replace("quit", "").strip()
+    shown = game.read().replace("^C", "").replace(key.strip(), "").strip()
     assert (shown, game.wait()) == ("Saved. To play on: rulelang play --resume outpost.save", 0)
     assert Path("outpost.save").is_file()
 
     game = terminal("play", "--resume", "outpost.save")
+    game.expect_exact("Hand over to garrison")
+    assert "guard" not in game.before and "\033[3J" in game.before
+    game.sendline("1")
     game.expect_exact("Hand over to garrison")
     assert "guard" not in game.before
     game.sendline()

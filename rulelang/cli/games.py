@@ -164,6 +164,8 @@ def _showing_where_to_look(
     try:
         yield
     except SecretError as failure:
+        if failure.diagnostics[0].span:
+            raise
         if path := autosave.path if autosave.has_file else source:
             words = ["--resume", str(path), "--human", _NOBODY]
         else:
@@ -205,12 +207,21 @@ def _restored(
 ) -> Game:
     game = Game(code, save.seed, tracer, invariants)
     last_chance = max((i for i, (event, _) in enumerate(save.events) if "side" not in event), default=-1)
+    last_choice = None
     for index, (event, span) in enumerate(save.events):
         request = game.machine.request
         is_human = isinstance(request, Decision) and request.side in tracer.sides and len(request.options) > 1
         if history and is_human and index > last_chance:
             history.remember(game)
-        game.answer(answer_to(request, event, span))
+        last_choice = span if is_human else last_choice
+        answer = answer_to(request, event, span)
+        try:
+            game.answer(answer)
+        except RulesError:
+            if last_choice:
+                advice = "To choose again, delete this line of the save and all after it."
+                say(f"{last_choice}: This game stopped at an error. {advice}", err=True)
+            raise
     return game
 
 

@@ -45,7 +45,8 @@ _HELP = {
 _LONG_LIST, _SHORT_GRID, _LONG_GRID = 12, 8, 20
 _COMMANDS = ("why", "look", "map", "rule", "table", "chart", "undo", "quit", "help")
 _QUIT = ("quit", "q", "exit")
-_CLEAR_SCREEN = "\033[2J\033[1;1H"
+# What has scrolled off the top goes too.
+_CLEAR_SCREEN = "\033[2J\033[3J\033[1;1H"
 
 
 class Seats:
@@ -111,9 +112,11 @@ class Seats:
         is_other = self.seated is not side if self.seated else self.is_resumed and len(self.humans) > 1
         if is_other and sys.stdin.isatty():
             self.seated = None
-            click.echo(_CLEAR_SCREEN, nl=False, err=self.err)
-            if self.input(f"Hand over to {side}, then press Enter.") in (None, *_QUIT):
-                return False
+            click.echo(_CLEAR_SCREEN, nl=False, err=self.err or not sys.stdout.isatty())
+            # A word or a number is meant for the prompt that has just gone, so it is not the next player's.
+            while (line := self.input(f"Hand over to {side}, then press Enter.")) != "":
+                if line is None or line.casefold() in _QUIT:
+                    return False
         self.seated = side
         return True
 

@@ -419,8 +419,8 @@ class Tracer:
                     f"{store.name} = ",
                     self._piece(value, frozenset([(store, thing)])),
                 ]
-        self.set_aside()
-        copied = [", a copy of ", self._piece(model, CLEAN)] if model else []
+        taint = self.set_aside()
+        copied = [", a copy of ", self._piece(model, taint)] if model else []
         self._note("change", origin, "new ", self._piece(thing, CLEAN), *copied, *parts)
         return thing
 

@@ -14,20 +14,23 @@ from contextlib import contextmanager
 from functools import partial
 
 from rulelang.check.program import Function, Program
-from rulelang.diagnostics import Diagnostic, RulesError
+from rulelang.diagnostics import Diagnostic, RulesError, Span
 from rulelang.interpreter import Tracer, veil
 from rulelang.interpreter.memory import Mode
 from rulelang.interpreter.notes import Source
 from rulelang.interpreter.position import Position
 from rulelang.values import Member, Thing, things_in
 
+_IN_FULL = "The `in_full` of this error has it all."
+
 
 class SecretError(RulesError):
     """Stands for an error that could give a secret away. `in_full` is that error."""
 
-    def __init__(self, in_full: RulesError, hint: str = "The `in_full` of this error has it all.") -> None:
-        message = "The rules have hit an error or a limit. Saying which, or where, could give away a secret."
-        super().__init__(Diagnostic("run", message, None, hint))
+    def __init__(self, in_full: RulesError, hint: str = _IN_FULL, span: Span | None = None) -> None:
+        what = "which" if span else "which, or where,"
+        message = f"The rules have hit an error or a limit. Saying {what} could give away a secret."
+        super().__init__(Diagnostic("run", message, span, hint))
         self.in_full = in_full
 
 
@@ -46,7 +49,11 @@ def discreetly(tracer: Tracer) -> Iterator[None]:
     try:
         yield
     except (RulesError, RecursionError) as failure:
-        raise fit_to_tell(tracer.position.code.locate(failure, None), tracer) from None
+        told = fit_to_tell(tracer.position.code.locate(failure, None), tracer)
+        if isinstance(told, SecretError):  # Bots take no view, so their game would not show the place.
+            hint = "It came up while working out what a side can see. Look at this `hide` or `shown`."
+            told = SecretError(told.in_full, hint, told.in_full.diagnostics[0].span)
+        raise told from None
 
 
 def _could_tell(failure: RulesError, tracer: Tracer) -> bool:

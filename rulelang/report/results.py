@@ -10,19 +10,22 @@ from attrs import asdict
 from rulelang.analysis.coverage import Coverage
 from rulelang.diagnostics import listing, plural
 from rulelang.play.game import Game
+from rulelang.play.secrets import has_secrets
 from rulelang.report.log import reliance, reliance_json
 from rulelang.report.text import columns
 
 
 def game_json(game: Game) -> dict[str, Any]:
     ending, tracer = game.ending, game.machine.tracer
+    # While people are playing, these would tell of what is hidden from them.
+    is_secret = bool(not ending and tracer and tracer.sides and has_secrets(tracer))
     return {
         "result": ending and ending.label,
         "winner": ending and ending.winner and ending.winner.name,
-        "decisions": game.machine.decisions,
-        "digest": game.digest(),
+        "decisions": None if is_secret else game.machine.decisions,
+        "digest": None if is_secret else game.digest(),
         "seed": game.seed,
-        **reliance_json(tracer.marks if tracer else []),
+        **reliance_json(tracer.marks if tracer and not is_secret else []),
     }
 
 
