@@ -16,19 +16,15 @@ from itertools import count
 from pathlib import Path
 
 from rulelang.diagnostics import RulesError
-from rulelang.editing.files import TakenError, refuse_to_replace, write_whole
+from rulelang.editing.files import TakenError, is_device, refuse_to_replace, write_whole
 from rulelang.play.game import Event
 from rulelang.play.saves import Save, line_of
-
-
-def _is_device(path: Path) -> bool:
-    return path.exists() and not path.is_file()
 
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Raises TakenError if another run has the save, and OSError if no lock can be made."""
-    if _is_device(path):
+    if is_device(path):
         yield
         return
     import filelock  # Slow to import, and most games have no file.
@@ -61,8 +57,7 @@ class Autosave:
     def __init__(self, save: Save) -> None:
         self.save = save
         self.path, self.has_file = Path(), False
-        lines = [save.heading(), *(event for event, _ in save.events)]
-        self._data = bytearray("".join(map(line_of, lines)).encode())
+        self._data = bytearray(save.text().encode())
         # Why the file is behind the game; None if it is not.
         self.problem: str | None = None
         self._lock: ExitStack | None = None

@@ -79,6 +79,11 @@ class Book:
     lost: set[str] = Factory(set)
 
     @property
+    def declared_layers(self) -> dict[str, n.Layer]:
+        """Every erratum and variant as it is written, by name."""
+        return {x.name: x for file in self.files for x in file.entries if isinstance(x, n.Layer)}
+
+    @property
     def variants_off(self) -> list[str]:
         return [layer.name for layer in self.layers if layer.sort == "variant" and not layer.on]
 

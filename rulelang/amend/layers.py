@@ -42,7 +42,7 @@ def select_layers(book: Book, files: list[File]) -> list[Layer]:
         errata = sorted((x for x in own if x.sort == "erratum"), key=lambda x: x.date or "")
         variants = sorted((x for x in own if x.sort == "variant"), key=lambda x: x.name)
         for x in (*_after_those_named(book, errata), *_after_those_named(book, variants)):
-            builds_on = _named(x, "after", "requires")
+            builds_on = x.named("after", "requires")
             layers.append(Layer(f"{x.sort} {x.name}", x.name, in_force(x.entries), builds_on))
     return layers
 
@@ -55,10 +55,6 @@ def _exists(book: Book, rule: n.Rule, declared: dict[str, n.Layer], on: dict[str
         book.fail("unknown-name", message, rule.span, suggest_or_list(rule.needs, declared))
     book.other_numbers.add(rule.number)
     return False
-
-
-def _named(layer: n.Layer, *words: str) -> frozenset[str]:
-    return frozenset(name for rel in layer.relations if rel.word in words for name in rel.names)
 
 
 def _declared(book: Book, files: list[File]) -> dict[str, n.Layer]:
@@ -103,12 +99,12 @@ def _switched_on(book: Book, declared: dict[str, n.Layer]) -> dict[str, n.Layer]
         return {layer.name: layer for layer in wanted}
     on: dict[str, n.Layer] = {}
     for _ in range(len(declared) + 1):  # Each round settles one more link of any chain.
-        superseded = {name: layer for layer in on.values() for name in _named(layer, "supersedes")}
+        superseded = {name: layer for layer in on.values() for name in layer.named("supersedes")}
         before, on = on, _with_required(wanted, declared, superseded)
         if on.keys() == before.keys():
             break
     for layer in on.values():
-        for name in sorted((_named(layer, "requires") & declared.keys()) - on.keys()):
+        for name in sorted((layer.named("requires") & declared.keys()) - on.keys()):
             other = superseded.get(name, declared[name])
             if name in superseded:
                 message = f"`{layer.name}` requires `{name}`, which `{other.name}` supersedes."
@@ -117,7 +113,7 @@ def _switched_on(book: Book, declared: dict[str, n.Layer]) -> dict[str, n.Layer]
                 message = f"`{layer.name}` requires the erratum `{name}`, which is off."
                 part, hint = "the erratum", "Switch both on, or both off."
             _both(book, "amendment-conflict", message, layer.span, other.span, part, hint)
-        for name in sorted(_named(layer, "excludes") & on.keys()):
+        for name in sorted(layer.named("excludes") & on.keys()):
             message = f"`{layer.name}` excludes `{name}`, but both are on."
             _both(book, "amendment-conflict", message, layer.span, on[name].span, name, "Use one of them.")
     return on
@@ -128,7 +124,7 @@ def _with_required(
 ) -> dict[str, n.Layer]:
     names = [layer.name for layer in wanted if layer.name not in off]
     for name in names:  # It grows as we go.
-        needed = sorted(_named(declared[name], "requires") & declared.keys())
+        needed = sorted(declared[name].named("requires") & declared.keys())
         names += [x for x in needed if declared[x].sort == "variant" and x not in off and x not in names]
     return {name: declared[name] for name in names}
 
@@ -136,9 +132,9 @@ def _with_required(
 def _has_circle(book: Book, declared: dict[str, n.Layer]) -> bool:
     """Reports the first layer whose being on would depend on its being off."""
     for layer in declared.values():
-        reached = sorted(_named(layer, "supersedes") & declared.keys())
+        reached = sorted(layer.named("supersedes") & declared.keys())
         for name in reached:  # It grows as we go.
-            named = _named(declared[name], "supersedes", "requires") & declared.keys()
+            named = declared[name].named("supersedes", "requires") & declared.keys()
             if layer.name in named:
                 through = "" if name == layer.name else f", by way of `{name}`"
                 message = f"`{layer.name}` supersedes itself{through}."
@@ -153,7 +149,7 @@ def _after_those_named(book: Book, waiting: list[n.Layer]) -> list[n.Layer]:
     ordered = []
     while waiting:
         names = {layer.name for layer in waiting}
-        ready = next((x for x in waiting if not _named(x, "after", "requires") & names), None)
+        ready = next((x for x in waiting if not x.named("after", "requires") & names), None)
         if ready is None:
             ready = waiting[0]
             message = f"These layers wait for each other: {listing(sorted(names))}."

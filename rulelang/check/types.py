@@ -203,16 +203,19 @@ def core(type: Type) -> Type:
     return type
 
 
-def kinds_in(type: Type) -> set[Kind]:
-    found, seen, pending = set(), set(), [type]
+def types_in(type: Type) -> set[Type]:
+    """Itself without lists and optionals, and likewise the fields of its results and records."""
+    found, pending = set(), [type]
     while pending:
-        inner = core(pending.pop())
-        if isinstance(inner, Kind):
+        if (inner := core(pending.pop())) not in found:
             found.add(inner)
-        elif isinstance(inner, Variants) and inner not in seen:
-            seen.add(inner)
-            pending += [field.type for case in inner.cases.values() for field in case.fields]
+            if isinstance(inner, Variants):
+                pending += [field.type for case in inner.cases.values() for field in case.fields]
     return found
+
+
+def kinds_in(type: Type) -> set[Kind]:
+    return {inner for inner in types_in(type) if isinstance(inner, Kind)}
 
 
 def described(type: Type) -> str:

@@ -16,16 +16,17 @@ from rulelang.analysis.versions import base_of, build
 from rulelang.analysis.witness import Witness, find_witness
 from rulelang.analysis.witness.case import STEPS
 from rulelang.analysis.witness.writing import as_example
+from rulelang.autosave import locked
 from rulelang.books import find_version
 from rulelang.cli import studies
 from rulelang.cli.git_driver import git_diff
 from rulelang.cli.output import FILE, bot_option, json_option, say, say_json, situation_options
 from rulelang.cli.publishing import check_page_path, write_diff_page
 from rulelang.cli.questions import choices_option
-from rulelang.cli.savefile import Recorder, write_new
+from rulelang.cli.savefile import write_new
 from rulelang.diagnostics import error
 from rulelang.interpreter import Code
-from rulelang.play.saves import Save
+from rulelang.play.saves import Save, line_of
 from rulelang.report import diff as report
 from rulelang.report.balance import balance_json, balance_text
 from rulelang.report.diff_by_rule import comparison_text
@@ -139,10 +140,8 @@ def _write(
         title = f"A case that shows {', '.join(change.path for change in story.responsible[:2])}"
         write_new(example_path, as_example(story, witness.call, title), overwrite)
     if save_path:
-        recorder = Recorder(save)
-        for event in story.events[0]:
-            recorder(event)
-        recorder.start(save_path, overwrite)
+        with locked(save_path):
+            write_new(save_path, save.text() + "".join(map(line_of, story.events[0])), overwrite)
 
 
 COMMANDS = (diff, git_diff)

@@ -98,9 +98,8 @@ def play(
     elif book is None:
         raise click.UsageError("Give a BOOK to play, or --resume FILE.")
     else:
-        earlier = Save(
-            find_version(book), secrets.randbelow(10**9) if {*humans} - {_NOBODY} else 1, "tactics"
-        )
+        has_humans = any(side != _NOBODY for side in humans)
+        earlier = Save(find_version(book), secrets.randbelow(10**9) if has_humans else 1, "tactics")
     humans = () if _NOBODY in humans else humans or earlier.humans
     bot = bot or (earlier.bot if earlier.bot in BOTS else "tactics")
     save = evolve(earlier, seed=earlier.seed if seed is None else seed, bot=bot, humans=humans)

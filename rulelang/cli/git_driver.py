@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from rulelang.amend import Version
+from rulelang.amend import Version, resolve
 from rulelang.analysis.diff import Comparison, compare_books
 from rulelang.analysis.versions import base_of, build
 from rulelang.books import book_holding, find_version
@@ -68,7 +68,7 @@ def _amended_by(version: Version) -> Version | None:
 
 def _with_its_book(path: str, text: str) -> str:
     """A file of amendments needs no header. Its book is then the only one beside it that it fits."""
-    if build(find_version(path, {path: text})).book.start:
+    if resolve(find_version(path, {path: text})).start:
         return path
     fitting = []
     for book in sorted(Path(path).parent.glob("*.rules")):

@@ -7,10 +7,8 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from rulelang.autosave import locked
 from rulelang.cli.output import say
 from rulelang.editing.files import refuse_to_replace, write_whole
-from rulelang.play.game import Event
 from rulelang.play.saves import Save, line_of, read_save, whole_lines
 from rulelang.textfiles import decode
 
@@ -42,17 +40,3 @@ def write_new(path: Path, text: str, overwrite: bool) -> None:
     if not overwrite:
         refuse_to_replace(path)
     write_whole(path, text.encode())
-
-
-class Recorder:
-    """Gathers the events of a game that has been played, to write them all at once."""
-
-    def __init__(self, save: Save) -> None:
-        self.lines = [line_of(save.heading()), *(line_of(event) for event, _ in save.events)]
-
-    def __call__(self, event: Event) -> None:
-        self.lines.append(line_of(event))
-
-    def start(self, path: Path, overwrite: bool = False) -> None:
-        with locked(path):
-            write_new(path, "".join(self.lines), overwrite)

@@ -20,6 +20,11 @@ class TakenError(RulesError):
         return TakenError(*error("file", message, None, hint).diagnostics)
 
 
+def is_device(path: Path) -> bool:
+    """Or a pipe, or anything else that is there and is not a file."""
+    return path.exists() and not path.is_file()
+
+
 def refuse_to_replace(path: Path) -> None:
     if path.is_file() and path.stat().st_size:
         raise TakenError.of(f"{path} already exists.", "Choose another name, or add --overwrite.")
@@ -28,7 +33,7 @@ def refuse_to_replace(path: Path) -> None:
 def write_whole(path: Path, data: bytes) -> None:
     """Keeps the file's permissions, and any symbolic link to it. Raises RulesError."""
     refuse_loop(path)
-    if path.exists() and not path.is_file():  # A pipe or a device is written to, never replaced.
+    if is_device(path):  # It is written to, never replaced.
         path.write_bytes(data)
         return
     target = Path(os.path.realpath(path))

@@ -31,6 +31,9 @@ class Save:
         rules = asdict(shareable(self.version))
         return {"format": FORMAT, "version": FORMAT_VERSION, **setting, "rules": rules}
 
+    def text(self) -> str:
+        return "".join(map(line_of, [self.heading(), *(event for event, _ in self.events)]))
+
 
 def line_of(entry: Event) -> str:
     return json.dumps(entry) + "\n"

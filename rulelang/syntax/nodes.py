@@ -831,3 +831,7 @@ class Layer(Cited):
     date: str | None
     relations: tuple[Relation, ...]
     entries: tuple[Node, ...]
+
+    def named(self, *words: str) -> frozenset[str]:
+        """Whatever it names after any of these words, such as "supersedes"."""
+        return frozenset(name for rel in self.relations if rel.word in words for name in rel.names)

@@ -175,7 +175,7 @@ def users_of(outline: Outline) -> dict[Part, list[Part]]:
 
 def _reached(part: Part, users: dict[Part, list[Part]]) -> list[Part]:
     """Up to the actions, phases and triggers that start things off."""
-    reached = [part.top if part.sort in ("clause", "require") else part]
+    reached = [part.top if part.is_clause else part]
     for user in reached:  # It grows as we go.
         if user is reached[0] or user.sort not in ("action", "phase", "trigger"):
             reached += [other for other in users.get(user, ()) if other not in reached]

@@ -23,7 +23,7 @@ class _Record:
 
     def __init__(self, book: Book) -> None:
         names = {layer.name for layer in book.layers if layer.on}
-        declared = {x.name: x for file in book.files for x in file.entries if isinstance(x, n.Layer)}
+        declared = book.declared_layers
         labels = {name: f"{layer.sort} {name}" for name, layer in declared.items()}
         self.on = {labels[name] for name in names}
         # A file is a layer of its own only if it has something outside its errata and variants.
@@ -32,9 +32,7 @@ class _Record:
         self.superseders = {
             labels[other]: labels[name]
             for name in sorted(names)
-            for relation in declared[name].relations
-            if relation.word == "supersedes"
-            for other in relation.names
+            for other in sorted(declared[name].named("supersedes"))
         }
         # By what a diff would call the place, and by the declaration that it is in.
         self.at: dict[str, list[_Amendment]] = defaultdict(list)

@@ -83,7 +83,7 @@ def _entries_by_layer(book: Book) -> dict[str, list[n.Node]]:
             elif isinstance(entry, n.Cited) and not isinstance(entry, (n.Layer, *_TRACELESS)):
                 yield entry
 
-    layers = (x for file in book.files for x in file.entries if isinstance(x, n.Layer))
+    layers = book.declared_layers.values()
     found = {f"{layer.sort} {layer.name}": list(leaves(layer.entries)) for layer in layers}
     found |= {f"file {file.stem}": list(leaves(file.entries)) for file in book.files[1:]}
     return found | {"the book": list(leaves(book.files[0].entries))}

@@ -89,9 +89,9 @@ def _with_clauses_in_old_order(matching: Matching, skipped: set[Part]) -> Matchi
     has shown that to be harmless, they go back, so that the bodies can be held to being equal."""
     new, restored = matching.new, {}
     for old_host, host in matching.pairs:
-        clauses = [x for x in old_host.children if x.sort in ("clause", "require")]
-        others = [x for x in host.children if x.sort in ("clause", "require")]
-        if old_host not in skipped and (wanted := [matching.partner[x] for x in clauses]) != others:
+        if old_host in skipped:
+            continue
+        if (wanted := [matching.partner[x] for x in old_host.clauses]) != host.clauses:
             restored[host.name] = tuple(part.entity for part in wanted)
     if not restored:
         return matching

@@ -91,9 +91,9 @@ class Noticed:
                 self._reveals = True
             case ir.Op(name="text", args=args):
                 printed = self._in_labels if is_label else self._printed
-                printed |= {str(inner) for arg in args for inner in types_in(arg.type)}
+                printed |= {str(inner) for arg in args for inner in t.types_in(arg.type)}
         if not self._compares_texts:
-            self._compares_texts = any(t.TEXT in types_in(part.type) for part in _examined(node))
+            self._compares_texts = any(t.TEXT in t.types_in(part.type) for part in _examined(node))
 
     def spells(self, type: object) -> bool:
         """Whether a rule can depend on how the values of this type are printed."""
@@ -173,14 +173,3 @@ def _examined(node: ir.Node) -> Iterable[ir.Expr]:
         case ir.Read(key=ir.Expr() as key) | ir.Write(key=ir.Expr() as key):
             return (key,)
     return ()
-
-
-def types_in(type: t.Type) -> set[t.Type]:
-    """Itself without lists and optionals, and likewise the fields of its results and records."""
-    found, pending = set(), [type]
-    while pending:
-        if (inner := t.core(pending.pop())) not in found:
-            found.add(inner)
-            if isinstance(inner, t.Variants):
-                pending += [field.type for case in inner.cases.values() for field in case.fields]
-    return found

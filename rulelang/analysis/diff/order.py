@@ -36,11 +36,10 @@ def order_changes(matching: Matching) -> Iterator[Change]:
             matching, parts, new.parts, lambda a, b: bool(occasions[a.name] & occasions[b.name])
         )
     for host, other in matching.pairs:
-        clauses = [part for part in host.children if part.sort in ("clause", "require")]
         if host.sort in ("modifiers", "const", "def"):
-            yield from _moved(matching, clauses, other.children, _do_not_commute)
+            yield from _moved(matching, host.clauses, other.children, _do_not_commute)
         elif host.sort in ("permission", "action"):
-            yield from _moved(matching, clauses, other.children, _forbidding_in_order(old, host, other))
+            yield from _moved(matching, host.clauses, other.children, _forbidding_in_order(old, host, other))
         elif host.sort == "enum":
             moved = list(_moved(matching, host.children, other.children))
             yield from moved if moved and (_is_ranked(old, host) or _is_ranked(new, other)) else ()

@@ -64,14 +64,10 @@ def _key(change: Change) -> Hashable:
     return change.kind, change.path, change.old, change.new, change.affects_play
 
 
-def _layers(book: Book) -> dict[str, n.Layer]:
-    return {x.name: x for file in book.files for x in file.entries if isinstance(x, n.Layer)}
-
-
 def _other_versions(old: Book, new: Book) -> Iterator[tuple[str, list[Version]]]:
     """Each with the ending that names it. Only a layer that both books have is switched."""
-    olds = _layers(old)
-    shared = [x for name, x in _layers(new).items() if name in olds and olds[name].sort == x.sort]
+    olds = old.declared_layers
+    shared = [x for name, x in new.declared_layers.items() if name in olds and olds[name].sort == x.sort]
     variants = [layer for layer in shared if layer.sort == "variant"]
     errata = [layer for layer in shared if layer.sort == "erratum"]
 
@@ -104,9 +100,9 @@ def _errata_off(book: Book, shared: list[n.Layer]) -> list[str]:
     return [x.name for x in book.layers if x.sort == "erratum" and not x.on and x.name not in names]
 
 
-def _built_on(layer: n.Layer) -> set[str]:
-    names = {name for relation in layer.relations if relation.word == "after" for name in relation.names}
-    return names | {rule.needs for rule in layer.entries if isinstance(rule, n.Rule) and rule.needs}
+def _built_on(layer: n.Layer) -> frozenset[str]:
+    needs = {rule.needs for rule in layer.entries if isinstance(rule, n.Rule) and rule.needs}
+    return layer.named("after") | needs
 
 
 def _failures(old: Program, new: Program, is_unseen: bool) -> Iterator[Change]:
@@ -118,7 +114,7 @@ def _failures(old: Program, new: Program, is_unseen: bool) -> Iterator[Change]:
 
 
 def _on_offer(book: Book, other: Book) -> list[str]:
-    stems, known = {file.stem for file in other.files[1:]}, _layers(other)
+    stems, known = {file.stem for file in other.files[1:]}, other.declared_layers
     entries = (x for file in book.files[1:] if file.stem not in stems for x in file.entries)
     off = {layer.name for layer in book.layers if not layer.on} - known.keys()
     return [f"{x.sort} {x.name}" for x in entries if isinstance(x, n.Layer) and x.name in off]
@@ -126,7 +122,7 @@ def _on_offer(book: Book, other: Book) -> list[str]:
 
 def _layer_changes(old: Book, new: Book, on_offer: list[str]) -> Iterator[Change]:
     """To what errata and variants say of themselves, and those that are off and in one book only."""
-    olds, news = _layers(old), _layers(new)
+    olds, news = old.declared_layers, new.declared_layers
     told = {f"{x.sort} {x.name}" for book in (old, new) for x in book.layers if x.on}.union(on_offer)
     for name, layer in (olds | news).items():
         label, origin = f"{layer.sort} {name}", Origin()

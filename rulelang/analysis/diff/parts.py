@@ -50,6 +50,14 @@ class Part:
         return self.parent.top if self.parent else self
 
     @property
+    def is_clause(self) -> bool:
+        return self.sort in ("clause", "require")
+
+    @property
+    def clauses(self) -> list[Part]:
+        return [child for child in self.children if child.is_clause]
+
+    @property
     def can_affect_play(self) -> bool:
         return self.sort not in _BYSTANDERS
 

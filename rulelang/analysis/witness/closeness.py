@@ -57,7 +57,7 @@ class _Graph:
                     self._link(outline, part)
 
     def node(self, part: Part) -> Part:
-        part = part.top if part.sort in ("clause", "require") else part
+        part = part.top if part.is_clause else part
         is_old = self.matching.old.by_entity.get(id(part.entity)) is part
         return part if is_old else self.matching.partner.get(part, part)
 

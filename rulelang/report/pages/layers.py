@@ -44,7 +44,7 @@ def layer_notes(code: Code) -> dict[str, LayerNote]:
         for file in book.files[1:]
         if file.header
     ]
-    for x in (x for file in book.files for x in file.entries if isinstance(x, n.Layer) and x.name in on):
+    for x in (x for x in book.declared_layers.values() if x.name in on):
         notes.append(LayerNote(f"{x.sort} {x.name}", x.title or titled(x.name), x.date, words(x.entries)))
     return {note.label: note for note in sorted(notes, key=lambda note: note.date or "")}
 
