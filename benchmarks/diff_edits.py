@@ -99,11 +99,11 @@ def main() -> None:
             partial(measure, args.book, not args.examples_only), range(args.seed, args.seed + args.edits)
         ):
             results.append(result)
-            misses = ["not caught"] * (not result.is_caught)
-            if not args.examples_only:
-                misses += ["no witness"] * (result.seconds is None) + [f"placed at {result.paths}"] * (
-                    not result.is_placed
-                )
+            misses = [] if result.is_caught else ["not caught"]
+            if not args.examples_only and result.seconds is None:
+                misses.append("no witness")
+            if not args.examples_only and not result.is_placed:
+                misses.append(f"placed at {result.paths}")
             if misses:
                 print(f"{result.seed}: {result.edit}  [{'; '.join(misses)}]", flush=True)
     print(f"{len(results)} edits; the examples catch {sum(r.is_caught for r in results)}.")

@@ -11,8 +11,8 @@ from attrs import evolve, frozen
 
 from rulelang.amend import Version
 from rulelang.analysis.versions import build
-from rulelang.check import Program
 from rulelang.diagnostics import Span
+from rulelang.program import Program
 from rulelang.syntax import nodes as n
 from rulelang.syntax.parser import parse_file
 
@@ -57,7 +57,7 @@ def _offset(span: Span) -> int:
 
 def _operator_before(operand: n.Expr, sign: str) -> Span:
     """Operators have no place of their own in the tree, so look back from the next operand."""
-    first = min((node.span for node in n.walk(operand)), key=lambda span: span[1:])
+    first = min((node.span for node in n.walk(operand)), key=lambda span: (span.line, span.column))
     text = first.source.text[: _offset(first)]
     at = text.rindex(sign)
     return Span(first.source, text.count("\n", 0, at) + 1, at - text.rfind("\n", 0, at))
@@ -65,7 +65,7 @@ def _operator_before(operand: n.Expr, sign: str) -> Span:
 
 def _whole_line(node: n.Node) -> tuple[Span, str]:
     """A clause's lines, with any marks above it."""
-    source, first, _ = node.span
+    source, first = node.span.source, node.span.line
     lines = source.text.split("\n")
     last = max(part.span.line for part in n.walk(node))
     while (text := "\n".join(lines[first - 1 : last])).count("(") > text.count(")"):
@@ -92,7 +92,7 @@ def _sites(node: n.Node, path: str, host: str) -> Iterator[Site]:
             path = f"{host}.require"
             yield "dropped clause", path, *_whole_line(node), [""]
         case n.Literal(int() as value, text) if not isinstance(value, bool):
-            yield "number", path, node.span, text, [str(value + 1), *[str(value - 1)] * (value > 0)]
+            yield "number", path, node.span, text, [str(x) for x in (value + 1, value - 1) if x >= 0]
         case n.Comparison(operands, signs) | n.Arithmetic(operands, signs):
             for sign, operand in zip(signs, operands[1:], strict=True):
                 if new := (_COMPARISONS | _SIGNS).get(sign):
@@ -119,7 +119,9 @@ def _cells(grid: n.Node, name: str, rows: tuple[n.Row, ...]) -> Iterator[Site]:
             ]
             choices = sorted({text.rstrip("?") for text in others} - {cell.text.rstrip("?"), ""})
             path = (
-                f"{key}.{column}" if isinstance(grid, n.Roster) else f"{name}[{key}{f', {column}' * is_grid}]"
+                f"{key}.{column}"
+                if isinstance(grid, n.Roster)
+                else f"{name}[{key}{f', {column}' if is_grid else ''}]"
             )
             if cell.text and choices and "," not in cell.text:
                 yield (

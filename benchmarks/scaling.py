@@ -15,7 +15,7 @@ from itertools import count
 from timing import Line, duration, fastest, python
 
 from rulelang.amend import Version
-from rulelang.analysis.simulate import Simulation, Study, Table
+from rulelang.analysis.simulate import Plan, Simulation, Study
 from rulelang.analysis.versions import build, diagnose
 from rulelang.books import find_version
 
@@ -106,18 +106,16 @@ def _check(text: str) -> None:
         raise RuntimeError(errors[0].message)
 
 
-def _simulate(table: Table, games: int) -> None:
-    simulation = Simulation(table, range(games))
+def _simulate(study: Study, games: int) -> None:
+    simulation = Simulation(study, range(games))
     for seed in simulation.seeds:
-        simulation.add(table.play(seed))
+        simulation.add(study.play(seed))
     if errors := simulation.summaries[0].errors:
         raise RuntimeError(errors)
 
 
 def _game(units: int, orders: int, turns: int) -> Work:
-    return partial(
-        _simulate, Table(Study((Version.of_text(many_units(units, orders, turns)),), "tactics")), 1
-    )
+    return partial(_simulate, Study(Plan((Version.of_text(many_units(units, orders, turns)),), "tactics")), 1)
 
 
 def _peak(work: Work) -> float:
@@ -153,8 +151,8 @@ def measure() -> Iterator[Line]:
     ):
         yield _time(title, small, large)
         yield _memory(title, _peak(small), _peak(large))
-    table = Table(Study((find_version("outpost"),), "tactics"))
-    yield _time("1,000 games", partial(_simulate, table, 100), partial(_simulate, table, 1_000))
+    study = Study(Plan((find_version("outpost"),), "tactics"))
+    yield _time("1,000 games", partial(_simulate, study, 100), partial(_simulate, study, 1_000))
     few, many = (
         python("-m", "rulelang", "simulate", "outpost", "--jobs=1", f"--games={n}") for n in (300, 3_000)
     )

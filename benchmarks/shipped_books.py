@@ -8,7 +8,7 @@ from statistics import median
 
 from timing import Line, cpu_time, duration, python
 
-from rulelang.analysis.simulate import Study, Table
+from rulelang.analysis.simulate import Plan, Study
 from rulelang.books import find_version, shipped
 
 GAMES = 9
@@ -21,8 +21,8 @@ def published() -> list[str]:
     return [name for name in shipped() if not name.startswith("outpost")]
 
 
-def _play(table: Table, seed: int) -> None:
-    (game,) = table.play(seed)
+def _play(study: Study, seed: int) -> None:
+    (game,) = study.play(seed)
     if game.label is None:
         raise RuntimeError(f"Game {seed} broke, so its time means nothing: {game.failure}")
 
@@ -30,8 +30,8 @@ def _play(table: Table, seed: int) -> None:
 def games(books: list[str]) -> Iterator[Line]:
     """As `simulate` plays them, with invariants tested. One game comes first, to compile the rules."""
     for name in books:
-        table = Table(Study((find_version(name),), "tactics"))
-        first, *times = (cpu_time(partial(_play, table, seed)) for seed in range(GAMES + 1))
+        study = Study(Plan((find_version(name),), "tactics"))
+        first, *times = (cpu_time(partial(_play, study, seed)) for seed in range(GAMES + 1))
         typical, limit = median(times), 0.5 if name in SHORT_GAMES else 3
         others = f"slowest {duration(max(times))}, first {duration(first)}"
         ratio = f"{typical / limit:.2f}x the limit"

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 
 from attrs import frozen
@@ -14,13 +13,12 @@ from rulelang.analysis.odds import exact
 from rulelang.analysis.versions import build
 from rulelang.books import find_version
 from rulelang.diagnostics import error, suggest_or_list
-from rulelang.interpreter import Code, Decision, Tracer
-from rulelang.play import game as games
+from rulelang.interpreter import Code
 from rulelang.play.bots import BOTS
-from rulelang.play.secrets import discreetly
-from rulelang.play.views import View
+from rulelang.play.saves import Save
 from rulelang.report.log import Log, reliance_json
-from rulelang.values import Member, Value
+from rulelang.session import Session, words_in
+from rulelang.values import Member
 
 
 def load(book: str) -> Rules:
@@ -32,14 +30,6 @@ def diff(old: Rules, new: Rules) -> list[Change]:
     """As the `diff` command: what differs by meaning, in order of rule number."""
     changes = compare_books(old._code, new._code).every_change
     return [Change(c.kind, c.path, c.rule or None, c.old, c.new, c.affects_play, c.only_in) for c in changes]
-
-
-def sides_named(code: Code, names: Iterable[str]) -> tuple[Member, ...]:
-    sides = code.program.sides.members
-    for name in names:
-        if name not in sides:
-            raise error("usage", f"There is no side called `{name}`.", None, suggest_or_list(name, sides))
-    return tuple(side for side in sides.values() if side.name in names)
 
 
 @frozen
@@ -84,7 +74,7 @@ class Rules:
     ) -> Explained:
         """As the `eval` command."""
         result = evaluate(self._version, Asked(expression, given), dice, seed)
-        lines = list(Log(self._code.program).lines(result.tracer.notes))
+        lines = list(Log(self._code.program).lines(result.tracer.events))
         return Explained(result.value, lines, **reliance_json(result.tracer.marks))
 
     def odds(self, expression: str, given: str = "", choices: str | None = None) -> dict[str, Fraction]:
@@ -97,63 +87,80 @@ class Rules:
         """Start a game, and play it as far as the first decision of one of `humans`."""
         if bot not in BOTS:
             raise error("usage", f"There is no bot called `{bot}`.", None, suggest_or_list(bot, BOTS))
-        return Game(games.Game(self._code, seed, Tracer(sides_named(self._code, humans))), bot)
+        session = Session(self._code, Save(self._version, seed, bot, tuple(humans)))
+        session.play_on()
+        return Game(session)
 
 
 class Game:
     """A game in progress. Dice and the bots' sides play themselves."""
 
-    def __init__(self, game: games.Game, bot: str) -> None:
-        assert game.machine.tracer
-        self._game, self._bot, self._tracer = game, bot, game.machine.tracer
-        self._decision: Decision | None = game.play(BOTS[bot], self._tracer.sides)
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        # Only a game whose log is asked for has one.
+        self._replay: Session | None = None
 
     @property
     def choice(self) -> Choice | None:
         """What must be decided now; None once the game is over."""
-        if not (decision := self._decision):
+        session = self._session
+        if not session.decision:
             return None
-        with discreetly(self._tracer):
-            prompt = View(self._game.machine, decision.side).prompt(decision)
-        return Choice(decision.side.name, prompt, [label for _, label in self._options()])
-
-    def _options(self) -> list[tuple[Value, str]]:
-        if not (decision := self._decision):
-            return []
-        with discreetly(self._tracer):
-            return View(self._game.machine, decision.side).options(decision)
+        return Choice(session.decision.side.name, session.prompt(), [label for _, label in session.options()])
 
     def choose(self, option: int) -> None:
         """Take the option at this index of `choice.options`."""
-        options = self._options()
+        options = self._session.options()
         if option not in range(len(options)):
             hint = f"Give 0 to {len(options) - 1}." if options else "The game is over."
             raise error("usage", f"There is no option {option!r}.", None, hint)
-        self._decision = None  # An error ends the game.
-        self._game.answer(options[option][0])
-        self._decision = self._game.play(BOTS[self._bot], self._tracer.sides)
+        self._session.choose(options[option][0])
+        self._session.play_on()
+
+    def why(self, words: str = "") -> list[str]:
+        """As `why` at the prompt: what forbids an action and its picks, such as "advance alpha keep"."""
+        if not self._session.decision:
+            raise error("usage", "Nothing is on offer.", None, "The game is over.")
+        return self._session.why(words_in(words))
+
+    def undo(self) -> bool:
+        """Take back the last decision. Returns False if a die, a draw or a secret stands in the way."""
+        self._replay = None
+        return self._session.undo()
 
     def copy(self) -> Game:
-        other = copy.copy(self)
-        other._game = self._game.copy()
-        assert other._game.machine.tracer
-        other._tracer = other._game.machine.tracer
-        return other
+        return Game(self._session.copy())
+
+    def view(self, side: str) -> dict[str, str]:
+        """Each variable and field as one of `humans` sees it, with "?" for what is hidden."""
+        with self._session.view(self._human(side)) as view:
+            return view.variables() | view.fields()
 
     def log(self, side: str | None = None) -> list[str]:
         """The log as one of `humans` may read it, or without a side, in full."""
-        viewer = next((human for human in self._tracer.sides if human.name == side), None)
-        if side and not viewer:
-            raise error("usage", f"`{side}` is not one of this game's `humans`.")
-        notes = self._tracer.notes[: self._tracer.sealed_from if viewer else None]
-        return list(Log(self._game.machine.code.program, viewer, detail=False).lines(notes))
+        session, reader = self._session, self._human(side) if side else None
+        self._replay = self._replay or session.replay()
+        return list(
+            Log(session.code.program, reader, detail=False).lines(session.whole_log(reader, self._replay))
+        )
+
+    def save(self) -> str:
+        """The text of a saved game, for `play --resume` and `replay`. It holds every secret."""
+        return self._session.saved_text()
+
+    def _human(self, side: str) -> Member:
+        for human in self._session.humans:
+            if human.name == side:
+                return human
+        raise error("usage", f"`{side}` is not one of this game's `humans`.")
 
     @property
     def result(self) -> str | None:
         """The `end` label, once there is one."""
-        return self._game.ending.label if self._game.ending else None
+        ending = self._session.game.ending
+        return ending.label if ending else None
 
     @property
     def winner(self) -> str | None:
-        ending = self._game.ending
+        ending = self._session.game.ending
         return ending.winner.name if ending and ending.winner else None

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from rulelang.diagnostics import RulesError
 from rulelang.editing.files import TakenError, is_device, refuse_to_replace, write_whole
-from rulelang.play.game import Event
+from rulelang.play.game import SavedEvent
 from rulelang.play.saves import Save, line_of
 
 
@@ -90,7 +90,7 @@ class Autosave:
                     self.start(path)
                     return
 
-    def __call__(self, event: Event) -> None:
+    def __call__(self, event: SavedEvent) -> None:
         line = line_of(event).encode()
         self._data += line
         if self.problem:

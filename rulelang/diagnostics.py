@@ -4,29 +4,39 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from attrs import field, frozen
+from attrs import frozen
+from msgspec import Struct
 
 
-@frozen(eq=False)
-class Source:
+class Source(Struct, frozen=True, cache_hash=True):
     """The text of one file, under the name that messages give it."""
 
     name: str
-    text: str = field(repr=False)
+    text: str
+
+    def __repr__(self) -> str:
+        return f"Source({self.name!r})"
 
     def line(self, number: int) -> str:
         lines = self.text.split("\n")
         return lines[number - 1] if 0 < number <= len(lines) else ""
 
 
-class Span(NamedTuple):
-    """Where something starts. Lines and columns count from 1."""
+class Span(Struct, frozen=True, gc=False):
+    """Where something is. Lines and columns count from 1."""
 
     source: Source
     line: int
     column: int
+    # Just after its last character. Both are 0 for a place that is only a point, such as a file's start.
+    end_line: int = 0
+    end_column: int = 0
+
+    @property
+    def start(self) -> Span:
+        return Span(self.source, self.line, self.column)
 
     def __str__(self) -> str:
         return f"{self.source.name}:{self.line}"

@@ -20,9 +20,9 @@ from rulelang.analysis.versions import build, diagnose, other_variants
 from rulelang.books import find_version
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Code, Tracer
-from rulelang.interpreter.position import STEP
 from rulelang.play.bots import BOTS
 from rulelang.play.game import Game
+from rulelang.program.prices import STEP
 from rulelang.report.diagnostics import render
 from rulelang.report.log import Log
 
@@ -281,7 +281,7 @@ def play_a_little(code, bot, is_traced):
     except EnoughError:
         pass
     if tracer:
-        list(Log(code.program, detail=True).lines(tracer.notes))
+        list(Log(code.program, detail=True).lines(tracer.events))
 
 
 def exercise(version, is_large=False):

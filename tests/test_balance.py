@@ -14,7 +14,7 @@ import rulelang
 from rulelang.amend import Version
 from rulelang.analysis.balance import Balance
 from rulelang.analysis.intervals import Z_95, tango
-from rulelang.analysis.simulate import Played, Study, Table
+from rulelang.analysis.simulate import Plan, Played, Study
 from rulelang.analysis.verdicts import is_clear
 from rulelang.diagnostics import error
 from rulelang.report.balance import balance_text
@@ -70,10 +70,10 @@ variant even:
 
 
 def balance_of(old, new, seeds, bot="tactics"):
-    table = Table(Study((Version.of_text(old), Version.of_text(new)), bot))
-    balance = Balance(table, seeds)
+    study = Study(Plan((Version.of_text(old), Version.of_text(new)), bot))
+    balance = Balance(study, seeds)
     for seed in seeds:
-        balance.add(table.play(seed))
+        balance.add(study.play(seed))
     return balance
 
 
@@ -152,12 +152,12 @@ def test_intervals_cover_the_true_change_as_often_as_they_claim(write):
     books = [rulelang.load(write("duel.rules", DUEL) + ending) for ending in ("", "+even")]
     old, new = (book.odds("game()", choices="random") for book in books)
     assert (str(old["Quick"]), str(new["Quick"])) == ("1/2", "11/18")
-    table = Table(Study(tuple(book._version for book in books), "random"))
+    study = Study(Plan(tuple(book._version for book in books), "random"))
     covered, seen, studies, games = Counter(), [Counter(), Counter()], 400, 50
-    for study in range(studies):
-        balance = Balance(table, range(study * games, (study + 1) * games))
+    for trial in range(studies):
+        balance = Balance(study, range(trial * games, (trial + 1) * games))
         for seed in balance.seeds:
-            balance.add(table.play(seed))
+            balance.add(study.play(seed))
         for shift in balance.shifts(balance.results):
             low, high = shift.interval
             covered[shift.outcome] += low <= new[shift.outcome] - old[shift.outcome] <= high
@@ -364,8 +364,8 @@ def test_the_report_names_an_ending_that_is_reworded(write, run):
     assert "cannot tell whether" in text
 
 
-def study_of(table, games):
-    balance = Balance(table, range(len(games)))
+def study_of(study, games):
+    balance = Balance(study, range(len(games)))
     for seed, (old, new) in enumerate(games):
         balance.add(tuple(Played(seed, 1, f"Ending {x}", ("red", "blue", "none")[x % 3]) for x in (old, new)))
     return balance
@@ -379,19 +379,19 @@ def has_verdict(balance):
 @pytest.mark.parametrize("endings", [2, 3, 8])
 def test_where_nothing_has_changed_one_study_in_twenty_at_most_has_any_verdict(endings):
     """Row by row, eight endings gave a false verdict in about one study of three."""
-    table, chance = Table(Study((Version.of_text(DUEL),) * 2, "random")), random.Random(endings)
+    study, chance = Study(Plan((Version.of_text(DUEL),) * 2, "random")), random.Random(endings)
     studies = ([chance.choices(range(endings), k=2) for _ in range(80)] for _ in range(400))
-    assert sum(has_verdict(study_of(table, games)) for games in studies) <= 20
+    assert sum(has_verdict(study_of(study, games)) for games in studies) <= 20
 
 
 def test_rows_that_mirror_each_other_are_one_test():
     """Six tosses of a fair coin all fall alike one time in 32, and five one time in 16."""
-    table = Table(Study((Version.of_text(DUEL),) * 2, "random"))
-    assert [has_verdict(study_of(table, [(0, 1)] * pairs)) for pairs in (5, 6)] == [False, True]
+    study = Study(Plan((Version.of_text(DUEL),) * 2, "random"))
+    assert [has_verdict(study_of(study, [(0, 1)] * pairs)) for pairs in (5, 6)] == [False, True]
 
 
 def test_a_study_that_is_cut_short_needs_more_evidence():
-    balance = study_of(Table(Study((Version.of_text(DUEL),) * 2, "random")), [(0, 1)] * 6)
+    balance = study_of(Study(Plan((Version.of_text(DUEL),) * 2, "random")), [(0, 1)] * 6)
     balance.stop = error("interrupted", "Stopped.")
     text = "\n".join(balance_text(balance))
     assert "cannot tell whether" in text and "cut short" in text

@@ -14,8 +14,8 @@ from conftest import ROOT
 
 from rulelang.amend import resolve
 from rulelang.books import find_version
-from rulelang.check import built_ins, geometry
 from rulelang.diagnostics import Source
+from rulelang.program.operations import SIGNATURES
 from rulelang.syntax.nodes import Declaration
 from rulelang.syntax.parser import grammar_text, parse_tokens
 
@@ -79,7 +79,7 @@ def test_every_keyword_sign_and_built_in_is_in_a_frozen_book():
     tokens = [token for text in texts for token in parse_tokens(Source("", text))]
     keywords = set(re.findall(r'"([^"]+)"', grammar_text()))
     assert keywords - {token.text for token in tokens if token.type != "NAME"} == set()
-    assert {*built_ins.NAMES, *geometry.NAMES} - {token.text for token in tokens} == set()
+    assert set(SIGNATURES) - {token.text for token in tokens} == set()
 
 
 def test_the_library_neither_loses_nor_gains_a_name(write):

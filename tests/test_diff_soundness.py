@@ -122,7 +122,7 @@ def story(code, seed):
     except RulesError:
         return told, "fails"
     red = next(side for side in sides if side.name.startswith("red"))
-    log = "\n".join(Log(code.program, red).lines(tracer.notes))
+    log = "\n".join(Log(code.program, red).lines(tracer.events))
     return told, plain(game.ending), set(re.findall(r"[78]00\d", log))
 
 

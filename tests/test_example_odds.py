@@ -11,21 +11,22 @@ from rulelang.analysis.odds.distribution import Problem
 from rulelang.analysis.reach import within_reach
 from rulelang.analysis.versions import build
 from rulelang.books import find_version, shipped
-from rulelang.check import ir
-from rulelang.check.program import Routine
 from rulelang.check.queries import check_one_of_many, reanalyse
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Code
+from rulelang.program import ir
+from rulelang.program.declarations import Routine
+from rulelang.program.operations import Op
 from rulelang.syntax import nodes as n
 
 STATES, SAMPLES = 300, 40
 
 
 def takes_chances(program, statement):
-    part = Routine("", "query", None, statement.span, body=program.context.checked[id(statement)])
+    part = Routine("", "", "query", None, statement.span, body=program.forms_of(statement))
     routines = (x for x in within_reach(program, part, lambda _: False) if isinstance(x, Routine))
     nodes = (node for routine in routines for node in ir.walk(routine.body))
-    return any(isinstance(node, ir.Ask) and node.name not in ("settle", "queue") for node in nodes)
+    return any(isinstance(node, ir.Ask) and node.op not in (Op.SETTLE, Op.QUEUE) for node in nodes)
 
 
 def question_behind(program, example):
@@ -42,7 +43,7 @@ def question_behind(program, example):
 def problems(book):
     for code, examples in versions_with_examples(Code(build(find_version(book)))):
         program, queries = code.program, []
-        for node, example in list(program.context.declared):
+        for node, example in list(program.declared):
             if example in examples:
                 try:
                     queries.append((example.name, question_behind(program, node)))

@@ -22,7 +22,7 @@ import rulelang
 from rulelang.amend import Version
 from rulelang.analysis.histogram import MOST_VALUES, Histogram
 from rulelang.analysis.intervals import wilson
-from rulelang.analysis.simulate import MOST_MESSAGES, Simulation, Study, Table
+from rulelang.analysis.simulate import MOST_MESSAGES, Plan, Simulation, Study
 from rulelang.analysis.workers import play_locally
 from rulelang.interpreter.position import Position
 
@@ -136,9 +136,9 @@ def test_every_broken_game_keeps_its_seed_and_the_first_their_message(write, ask
 
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_memory_does_not_grow_with_the_games(jobs):
-    table = Table(Study((Version.of_text(TOSS),), "random", ("wide",)))
-    simulation, sizes = Simulation(table, range(10**9)), []
-    with closing(play_locally(table, simulation.seeds, jobs)) as stream:
+    study = Study(Plan((Version.of_text(TOSS),), "random", ("wide",)))
+    simulation, sizes = Simulation(study, range(10**9)), []
+    with closing(play_locally(study, simulation.seeds, jobs)) as stream:
         for games in (1_500, 6_000):
             for _ in range(games):
                 simulation.add(next(stream))
@@ -151,13 +151,13 @@ def test_a_finished_game_is_let_go_at_once():
     def positions():
         return sum(isinstance(thing, Position) for thing in gc.get_objects())
 
-    table = Table(Study((Version.of_text(TOSS),), "random", ("wide",)))
+    study = Study(Plan((Version.of_text(TOSS),), "random", ("wide",)))
     gc.disable()
     try:
-        table.play(0)
+        study.play(0)
         before = positions()
         for seed in range(50):
-            table.play(seed)
+            study.play(seed)
         assert positions() == before
     finally:
         gc.enable()

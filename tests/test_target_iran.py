@@ -45,9 +45,9 @@ def test_games_stop_naming_a_chart_that_its_owner_has_replaced(ask, write):
     assert "oil_fluctuation" in after
 
 
-@pytest.mark.parametrize("barred", ["crisis_contingencies", "accelerated_crisis"])
-def test_israel_alone_excludes_the_contingencies(ask, barred):
-    (conflict,) = ask("check", f"{BOOK}+israelis_only+{barred}", exit=1)["diagnostics"]
+@pytest.mark.parametrize("forbidding", ["crisis_contingencies", "accelerated_crisis"])
+def test_israel_alone_excludes_the_contingencies(ask, forbidding):
+    (conflict,) = ask("check", f"{BOOK}+israelis_only+{forbidding}", exit=1)["diagnostics"]
     assert conflict["code"] == "amendment-conflict"
 
 

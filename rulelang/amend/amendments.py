@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from attrs import evolve
+from msgspec import structs
 
 from rulelang.amend import grids, maps, steps
 from rulelang.amend.draft import Draft, Path, Slot, amended, in_place_of, key_of, stale
@@ -51,9 +52,9 @@ def set_value(draft: Draft, change: n.Set) -> None:
         draft.touch((name, "value"), span, knowingly=bool(change.was))
         origin = in_place_of(old.origin, change.origin)
         if isinstance(old, n.Const):
-            slot.node = evolve(old, value=change.value, origin=origin)
+            slot.node = structs.replace(old, value=change.value, origin=origin)
         else:
-            slot.node = evolve(old, default=change.value, origin=origin)
+            slot.node = structs.replace(old, default=change.value, origin=origin)
     elif isinstance(old, n.Var) and old.keys:
         message = f"`{name}` has one starting value for all its keys."
         hint = f"To start one differently, add `trigger start before game: {name}[...] = VALUE`."
@@ -67,7 +68,7 @@ def _set_field(draft: Draft, kind: str, change: n.Set, cell: n.Cell) -> None:
     declared = draft.find(kind, change.span).node
     if isinstance(declared, n.Kind) and declared.low_columns and maps.is_drawn(draft, declared, change):
         thing, field = change.path
-        maps.set_places(draft, declared, evolve(change, path=(kind, field), keys=(thing,)), cell)
+        maps.set_places(draft, declared, structs.replace(change, path=(kind, field), keys=(thing,)), cell)
     else:
         grids.set_roster_field(draft, kind, change, cell)
 
@@ -113,14 +114,14 @@ def extend(draft: Draft, change: n.Extend, reserved: Slot | None) -> None:
         for member in more.members:
             draft.touch((more.name, member.name), member.span, adds=True)
             marks = change.origin.marks + member.origin.marks
-            members.append(evolve(member, origin=evolve(change.origin, marks=marks)))
-        slot.node = evolve(old, members=(*old.members, *members))
+            members.append(structs.replace(member, origin=evolve(change.origin, marks=marks)))
+        slot.node = structs.replace(old, members=(*old.members, *members))
         if isinstance(more, n.Kind) and more.low_columns:
             hint = "Put `hexes` in the kind itself, or `replace` the kind."
             raise error("amendment", "`extend` cannot make a kind into hexes.", change.span, hint)
         if isinstance(more, n.Kind) and more.shown:
             draft.touch((more.name, "shown"), more.shown.span)
-            slot.node = evolve(slot.node, shown=more.shown)
+            slot.node = structs.replace(slot.node, shown=more.shown)
 
 
 def _clause_names(draft: Draft, host: n.Cited, name: str) -> list[str]:
@@ -146,13 +147,15 @@ def _change_clause(draft: Draft, path: Path, change: n.Amendment, new: Any) -> b
     listed: Any = host.node
     if new:
         origin = old.origin if afar or old.origin.amended else evolve(listed.origin, marks=(), amended=())
-        new = evolve(new, path=old.path, origin=in_place_of(origin, change.origin))
+        new = structs.replace(new, path=old.path, origin=in_place_of(origin, change.origin))
     else:
         listed = amended(listed, change.origin)
     if afar:
         afar[0].node = new
     else:
-        listed = evolve(listed, clauses=tuple(new if c is old else c for c in clauses if new or c is not old))
+        listed = structs.replace(
+            listed, clauses=tuple(new if c is old else c for c in clauses if new or c is not old)
+        )
     host.node = listed
     return True
 
@@ -173,10 +176,10 @@ def replace(draft: Draft, change: n.Replace) -> None:
         raise _wrong_sort(old, new, key, span)
     draft.touch((key,), span)
     if isinstance(new, n.Def | n.Procedure):
-        new = evolve(new, previous=old)  # type: ignore[arg-type]
+        new = structs.replace(new, previous=old)
     if isinstance(new, n.Roster | n.Map):
         draft.drop(draft.find_all(key), slot, span)
-    slot.node, slot.layer = evolve(new, origin=in_place_of(old.origin, change.origin)), draft.layer
+    slot.node, slot.layer = structs.replace(new, origin=in_place_of(old.origin, change.origin)), draft.layer
 
 
 def remove(draft: Draft, change: n.Remove) -> None:
@@ -239,7 +242,7 @@ def _remove_part(draft: Draft, slot: Slot, change: n.Remove) -> None:
         draft.touch(change.path, change.span)
         draft.drop(maps.maps_of(draft, change.path), slot, change.span)
         index = members.index(part)  # A second of that name is the one declared anew.
-        slot.node = evolve(host, members=host.members[:index] + host.members[index + 1 :])
+        slot.node = structs.replace(host, members=host.members[:index] + host.members[index + 1 :])
     else:
         known = _clause_names(draft, host, host.name) + steps.step_names(host) + members
         raise draft.missing_part(change.path, "part", known, change.span)

@@ -20,8 +20,7 @@ class LayerInfo:
     on: bool
 
 
-@frozen
-class SetCell(n.Cell):
+class SetCell(n.Cell, frozen=True):
     """A cell that `set` gave as a value, which its text may not tell from another."""
 
     value: n.Expr
@@ -82,6 +81,10 @@ class Book:
     def declared_layers(self) -> dict[str, n.Layer]:
         """Every erratum and variant as it is written, by name."""
         return {x.name: x for file in self.files for x in file.entries if isinstance(x, n.Layer)}
+
+    @property
+    def constants(self) -> dict[str, n.Const]:
+        return {node.name: node for node in self.declarations if isinstance(node, n.Const)}
 
     @property
     def variants_off(self) -> list[str]:

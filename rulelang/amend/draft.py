@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from attrs import define, evolve, frozen
+from msgspec.structs import replace
 
 from rulelang.amend.book import Book
 from rulelang.amend.layers import Layer
@@ -178,7 +179,7 @@ def key_of(node: n.Cited) -> str:
 
 
 def amended(node: C, by: Origin) -> C:
-    return evolve(node, origin=evolve(node.origin, amended=(*node.origin.amended, by)))
+    return replace(node, origin=evolve(node.origin, amended=(*node.origin.amended, by)))
 
 
 def in_place_of(old: Origin, by: Origin) -> Origin:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from attrs import evolve
+from msgspec.structs import replace
 
 from rulelang.amend.book import Book, File
 from rulelang.syntax import nodes as n
@@ -110,7 +110,7 @@ class _Reader:
             if isinstance(entry, n.Layer) and not is_in_layer:
                 # Each layer may include a file afresh, since which of them are on is not yet known.
                 outer, self.included = self.included, set(self.included)
-                yield evolve(
+                yield replace(
                     entry, entries=tuple(self.expand(name, list(entry.entries), chain, is_in_layer=True))
                 )
                 self.included = outer

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Iterator
 from fractions import Fraction
 
-from attrs import evolve
+from msgspec.structs import replace
 
 from rulelang.amend.book import SetCell
 from rulelang.amend.draft import Draft, Path, Slot, stale
@@ -74,7 +74,7 @@ def _with_cell(rows: tuple[n.Row, ...], row: int, column: int, cell: n.Cell) -> 
     cells = list(rows[row].cells)
     cells += [n.Cell("", span=rows[row].span)] * (column + 1 - len(cells))
     cells[column] = cell
-    return (*rows[:row], evolve(rows[row], cells=tuple(cells)), *rows[row + 1 :])
+    return (*rows[:row], replace(rows[row], cells=tuple(cells)), *rows[row + 1 :])
 
 
 def _text(row: n.Row, column: int) -> str:
@@ -82,7 +82,7 @@ def _text(row: n.Row, column: int) -> str:
 
 
 def _stamped(row: n.Row, origin: Origin) -> n.Row:
-    return evolve(row, cells=tuple(evolve(cell, origin=origin) for cell in row.cells), origin=origin)
+    return replace(row, cells=tuple(replace(cell, origin=origin) for cell in row.cells), origin=origin)
 
 
 # Tables
@@ -113,10 +113,10 @@ def set_table_cell(draft: Draft, slot: Slot, table: n.Table, change: n.Set) -> N
         raise stale(f"{table.name}[{', '.join(keys)}]", f'"{old}"', f'"{as_cell(change.was)}"', span)
     path = (table.name, table.rows[row].cells[0].text, heading.cells[column].text)
     draft.touch(path, span, knowingly=bool(change.was))
-    cell: n.Cell = evolve(set_cell(change.value), origin=change.origin)
+    cell: n.Cell = replace(set_cell(change.value), origin=change.origin)
     if isinstance(change.value, n.Template):  # The cell as printed.
         cell = n.Cell(as_cell(change.value), span=cell.span, origin=change.origin)
-    slot.node = evolve(table, rows=_with_cell(table.rows, row, column, cell))
+    slot.node = replace(table, rows=_with_cell(table.rows, row, column, cell))
 
 
 def remove_table_row(draft: Draft, slot: Slot, table: n.Table, change: n.Remove) -> None:
@@ -129,7 +129,7 @@ def remove_table_row(draft: Draft, slot: Slot, table: n.Table, change: n.Remove)
         keys = older
     row = _position(draft, (table.name, change.keys[0]), keys, "row", change.span, last=True)
     draft.touch((table.name, keys[row - 1].text), change.span)
-    slot.node = evolve(table, rows=table.rows[:row] + table.rows[row + 1 :])
+    slot.node = replace(table, rows=table.rows[:row] + table.rows[row + 1 :])
 
 
 def extend_table(draft: Draft, slot: Slot, table: n.Table, more: n.MoreTable, origin: Origin) -> None:
@@ -139,7 +139,7 @@ def extend_table(draft: Draft, slot: Slot, table: n.Table, more: n.MoreTable, or
     if columns == old_columns or len(columns) == len(old_columns) == len(table.axes) == 1:
         for row in rows:
             draft.touch((table.name, row.cells[0].text), row.span, adds=True)
-        slot.node = evolve(table, rows=(*table.rows, *rows))
+        slot.node = replace(table, rows=(*table.rows, *rows))
         return
     by_key = {row.cells[0].text: row for row in rows}
     if set(columns) & set(old_columns) or by_key.keys() != {row.cells[0].text for row in table.rows[1:]}:
@@ -148,8 +148,8 @@ def extend_table(draft: Draft, slot: Slot, table: n.Table, more: n.MoreTable, or
     for column in columns:
         draft.touch((table.name, "column", column), heading.span, adds=True)
     additions = [heading, *(by_key[row.cells[0].text] for row in table.rows[1:])]
-    joined = (evolve(a, cells=a.cells + b.cells[1:]) for a, b in zip(table.rows, additions, strict=True))
-    slot.node = evolve(table, rows=tuple(joined))
+    joined = (replace(a, cells=a.cells + b.cells[1:]) for a, b in zip(table.rows, additions, strict=True))
+    slot.node = replace(table, rows=tuple(joined))
 
 
 # Rosters
@@ -163,8 +163,8 @@ def _rosters(draft: Draft) -> Iterator[tuple[Slot, n.Roster]]:
 
 
 def _put_rows(slot: Slot, roster: n.Roster, rows: tuple[n.Row, ...]) -> None:
-    roster = evolve(roster, rows=rows)
-    slot.node = evolve(slot.node, more=roster) if isinstance(slot.node, n.Extend) else roster
+    roster = replace(roster, rows=rows)
+    slot.node = replace(slot.node, more=roster) if isinstance(slot.node, n.Extend) else roster
 
 
 def roster_ids(draft: Draft) -> dict[str, str]:

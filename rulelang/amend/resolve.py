@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from attrs import evolve
+from msgspec.structs import replace
 
 from rulelang.amend import amendments, maps, steps
 from rulelang.amend.book import Book
@@ -138,7 +138,7 @@ class _LayerPass:
         elif not isinstance(entry, n.Cited) or isinstance(entry, n.Layer):
             self.book.diagnostics += _misplaced(entry).diagnostics
         else:
-            entry = n.with_origin(entry, Origin(rule, self.layer.label, entry.origin.marks))
+            entry = replace(entry, origin=Origin(rule, self.layer.label, entry.origin.marks))
             if rule and not isinstance(entry, n.Example):
                 rule.declarations += 1
             if isinstance(entry, n.Example) and needs:
@@ -217,11 +217,11 @@ def _with_clauses_joined(draft: Draft) -> Iterator[n.Cited]:
         if isinstance(node, _WITH_CLAUSES):
             joined.setdefault(key(node.name, node), []).extend(node.clauses)
         elif isinstance(node, n.Modifier | n.Clause) and _has_host(draft, node):
-            joined.setdefault(key(node.path[0], node), []).append(evolve(node, path=node.path[1:]))
+            joined.setdefault(key(node.path[0], node), []).append(replace(node, path=node.path[1:]))
     for node in draft.nodes():
         if isinstance(node, _WITH_CLAUSES):
             clauses: Any = tuple(joined.pop(key(node.name, node), ()))
-            yield evolve(node, clauses=clauses) if clauses else node
+            yield replace(node, clauses=clauses) if clauses else node
         elif not isinstance(node, n.Modifier | n.Clause):
             yield node
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from attrs import evolve
+from msgspec.structs import replace
 
 from rulelang.amend.draft import Draft, Path, Slot, amended
 from rulelang.diagnostics import Span, error
@@ -58,13 +58,13 @@ def _find(draft: Draft, slot: Slot, path: Path, span: Span) -> tuple[Path, n.Sta
 
 def _edited(node: Any, target: n.Statement, edit: Edit) -> Any:
     if hasattr(node, "branches"):
-        node = evolve(node, branches=tuple(_edited(branch, target, edit) for branch in node.branches))
+        node = replace(node, branches=tuple(_edited(branch, target, edit) for branch in node.branches))
     if not hasattr(node, "body"):
         return node
     for index, statement in enumerate(node.body):
         if statement is target:
-            return evolve(node, body=edit(node.body, index))
-    return evolve(node, body=tuple(_edited(statement, target, edit) for statement in node.body))
+            return replace(node, body=edit(node.body, index))
+    return replace(node, body=tuple(_edited(statement, target, edit) for statement in node.body))
 
 
 def insert(draft: Draft, change: n.Insert) -> None:

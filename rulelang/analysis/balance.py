@@ -10,7 +10,7 @@ from attrs import Factory, define, frozen
 
 from rulelang.analysis.diff.endings import Endings
 from rulelang.analysis.intervals import Interval, tango
-from rulelang.analysis.simulate import Played, Simulation, Table
+from rulelang.analysis.simulate import Played, Simulation, Study
 from rulelang.analysis.verdicts import is_clear
 
 Verdict = Literal["more", "fewer", "cannot tell"]
@@ -49,16 +49,16 @@ class Outcomes:
 
 
 class Balance(Simulation):
-    def __init__(self, table: Table, seeds: range) -> None:
-        super().__init__(table, seeds)
-        assert table.matching
+    def __init__(self, study: Study, seeds: range) -> None:
+        super().__init__(study, seeds)
+        assert study.matching
         self.results, self.winners = Outcomes(), Outcomes()
         # The pairs that ended differently, and the seed of the first.
         self.differing = 0
         self.first_differing: int | None = None
-        self._endings = Endings(table.matching)
-        sides = table.programs[0].sides.members
-        self._winners = {name: str(table.matching.translate(side)) for name, side in sides.items()}
+        self._endings = Endings(study.matching)
+        sides = study.programs[0].sides.members
+        self._winners = {name: str(study.matching.translate(side)) for name, side in sides.items()}
         # For each result, the first label that each version has given it.
         self._labels: tuple[dict[str, str], dict[str, str]] = {}, {}
         # Each two endings that some pair has had, in either order.
@@ -109,9 +109,9 @@ class Balance(Simulation):
         two winners of a game without draws do, are one."""
         rows: dict[tuple[int, str], list[tuple[int, bool]]] = defaultdict(list)
         for number, (first, second) in enumerate(sorted(self._partings)):
-            for table in (0, 1):
-                if first[table] != second[table]:
-                    rows[table, first[table]].append((number, True))
-                    rows[table, second[table]].append((number, False))
+            for aspect in (0, 1):
+                if first[aspect] != second[aspect]:
+                    rows[aspect, first[aspect]].append((number, True))
+                    rows[aspect, second[aspect]].append((number, False))
         tests = {tuple((number, way == row[0][1]) for number, way in row) for row in rows.values()}
         return max(1, len(tests))

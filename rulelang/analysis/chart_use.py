@@ -15,11 +15,12 @@ from typing import NamedTuple
 from attrs import Factory, define
 
 from rulelang.analysis.odds.dice import chances
-from rulelang.check import Program, ir
-from rulelang.check import types as t
-from rulelang.check.charts import Cell, Chart
-from rulelang.check.program import Function, Routine
 from rulelang.diagnostics import RulesError
+from rulelang.program import Program, ir
+from rulelang.program import types as t
+from rulelang.program.charts import Cell, Chart
+from rulelang.program.declarations import Function, Routine
+from rulelang.program.operations import Op
 from rulelang.syntax import nodes as n
 from rulelang.values import Value
 
@@ -80,7 +81,7 @@ def chart_uses(program: Program) -> dict[Chart, ChartUse]:
     tests: dict[Chart, set[tuple[Throw | None, str]]] = defaultdict(set)
     for node in flow.nodes:
         if chart := _looked_up(node):
-            assert isinstance(node, ir.Op)
+            assert isinstance(node, ir.Apply)
             _, row, column, shift = node.args
             for index, key in enumerate((row, column)[-len(chart.axes) :]):
                 throws[chart, index] |= flow.throws(key)
@@ -111,7 +112,7 @@ def chart_uses(program: Program) -> dict[Chart, ChartUse]:
 
 def _looked_up(node: ir.Node) -> Chart | None:
     match node:
-        case ir.Op(name="look_up", args=(ir.Const(value=Chart() as chart), *_)):
+        case ir.Apply(op=Op.LOOK_UP, args=(ir.Const(value=Chart() as chart), *_)):
             return chart
     return None
 
@@ -179,10 +180,10 @@ class _Flow:
                     pending += [(value, role, True) for value in self.sources[callee]]
                 case ir.Get(local=local) if _is_key(node.type):
                     following = self.sources[local] + ([] if is_inside else self.arguments[local])
-                case ir.Op(name="shift", args=(_, column, by)):
+                case ir.Apply(op=Op.SHIFT, args=(_, column, by)):
                     following = [column]
                     pending.append((by, "column", is_inside))
-                case ir.Op(name="look_up") | ir.Read():
+                case ir.Apply(op=Op.LOOK_UP) | ir.Read():
                     continue
             pending += [(child, role, is_inside) for child in following]
 
@@ -202,7 +203,7 @@ class _Flow:
         if self.steps > _MOST_STEPS:
             return {None}
         match node:
-            case ir.Ask(name="roll", args=(ir.Const(value=dice),)):
+            case ir.Ask(op=Op.ROLL, args=(ir.Const(value=dice),)):
                 return {Throw(*dice)}
             case ir.Get(local=local) if local in bound:
                 return bound[local]
@@ -223,24 +224,26 @@ class _Flow:
                     return {_NO_DICE}
                 results = (self._throws(value, given, path | {callee}) for value in self.sources[callee])
                 return {throw for throws in results for throw in throws} or {_NO_DICE}
-            case ir.Sequence(value=value) | ir.Op(name="present", args=(value, _)):
+            case ir.Sequence(value=value) | ir.Apply(op=Op.PRESENT, args=(value, _)):
                 return of(value)
-            case ir.Op(name="column", args=(_, value)) | ir.Op(name="shift", args=(_, value, _)):
+            case ir.Apply(op=Op.COLUMN, args=(_, value)) | ir.Apply(op=Op.SHIFT, args=(_, value, _)):
                 return of(value)
             case ir.Conditional(then=then, otherwise=otherwise):
                 return of(then, otherwise)
-            case ir.Op(name="+" | "add", args=(left, right)):
+            case ir.Apply(op=Op.PLUS | Op.PLUS_FRACTION, args=(left, right)):
                 lefts, rights = of(left), of(right)
                 return {_sum(a, b) for a in lefts for b in rights}
-            case ir.Op(name="-", args=(left, right)) if of(right) == {_NO_DICE}:
+            case ir.Apply(op=Op.MINUS, args=(left, right)) if of(right) == {_NO_DICE}:
                 return {_sum(throw, _NO_DICE) for throw in of(left)}
-            case ir.Op(name="bounded", args=(value, _), type=t.Whole() as bounds):
+            case ir.Apply(op=Op.BOUNDED, args=(value, _), type=t.Whole() as bounds):
                 return _limited(of(value), bounds.low, bounds.high) if bounds.clamp else of(value)
-            case ir.Op(name="min" | "max", args=(ir.Const(value=end), value) | (value, ir.Const(value=end))):
-                return _limited(of(value), *((None, end) if node.name == "min" else (end, None)))
-            case ir.Op(name="look_up"):
+            case ir.Apply(
+                op=Op.MIN | Op.MAX, args=(ir.Const(value=end), value) | (value, ir.Const(value=end))
+            ):
+                return _limited(of(value), *((None, end) if node.op is Op.MIN else (end, None)))
+            case ir.Apply(op=Op.LOOK_UP):
                 return {_NO_DICE}
-            case ir.Op(args=args) if of(*args) != {_NO_DICE}:
+            case ir.Apply(args=args) if of(*args) != {_NO_DICE}:
                 return {None}
         return {_NO_DICE}
 

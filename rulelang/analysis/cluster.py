@@ -14,7 +14,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from rulelang.analysis.simulate import Table
+from rulelang.analysis.processes import work_on
+from rulelang.analysis.simulate import Study
 from rulelang.analysis.workers import Batch, Games, in_order, parcel_of, play_batch
 from rulelang.diagnostics import RulesError, error
 from rulelang.extras import needs_extra
@@ -37,16 +38,16 @@ def _release() -> str:
 
 def play_on_worker(release: str, parcel: bytes, seeds: range) -> Batch | None:
     """None if this worker has other code."""
-    return play_batch(parcel, seeds) if release == _release() else None
+    return work_on(parcel, play_batch, seeds) if release == _release() else None
 
 
-def play_on_cluster(table: Table, seeds: range, address: str) -> Games:
+def play_on_cluster(study: Study, seeds: range, address: str) -> Games:
     """Close it to withdraw what is left. Raises RulesError if the cluster cannot do the work."""
     with _connect(address) as client:
         # Asked now, since a worker with another version may die of its first batch.
         mismatch = _mismatch(address)
         try:
-            yield from in_order(_Cluster(client, parcel_of(table)), seeds)
+            yield from in_order(_Cluster(client, parcel_of(study)), seeds)
         except (Exception, CancelledError) as problem:  # Whatever went wrong there is raised again here.
             if mismatch:
                 raise mismatch from None

@@ -53,7 +53,7 @@ def measure(code: Code, bot: Bot, seeds: range, watch: Callable[[range], Iterabl
             covered = coverage.rules.setdefault(rule.span, Covered(rule.number, rule.title))
             covered.declarations = max(covered.declarations, rule.declarations)
         for example in examples:
-            if run_example(version, example, tracer := Tracer(takes_notes=False)):
+            if run_example(version, example, tracer := Tracer(records=False)):
                 coverage.failures.append(f'the example "{example.name}" fails')
                 continue
             # An example's own dice and assignments are not the rule that it stands in.
@@ -61,7 +61,7 @@ def measure(code: Code, bot: Bot, seeds: range, watch: Callable[[range], Iterabl
                 covered.in_examples = True
         for seed in watch(seeds) if version.program.game else ():
             try:
-                Game(version, seed, tracer := Tracer(takes_notes=False)).play(bot)
+                Game(version, seed, tracer := Tracer(records=False)).play(bot)
             except RulesError as failure:
                 coverage.failures.append(f"the game with seed {seed} breaks: {failure}")
             for covered in coverage.of(tracer):

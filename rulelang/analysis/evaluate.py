@@ -8,14 +8,15 @@ from attrs import evolve, frozen
 
 from rulelang.amend import Version
 from rulelang.analysis.versions import build, other_variants
-from rulelang.check import Program, Query, check_query
-from rulelang.check import types as t
+from rulelang.check import Query, check_query
 from rulelang.check.queries import set_up_of, statements_of
 from rulelang.diagnostics import RulesError, error, listing, suggest
 from rulelang.interpreter import Code, Decision, Draw, Finished, Machine, Roll, Tracer
 from rulelang.interpreter.script import Script
 from rulelang.play import chance
 from rulelang.play.bots import Bot, tactics_bot
+from rulelang.program import Program
+from rulelang.program import types as t
 from rulelang.syntax import nodes as n
 from rulelang.values import Value, show
 
@@ -131,6 +132,6 @@ def evaluate(version: Version, asked: Asked, dice: Sequence[int] = (), seed: int
         script.answers.clear()
     script.dice += [(face, None) for face in dice]
     script.may_roll = seed is not None or not dice
-    (tracer := Tracer()).attach(machine.position)
+    machine.trace(tracer := Tracer())
     machine.call(query.question, args)
     return Evaluation(show(value_of(query, script.run(machine))), tracer, script.left_over())

@@ -8,10 +8,10 @@ from attrs import evolve, frozen
 
 from rulelang.amend import Book
 from rulelang.analysis.versions import other_variants
-from rulelang.check.program import Routine
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Code, Tracer
 from rulelang.interpreter.script import run_example
+from rulelang.program.declarations import Routine
 from rulelang.syntax import nodes as n
 
 

@@ -10,8 +10,8 @@ from itertools import count
 from attrs import Factory, define
 
 from rulelang.analysis.intervals import Interval, for_lopsided, student
-from rulelang.check import types as t
-from rulelang.check.charts import Number
+from rulelang.program import types as t
+from rulelang.program.charts import Number
 
 # How many different numbers, and how many other values, are counted apart.
 MOST_VALUES = 1_000

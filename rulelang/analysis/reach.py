@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
-from rulelang.check import Program, ir
-from rulelang.check import types as t
-from rulelang.check.charts import Chart
-from rulelang.check.effects import action_functions
-from rulelang.check.program import Action, Clause, Function, Routine, Store
 from rulelang.citations import Mark, Origin
-from rulelang.interpreter.merging import changes_state
+from rulelang.program import Program, ir
+from rulelang.program import types as t
+from rulelang.program.charts import Chart
+from rulelang.program.declarations import Action, Clause, Function, Routine, Store
+from rulelang.program.ir import changes_state
+from rulelang.program.operations import Op
 from rulelang.values import Compound, Member, Shape, Thing
 
 _NAMED = (Action, Chart, Clause, Member, Origin, Routine, Shape, Store, Thing, t.Kind)
@@ -53,7 +53,7 @@ def uses(entity: object) -> Iterator[object]:
         case Routine():
             yield from (*named_in(entity.body), *entity.before, *entity.after, *entity.actions)
         case Action():
-            yield from (entity.routine, *action_functions(entity))
+            yield from (entity.routine, *entity.functions)
         case Store(default=Function() as default):
             yield default
 
@@ -114,7 +114,7 @@ def never_read(program: Program, routine: Routine) -> set[Store]:
 def marks_within_reach(program: Program, routine: Routine) -> list[Mark]:
     """The stand-ins, rulings and doubtful cells that some run of the routine may rely on."""
     reached = within_reach(
-        program, routine, lambda x: changes_state(x) and getattr(x, "name", "") != "settle"
+        program, routine, lambda x: changes_state(x) and getattr(x, "op", None) is not Op.SETTLE
     )
     origins: list[Origin] = []
     for entity in reached:

@@ -6,11 +6,11 @@ from rulelang.analysis.diff import compare
 from rulelang.analysis.witness.lockstep import Minding
 from rulelang.analysis.witness.story import Retelling, Story
 from rulelang.interpreter import Code
-from rulelang.play.game import Event, game_of
+from rulelang.play.game import SavedEvent, game_of
 from rulelang.play.saves import Save, answer_to
 
 
-def replay_against(saved: Code, other: Code, save: Save) -> tuple[list[Event], Story | None]:
+def replay_against(saved: Code, other: Code, save: Save) -> tuple[list[SavedEvent], Story | None]:
     """The game's events as the other rules name them, as far as it went, and any parting.
 
     Options that only one version offers do not matter unless the game took one. Raises RulesError

@@ -16,16 +16,18 @@ from rulelang.analysis.evaluate import loaded
 from rulelang.analysis.histogram import LARGEST, Histogram
 from rulelang.analysis.reach import uses
 from rulelang.analysis.versions import build
-from rulelang.check import Program, check_query, ir
-from rulelang.check import types as t
-from rulelang.check.charts import Number
-from rulelang.check.program import Routine
+from rulelang.check import check_query
 from rulelang.check.queries import statements_of
 from rulelang.diagnostics import RulesError, error
 from rulelang.interpreter import Code, Finished, Machine
 from rulelang.play.bots import BOTS
 from rulelang.play.game import Game, game_of
 from rulelang.play.paired import PairedGame, Sites, shared_sites
+from rulelang.program import Program, ir
+from rulelang.program import types as t
+from rulelang.program.charts import Number
+from rulelang.program.declarations import Routine
+from rulelang.program.operations import Op
 from rulelang.values import show
 
 # Every broken game keeps its seed, and only this many their message.
@@ -33,8 +35,8 @@ MOST_MESSAGES = 100
 
 
 @frozen
-class Study:
-    """All that a worker needs, as plain data."""
+class Plan:
+    """All that a worker needs to set a study up, as plain data."""
 
     # One version, or two to be played on paired dice.
     versions: tuple[Version, ...]
@@ -54,14 +56,14 @@ class Played(NamedTuple):
     measures: tuple[Number | str | None, ...] = ()
 
 
-class Table:
-    """A study that is ready to play. Raises RulesError if a version or a measure cannot be used."""
+class Study:
+    """A plan that is ready to play. Raises RulesError if a version or a measure cannot be used."""
 
-    def __init__(self, study: Study, programs: Sequence[Program] = ()) -> None:
+    def __init__(self, plan: Plan, programs: Sequence[Program] = ()) -> None:
         """`programs` are the versions, if they have been built already."""
-        self.study = study
-        self.programs = [loaded(program) for program in programs or map(build, study.versions)]
-        self._measures = [[_measure(program, text) for text in study.measures] for program in self.programs]
+        self.plan = plan
+        self.programs = [loaded(program) for program in programs or map(build, plan.versions)]
+        self._measures = [[_measure(program, text) for text in plan.measures] for program in self.programs]
         self._codes = [Code(program) for program in self.programs]
         for code in self._codes:
             game_of(code)
@@ -89,7 +91,7 @@ class Table:
                 game = PairedGame(code, seed, self._sites[index], checks_invariants=True)
             else:
                 game = Game(code, seed, checks_invariants=True)
-            game.play(BOTS[self.study.bot])
+            game.play(BOTS[self.plan.bot])
         except RulesError as failure:
             return Played(seed, game.machine.decisions if game else 0, failure=str(failure))
         assert game.ending
@@ -112,7 +114,7 @@ def paired_sites(matching: Matching) -> tuple[Sites, Sites]:
 def _measure(program: Program, text: str) -> Routine:
     question = check_query(program, statements_of(text, "--measure")).question
     does_more = any(isinstance(used, Routine) for used in uses(question)) or any(
-        isinstance(node, ir.Write | ir.End) or (isinstance(node, ir.Ask) and node.name != "settle")
+        isinstance(node, ir.Write | ir.End) or (isinstance(node, ir.Ask) and node.op is not Op.SETTLE)
         for node in ir.walk(question.body)
     )
     if does_more or question.type is t.NOTHING:
@@ -166,9 +168,9 @@ class Summary:
 class Simulation:
     """The games of a study so far, which are added in the order of their seeds."""
 
-    def __init__(self, table: Table, seeds: range) -> None:
-        self.table, self.seeds = table, seeds
-        self.summaries = [Summary([Histogram(bounds=x) for x in table.bounds]) for _ in table.programs]
+    def __init__(self, study: Study, seeds: range) -> None:
+        self.study, self.seeds = study, seeds
+        self.summaries = [Summary([Histogram(bounds=x) for x in study.bounds]) for _ in study.programs]
         # Why it did not get through the seeds.
         self.stop: RulesError | None = None
 

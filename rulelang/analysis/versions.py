@@ -8,10 +8,9 @@ from attrs import evolve
 
 from rulelang.amend import Book, Version, resolve
 from rulelang.amend.version import PRINTED
-from rulelang.analysis.forks import can_fork, side_by_side
-from rulelang.check import Program, check
-from rulelang.check.recheck import Rechecker
+from rulelang.check import check
 from rulelang.diagnostics import Diagnostic, error
+from rulelang.program import Program
 from rulelang.syntax.nodes import walk
 
 # Variants times declarations.
@@ -67,7 +66,7 @@ def _relabelled(version: Version) -> Version:
 
 def diagnose(program: Program) -> list[Diagnostic]:
     """Every error and warning, in the version and in each variant that is off."""
-    others = list(other_variants(program, skip=_adding_nothing(program)))
+    others = list(other_variants(program))
     if any(d.severity == "warning" and not _has_line(program, d) for _, x in others for d in x.diagnostics):
         others = list(other_variants(program))  # What one variant leaves idle, any other may use.
     programs = [program, *(other for _, other in others)]
@@ -83,25 +82,13 @@ def diagnose(program: Program) -> list[Diagnostic]:
         """What one variant uses is not idle, so a warning must hold wherever its subject exists."""
         if diagnostic.severity == "error":
             return True
+        if diagnostic.code == "unused" and not program.loads:
+            return diagnostic in program.diagnostics
         subject = [p for p in programs if p.loads and _has_line(p, diagnostic)]
         return all(key in map(_key, p.diagnostics) for p in subject)
 
     kept = [diagnostic for key, diagnostic in found.items() if stands(diagnostic, key)]
     return sorted(kept, key=lambda diagnostic: diagnostic.severity == "warning")
-
-
-def _adding_nothing(program: Program) -> list[str]:
-    """The variants that a quick check shows to have no fault of their own."""
-    book, quick = program.book, Rechecker(program)
-    names = book.variants_off
-
-    def among(some: list[str]) -> list[str]:
-        return [x for x in some if quick.adds_nothing(resolve(evolve(book.version, variants=(x,))))]
-
-    if len(names) * len(book.declarations) < _WORTH_A_FORK or not can_fork():
-        return among(names)
-    odd, even = side_by_side(lambda: among(names[1::2]), lambda: among(names[::2]))
-    return odd + even
 
 
 def _key(diagnostic: Diagnostic) -> object:

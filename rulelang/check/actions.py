@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from rulelang.check import clauses, ir
+from rulelang.check import clauses
 from rulelang.check import expressions as e
-from rulelang.check import types as t
-from rulelang.check.context import Context, constant
-from rulelang.check.program import Action, Clause, Function, Pick, Routine
+from rulelang.check.context import Context
 from rulelang.check.scope import Scope, present_if
 from rulelang.check.statements import finish_body
 from rulelang.citations import Origin
 from rulelang.diagnostics import Span
+from rulelang.program import ir
+from rulelang.program import types as t
+from rulelang.program.declarations import Action, Clause, Function, Pick, Routine
+from rulelang.program.ir import constant
+from rulelang.program.operations import Op
 from rulelang.syntax import nodes as n
 
 
@@ -50,7 +53,7 @@ def _check_picks(context: Context, action: Action, node: n.Action) -> None:
         checked, item = e.a_list(Scope.of(context, options, "An action's list"), items)
         options.body = (
             ir.Return(
-                pick.span, ir.Op(pick.span, checked.type, "options", (checked, constant(item, pick.span)))
+                pick.span, ir.Apply(pick.span, checked.type, Op.OPTIONS, (checked, constant(item, pick.span)))
             ),
         )
         params.append(t.Parameter(pick.name, t.widened(t.ListOf(item) if is_group else item)))
@@ -65,14 +68,14 @@ def _check_picks(context: Context, action: Action, node: n.Action) -> None:
 def _check_body(context: Context, action: Action, node: n.Action) -> None:
     context.finish(action)
     routine = action.routine
-    whole = Function(node.name, "part", routine.origin, node.span, routine.params)
+    whole = Function(routine.id, node.name, "part", routine.origin, node.span, routine.params)
     stages = clauses.prohibitions(Scope.of(context, whole, "A clause"), node.name, node.clauses)
-    action.bars = [None] * len(routine.params)
+    action.prohibitions = [None] * len(routine.params)
     for needed, body in stages.items():
-        bar = action.bars[needed - 1] = _part(
+        test = action.prohibitions[needed - 1] = _part(
             context, node.name, routine.origin, node.span, routine.params[:needed]
         )
-        bar.locals, bar.body = whole.locals[:needed], body
+        test.locals, test.body = whole.locals[:needed], body
     scope = Scope.of(context, routine)
     for clause in node.clauses:
         if isinstance(clause, n.Require):
@@ -130,17 +133,17 @@ def _step_tactic(context: Context, node: n.Tactic, routine: Routine) -> None:
 def _score(context: Context, node: n.Tactic, params: list[t.Parameter]) -> Function:
     span, score, name = node.span, node.score, ".".join(node.path)
     before = len(context.diagnostics)
-    function = _part(context, name, context.cite(node.origin, name, "tactic"), span, params)
-    function.sort = "tactic"
+    function = context.function(name, "tactic", context.cite(node.origin, name, "tactic"), span)
+    function.params, function.type = params, t.UNKNOWN
     scope = Scope.of(context, function, "A tactic")
     test = e.condition(scope, score.guard) if score.guard else constant(True, span, t.BOOL)
     inner = scope.inner(present_if(score.guard, True) if score.guard else frozenset())
     amount = e.expect(inner, score.amount, t.NUMBER, "A tactic's score")
     if score.operator == "-":
-        amount = ir.Op(span, amount.type, "negate", (amount,))
+        amount = ir.Apply(span, amount.type, Op.NEGATE, (amount,))
     function.body = (ir.Return(span, ir.Conditional(span, t.NUMBER, test, amount, e.literal(0, span))),)
     if not _has_errors(context, since=before):
-        context.checked[id(node)] = function.body
+        context.program.forms[node.id] = function.body
     return function
 
 

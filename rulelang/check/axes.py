@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from rulelang.check import types as t
 from rulelang.check.cells import NUMBER, WHOLE, CellReader, number, undoubted
-from rulelang.check.charts import Axis, Band, Key, Number
 from rulelang.check.context import Context, dice_type
 from rulelang.diagnostics import Diagnostic, Span, listing
+from rulelang.program import types as t
+from rulelang.program.charts import Axis, Band, Key, Number
 from rulelang.syntax import nodes as n
 from rulelang.values import Value, show
 
@@ -118,7 +118,11 @@ def _shared(a: Key, b: Key) -> str:
 
 def _missing_names(axis: Axis) -> list[str]:
     every = (
-        axis.type.members.values() if isinstance(axis.type, t.Enum) else [True, False] * (axis.type is t.BOOL)
+        axis.type.members.values()
+        if isinstance(axis.type, t.Enum)
+        else [True, False]
+        if axis.type is t.BOOL
+        else []
     )
     named = {name for key in axis.keys for name in key.names}
     return [show(name) for name in every if name not in named]

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from attrs import evolve
+from msgspec.structs import replace
 
-from rulelang.check import clauses, ir
+from rulelang.check import clauses
 from rulelang.check import expressions as e
-from rulelang.check import types as t
-from rulelang.check.context import Context, constant
+from rulelang.check.context import Context
 from rulelang.check.data import parameters
-from rulelang.check.program import Function, Routine
 from rulelang.check.scope import Scope
 from rulelang.check.statements import finish_body
+from rulelang.program import ir
+from rulelang.program import types as t
+from rulelang.program.declarations import Function, Routine
+from rulelang.program.ir import constant
 from rulelang.syntax import nodes as n
 
 Pure = n.Const | n.Def | n.Modifiers | n.Permission | n.Invariant
@@ -50,7 +52,7 @@ def _check_function(context: Context, function: Function, node: Pure, previous: 
         case n.Def(body=body) if node.clauses:
             plain = context.function(node.name, "def", function.origin, span)
             plain.params, plain.type = function.params, function.type
-            finish_body(evolve(Scope.of(context, plain, scope.pure), previous=previous), body)
+            finish_body(replace(Scope.of(context, plain, scope.pure), previous=previous), body)
             args = tuple(ir.get(local, span) for local in function.locals)
             clauses.total(scope, function, ir.Call(span, plain.type or t.UNKNOWN, plain, args), node.clauses)
         case n.Def(body=body):
@@ -66,7 +68,7 @@ def _check_function(context: Context, function: Function, node: Pure, previous: 
                 first = context.fail("type", f"`{node.name}` has nothing to start from.", span, hint)
             else:
                 first = e.infer(scope, start, function.type) if start else e.literal(0, span)
-            context.checked[id(node)] = (first,)
+            context.program.forms[node.id] = (first,)
             clauses.total(scope, function, first, node.clauses)
         case n.Const():
             _check_const(scope, function, node)
@@ -81,10 +83,10 @@ def _check_const(scope: Scope, function: Function, node: n.Const) -> None:
         e.expect(scope, node.value, declared, f"`{node.name}`") if declared else e.infer(scope, node.value)
     )
     plain.type, plain.body = declared or value.type, (ir.Return(node.span, value),)
-    scope.context.checked[id(node)] = (value,)
+    scope.context.program.forms[node.id] = (value,)
     if node.clauses:
         clauses.total(scope, function, ir.Call(node.span, plain.type, plain, ()), node.clauses)
-        scope.context.modified_constants.add(function)
+        function.is_modified = True
 
 
 def sign_routine(context: Context, routine: Routine, node: n.Procedure | n.Event) -> None:
@@ -114,4 +116,4 @@ def check_example(context: Context, node: n.Example) -> None:
     )
     finish_body(Scope.of(context, routine), node.body)
     context.program.examples.append(routine)
-    context.declared.append((node, routine))
+    context.program.declared.append((node, routine))

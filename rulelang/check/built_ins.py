@@ -1,24 +1,33 @@
-"""Types the built-in functions."""
+"""Types the built-in functions.
+
+One whose signature has only plain types needs nothing here. Any other has a rule of its own.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 
-from attrs import evolve, frozen
+from attrs import frozen
+from msgspec.structs import replace
 
-from rulelang.check import calls, ir
+from rulelang.check import calls, geometry
 from rulelang.check import expressions as e
-from rulelang.check import types as t
-from rulelang.check.context import constant, dice_type, unknown
-from rulelang.check.program import OUTCOME, PAUSED, Action, Function, Routine
+from rulelang.check.context import dice_type, unknown
 from rulelang.check.scope import Scope
 from rulelang.diagnostics import Span
+from rulelang.program import ir
+from rulelang.program import types as t
+from rulelang.program.declarations import OUTCOME, PAUSED, Action, Function, Routine
+from rulelang.program.ir import constant
+from rulelang.program.operations import OPERATIONS, SIGNATURES, Op, Signature
 from rulelang.syntax import nodes as n
 from rulelang.syntax.unparse import unparse
 
 
 @frozen
 class _Use:
+    """One call of a built-in."""
+
     scope: Scope
     name: str
     args: dict[str, n.Expr]
@@ -26,13 +35,14 @@ class _Use:
     hint: t.Type | None
 
     def expect(self, label: str, type: t.Type) -> ir.Expr:
-        return e.expect(self.scope, self.args[label], type, f"The {label} of `{self.name}`")
+        what = "second hex" if label == "other" else label
+        return e.expect(self.scope, self.args[label], type, f"The {what} of `{self.name}`")
 
     def items(self, hint: t.Type | None = None) -> tuple[ir.Expr, t.Type]:
         return e.a_list(self.scope, self.args["list"], hint)
 
     def op(self, type: t.Type, *args: ir.Expr) -> ir.Expr:
-        return ir.Op(self.span, type, self.name, args)
+        return ir.Apply(self.span, type, OPERATIONS[self.name], args)
 
     def fail(self, message: str, hint: str) -> ir.Expr:
         return self.scope.context.fail("type", message, self.span, hint)
@@ -40,8 +50,10 @@ class _Use:
 
 def _rounding(use: _Use) -> ir.Expr:
     number = use.expect("number", t.NUMBER)
-    if use.name in ("floor", "ceil") and isinstance(number, ir.Op) and number.name == "/":
-        return ir.Op(use.span, t.INT, f"{use.name}_divide", number.args)
+    if use.name != "abs" and isinstance(number, ir.Apply) and number.op is Op.DIVIDE:
+        return ir.Apply(
+            use.span, t.INT, Op.FLOOR_DIVIDE if use.name == "floor" else Op.CEIL_DIVIDE, number.args
+        )
     return use.op(t.widened(number.type) if use.name == "abs" else t.INT, number)
 
 
@@ -62,13 +74,13 @@ def _any_or_all(use: _Use) -> ir.Expr:
     is_computed = isinstance(items, ir.Comprehension) and not isinstance(items.item, ir.Get)
     if use.name == "any" and not (is_computed or t.fits(item, t.BOOL) or isinstance(item, t.Maybe)):
         return ir.Compare(
-            use.span, t.BOOL, (ir.Op(use.span, t.INT, "count", (items,)), e.literal(0, use.span)), (">",)
+            use.span, t.BOOL, (ir.Apply(use.span, t.INT, Op.COUNT, (items,)), e.literal(0, use.span)), (">",)
         )
     if not t.fits(item, t.BOOL):
         message = f"`{use.name}` cannot tell true from false in {t.described(items.type)}."
         return use.fail(message, f"Give it a condition, as in {use.name}(x > 0 for x in list).")
     if isinstance(items, ir.Comprehension):
-        return evolve(items, type=t.BOOL, gives="any" if use.name == "any" else "all")
+        return replace(items, type=t.BOOL, gives="any" if use.name == "any" else "all")
     return use.op(t.BOOL, items)
 
 
@@ -112,7 +124,7 @@ def _exists(use: _Use) -> ir.Expr:
     if isinstance(kind, t.Kind):
         local = ir.Local("thing", kind)
         alive = ir.Read(use.span, t.BOOL, kind.alive, ir.get(local, use.span))
-        maybe = ir.Op(use.span, t.ListOf(kind), "unless_none", (thing,))
+        maybe = ir.Apply(use.span, t.ListOf(kind), Op.UNLESS_NONE, (thing,))
         if isinstance(thing.type, t.Maybe):
             return ir.Comprehension(use.span, t.BOOL, (ir.Each(use.span, local, maybe),), alive, "any")
         return ir.Read(use.span, t.BOOL, kind.alive, thing)
@@ -128,13 +140,13 @@ def _pool(use: _Use) -> ir.Expr:
         return use.fail("`pool` needs a die after the number.", "Write pool(3, d6).")
     dice = use.scope.context.dice(die.dice, die.span)
     args = (constant(dice, use.span), count)
-    return ir.Ask(use.span, t.ListOf(dice_type(*dice)), "pool", use.scope.question(use.span), args)
+    return ir.Ask(use.span, t.ListOf(dice_type(*dice)), Op.POOL, use.scope.question(use.span), args)
 
 
 def _draw(use: _Use) -> ir.Expr:
     use.scope.needs_effects("draw at random", use.span)
     items, item = use.items(use.hint)
-    return ir.Ask(use.span, item, "draw", use.scope.question(use.span, item), (items,))
+    return ir.Ask(use.span, item, Op.DRAW, use.scope.question(use.span, item), (items,))
 
 
 def _decision(use: _Use) -> ir.Expr:
@@ -149,30 +161,28 @@ def _decision(use: _Use) -> ir.Expr:
         scope.owner.questions.append(question)
     if use.name == "choose_some":
         args += [use.expect(k, t.INT) if k in use.args else constant(None, span) for k in ("least", "most")]
-        ask = ir.Ask(span, t.ListOf(item), "choose_some", question, tuple(args))
+        ask = ir.Ask(span, t.ListOf(item), Op.CHOOSE_SOME, question, tuple(args))
     elif use.name == "choose_or_pass":
-        ask = ir.Ask(span, t.optional(item), "choose_or_pass", question, tuple(args))
+        ask = ir.Ask(span, t.optional(item), Op.CHOOSE_OR_PASS, question, tuple(args))
     else:
-        ask = ir.Ask(span, item, "choose", question, tuple(args))
+        ask = ir.Ask(span, item, Op.CHOOSE, question, tuple(args))
     return ir.Sequence(span, ask.type, (settle(scope, span),), ask)
 
 
 def settle(scope: Scope, span: Span) -> ir.Statement:
     """Test the `when` conditions and the invariants."""
-    return ir.Do(span, ir.Ask(span, t.NOTHING, "settle", scope.question(span), ()))
+    return ir.Do(span, ir.Ask(span, t.NOTHING, Op.SETTLE, scope.question(span), ()))
 
 
 def wording(text: ir.Expr) -> ir.Expr:
     """A text kept in pieces, so that each reader can be shown only those that it may see."""
-    is_template = isinstance(text, ir.Op) and text.name == "text"
-    return ir.Op(
-        text.span, t.UNKNOWN, "wording", text.args if is_template and isinstance(text, ir.Op) else (text,)
-    )
+    pieces = text.args if isinstance(text, ir.Apply) and text.op is Op.TEXT else (text,)
+    return ir.Apply(text.span, t.UNKNOWN, Op.WORDING, pieces)
 
 
 def _visible(use: _Use) -> ir.Expr:
     side = use.expect("side", use.scope.context.program.sides)
-    value = e.infer(evolve(use.scope, pure="`visible`"), use.args["value"])
+    value = e.infer(replace(use.scope, pure="`visible`"), use.args["value"])
     return ir.Visible(use.span, t.BOOL, side, e.unnarrowed(value))
 
 
@@ -193,7 +203,7 @@ def _play(use: _Use) -> ir.Expr:
     if scope.owner.sort != "example" or not isinstance(game, Routine) or game.params:
         return use.fail("`play()` cannot be used here.", "It is for an example, in a book with `phase game`.")
     args = (constant("play", span), constant((), span))
-    begin = ir.Do(span, ir.Ask(span, t.NOTHING, "queue", scope.question(span), args))
+    begin = ir.Do(span, ir.Ask(span, t.NOTHING, Op.QUEUE, scope.question(span), args))
     return ir.Sequence(span, t.NOTHING, (begin,), ir.Invoke(span, t.NOTHING, game, ()))
 
 
@@ -225,15 +235,16 @@ def _legality(use: _Use) -> ir.Expr:
             return unknown(use.span)
         return use.fail(f"`{use.name}` takes an action or a permission.", f"Write {use.name}(name(values)).")
     if use.name == "allowed":
-        return ir.Op(use.span, t.BOOL, "is_none", (refusal,))
-    return ir.Op(use.span, t.Maybe(t.TEXT), "clause_name", (refusal,))
+        return ir.Apply(use.span, t.BOOL, Op.IS_NONE, (refusal,))
+    return ir.Apply(use.span, t.Maybe(t.TEXT), Op.CLAUSE_NAME, (refusal,))
 
 
 def _extreme(scope: Scope, name: str, node: n.Call) -> ir.Expr:
     span, use = node.span, _Use(scope, name, {}, node.span, None)
     nodes = [argument.value for argument in node.arguments if argument.name is None]
     named = [argument for argument in node.arguments if argument.name is not None]
-    if not nodes or [argument.name for argument in named] not in ([], ["default"] * (len(nodes) == 1)):
+    labels = [argument.name for argument in named]
+    if not nodes or (labels and (labels != ["default"] or len(nodes) > 1)):
         return use.fail(
             f"`{name}` cannot be used like this.", f"Write {name}(a, b) or {name}(list, default = 0)."
         )
@@ -247,7 +258,8 @@ def _extreme(scope: Scope, name: str, node: n.Call) -> ir.Expr:
     if not e.is_ordered(item):
         hint = "For the thing with the least of something, write first(x for x in list by x.field)."
         return use.fail(f"`{name}` cannot rank {t.described(item)}.", hint)
-    return ir.Op(span, type, name if len(nodes) > 1 else f"{name}_of", tuple(args))
+    of_a_list = Op.MIN_OF if name == "min" else Op.MAX_OF
+    return ir.Apply(span, type, OPERATIONS[name] if len(nodes) > 1 else of_a_list, tuple(args))
 
 
 def _copy(scope: Scope, name: str, node: n.Call) -> ir.Expr:
@@ -264,39 +276,81 @@ def _copy(scope: Scope, name: str, node: n.Call) -> ir.Expr:
     return scope.context.fail("type", f"`{name}` cannot be used like this.", node.span, hint)
 
 
-# Each one's parameters, where ? marks the optional.
-_FIXED: dict[str, tuple[str, Callable[[_Use], ir.Expr]]] = {
-    **dict.fromkeys(("floor", "ceil", "toward_zero", "nearest", "abs"), ("number", _rounding)),
-    **dict.fromkeys(("sort", "reverse", "unique"), ("list", _rearrange)),
-    **dict.fromkeys(("any", "all"), ("list", _any_or_all)),
-    **dict.fromkeys(("allowed", "refusal"), ("action", _legality)),
-    **dict.fromkeys(("outcome", "winner"), ("", _ending)),
-    "play": ("", _play),
-    "waiting_for": ("", _waiting_for),
-    "take": ("list number", _rearrange),
-    "count": ("list", _count),
-    "sum": ("list", _sum),
-    "first": ("list default?", _first),
-    "surely": ("value", _surely),
-    "enemy": ("side", _enemy),
-    "exists": ("thing", _exists),
-    "pool": ("number die", _pool),
-    "draw": ("list", _draw),
-    **dict.fromkeys(("choose", "choose_or_pass"), ("side list prompt?", _decision)),
-    "choose_some": ("side list prompt? least? most?", _decision),
-    "confirm": ("side prompt", _decision),
-    "visible": ("side value", _visible),
-    "reveal": ("value", _reveal),
+def _adjacent(use: _Use) -> ir.Expr:
+    kind = _plain_type(use.scope, "Hex")
+    near = ir.Apply(use.span, t.ListOf(kind), Op.NEAR, (use.expect("hex", kind),))
+    if "other" not in use.args:
+        return near
+    return ir.Compare(use.span, t.BOOL, (use.expect("other", kind), near), ("in",))
+
+
+def _searching(use: _Use) -> ir.Expr:
+    signature = SIGNATURES[use.name]
+    search = geometry.search(use.scope, use.args["start"], use.args["cost"])
+    label = "points" if "points" in use.args else "goal"
+    limit = use.expect(label, _plain_type(use.scope, signature.parameters[label]))
+    return use.op(_plain_type(use.scope, signature.gives), search, limit)
+
+
+def _by_signature(use: _Use) -> ir.Expr:
+    signature = SIGNATURES[use.name]
+    args = (use.expect(label, _plain_type(use.scope, type)) for label, type in signature.parameters.items())
+    return use.op(_plain_type(use.scope, signature.gives), *args)
+
+
+def _plain_type(scope: Scope, text: str) -> t.Type:
+    if text.endswith("?"):
+        return t.Maybe(_plain_type(scope, text[:-1]))
+    if text.startswith("["):
+        return t.ListOf(_plain_type(scope, text[1:-1]))
+    program = scope.context.program
+    return {**t.BUILT_IN, "Side": program.sides, "Hex": program.hexes or t.UNKNOWN}[text]
+
+
+def _is_plain(signature: Signature) -> bool:
+    types = {text.strip("[]?") for text in (*signature.parameters.values(), signature.gives)}
+    return types <= {*t.BUILT_IN, "Side", "Hex"} and signature.needed == list(signature.parameters)
+
+
+_RULES: dict[str, Callable[[_Use], ir.Expr]] = {
+    **dict.fromkeys(("floor", "ceil", "abs"), _rounding),
+    **dict.fromkeys(("sort", "reverse", "unique", "take"), _rearrange),
+    **dict.fromkeys(("any", "all"), _any_or_all),
+    **dict.fromkeys(("allowed", "refusal"), _legality),
+    **dict.fromkeys(("outcome", "winner"), _ending),
+    **dict.fromkeys(("choose", "choose_or_pass", "choose_some", "confirm"), _decision),
+    **dict.fromkeys(("reach", "route", "route_cost"), _searching),
+    "play": _play,
+    "waiting_for": _waiting_for,
+    "count": _count,
+    "sum": _sum,
+    "first": _first,
+    "surely": _surely,
+    "enemy": _enemy,
+    "exists": _exists,
+    "pool": _pool,
+    "draw": _draw,
+    "visible": _visible,
+    "reveal": _reveal,
+    "adjacent": _adjacent,
 }
-_FREE = {"min": _extreme, "max": _extreme, "copy": _copy}
-NAMES = (*_FIXED, *_FREE)
+# These take any number of values, so they match their own arguments.
+_OPEN_ENDED = {"min": _extreme, "max": _extreme, "copy": _copy}
+# In a book with no hex map, these names are free for other uses.
+FOR_HEXES = {name for name, signature in SIGNATURES.items() if "Hex" in str(signature.parameters.values())}
+
+for _name in SIGNATURES.keys() - _RULES.keys() - _OPEN_ENDED.keys():
+    if _name not in OPERATIONS or not _is_plain(SIGNATURES[_name]):
+        raise ImportError(f"The built-in `{_name}` needs a rule that types it.")
 
 
 def call(scope: Scope, name: str, node: n.Call, hint: t.Type | None) -> ir.Expr:
-    if name in _FREE:
-        return _FREE[name](scope, name, node)
-    signature, check = _FIXED[name]
-    labels = [label.rstrip("?") for label in signature.split()]
-    needed = [label for label in signature.split() if not label.endswith("?")]
+    if name in _OPEN_ENDED:
+        return _OPEN_ENDED[name](scope, name, node)
+    if name in FOR_HEXES and not scope.context.program.hexes:
+        return geometry.needs_a_map(scope, name, node.span)
+    labels, needed = list(SIGNATURES[name].parameters), SIGNATURES[name].needed
     args = calls.match_arguments(scope, name, labels, needed, node.arguments, node.span)
-    return unknown(node.span) if args is None else check(_Use(scope, name, args, node.span, hint))
+    if args is None:
+        return unknown(node.span)
+    return _RULES.get(name, _by_signature)(_Use(scope, name, args, node.span, hint))

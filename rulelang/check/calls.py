@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 
-from rulelang.check import built_ins, geometry, ir, lookups
+from rulelang.check import built_ins, lookups
 from rulelang.check import expressions as e
-from rulelang.check import types as t
-from rulelang.check.charts import Chart
-from rulelang.check.context import constant, unknown
-from rulelang.check.program import Action, Function, Routine
+from rulelang.check.context import unknown
 from rulelang.check.scope import Scope
 from rulelang.diagnostics import Span, listing, plural
+from rulelang.program import ir
+from rulelang.program import types as t
+from rulelang.program.charts import Chart
+from rulelang.program.declarations import Action, Function, Routine
+from rulelang.program.ir import constant
+from rulelang.program.operations import SIGNATURES, Op
 from rulelang.syntax import nodes as n
 from rulelang.syntax.unparse import unparse
 
@@ -109,7 +112,7 @@ def call(scope: Scope, node: n.Call, hint: t.Type | None) -> ir.Expr:
         return _construct(scope, owner.cases[name], node)
     match symbol := scope.previous if name == "previous" and scope.previous else context.lookup(name):
         case Function(sort="permission"):
-            return ir.Op(span, t.BOOL, "is_none", (call_function(scope, symbol, node),))
+            return ir.Apply(span, t.BOOL, Op.IS_NONE, (call_function(scope, symbol, node),))
         case Function() if symbol.sort != "const":
             return call_function(scope, symbol, node)
         case Routine(sort="procedure" | "phase"):
@@ -125,12 +128,10 @@ def call(scope: Scope, node: n.Call, hint: t.Type | None) -> ir.Expr:
     if any(isinstance(owner, t.Variants) for owner in context.owners.get(name, ())):
         found = e.sole_owner(scope, name, span)
         return _construct(scope, found.cases[name], node) if isinstance(found, t.Variants) else unknown(span)
-    if name in built_ins.NAMES:
+    if name in SIGNATURES and (name not in built_ins.FOR_HEXES or symbol is None or context.program.hexes):
         return built_ins.call(scope, name, node, hint)
-    if name in geometry.NAMES and (symbol is None or context.program.hexes):
-        return geometry.call(scope, name, node)
     if symbol is None:
-        known = [*context.symbols, *context.owners, *built_ins.NAMES, *geometry.NAMES]
+        known = [*context.symbols, *context.owners, *SIGNATURES]
         advice = "It is only for a `replace`." if name == "previous" else _MEANT.get(name, "")
         return context.no_such(name, f"Nothing is called `{name}`.", span, known, advice)
     form = (
@@ -157,7 +158,7 @@ def invoke(scope: Scope, routine: Routine, node: n.Call) -> ir.Expr:
 
 def _construct(scope: Scope, case: t.Case, node: n.Call) -> ir.Expr:
     def make(args: tuple[ir.Expr, ...]) -> ir.Expr:
-        return ir.Op(node.span, case.owner, "construct", (constant(case.shape, node.span), *args))
+        return ir.Apply(node.span, case.owner, Op.CONSTRUCT, (constant(case.shape, node.span), *args))
 
     scope.context.used.add(case.owner.name)
     return apply(scope, case.shape.name, case.fields, node, make)
@@ -184,8 +185,8 @@ def _perform(scope: Scope, action: Action, node: n.Call) -> ir.Expr:
         locals = [ir.Local("pick", arg.type) for arg in args]
         first = tuple(ir.Set(span, local, arg) for local, arg in zip(locals, args, strict=True))
         picks = tuple(ir.get(local, span) for local in locals)
-        legal = ir.Op(
-            span, t.UNKNOWN, "legal_actor", (constant(action, span), actor or constant(None, span), *picks)
+        legal = ir.Apply(
+            span, t.UNKNOWN, Op.LEGAL_ACTOR, (constant(action, span), actor or constant(None, span), *picks)
         )
         return ir.Sequence(
             span, t.NOTHING, first, ir.Invoke(span, t.NOTHING, action.routine, (legal, *picks))
@@ -219,11 +220,11 @@ def create(scope: Scope, kind: t.Kind, model: ir.Expr, arguments: Arguments, spa
     for store in fields:
         store.changes |= store.is_mutual
     stores = tuple(kind.fields[name] for name in values)
-    return ir.Op(
-        span, kind, "create", (constant((kind, stores, scope.origin), span), model, *values.values())
+    return ir.Apply(
+        span, kind, Op.CREATE, (constant((kind, stores, scope.origin), span), model, *values.values())
     )
 
 
 def copy_record(scope: Scope, type: t.Variants, model: ir.Expr, arguments: Arguments, span: Span) -> ir.Expr:
     values = _typed(scope, type.name, type.cases[type.name].fields, (), arguments, span) or {}
-    return ir.Op(span, type, "with_fields", (model, constant(tuple(values), span), *values.values()))
+    return ir.Apply(span, type, Op.WITH_FIELDS, (model, constant(tuple(values), span), *values.values()))

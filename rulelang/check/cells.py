@@ -8,10 +8,10 @@ from fractions import Fraction
 
 from rulelang.amend import SetCell
 from rulelang.amend.grids import as_cell
-from rulelang.check import types as t
 from rulelang.check.context import Context
 from rulelang.citations import Mark, Origin
 from rulelang.diagnostics import listing, suggest
+from rulelang.program import types as t
 from rulelang.syntax import nodes as n
 from rulelang.syntax.unparse import unparse
 from rulelang.values import Compound, Value
@@ -185,7 +185,10 @@ class CellReader:
         if origin is grid and not marks:
             return grid
         return Origin(
-            grid.rule, grid.layer, grid.marks + marks, grid.amended + (origin,) * (origin is not grid)
+            grid.rule,
+            grid.layer,
+            grid.marks + marks,
+            grid.amended if origin is grid else (*grid.amended, origin),
         )
 
 

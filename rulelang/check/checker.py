@@ -6,27 +6,27 @@ then grids are read, then bodies are checked. An error never stops a pass.
 
 from __future__ import annotations
 
+from attrs import evolve
+
 from rulelang import limits
 from rulelang.amend import Book
-from rulelang.check import actions, bodies, data, effects, hides, ir, maps, prose, rosters, triggers, warnings
-from rulelang.check import types as t
+from rulelang.check import actions, bodies, data, effects, hides, maps, prose, rosters, triggers, warnings
 from rulelang.check.cells import CellReader
-from rulelang.check.charts import Chart
-from rulelang.check.context import Context, Trust
-from rulelang.check.program import Action, Function, Program, Routine, Store
+from rulelang.check.context import Context
 from rulelang.check.tables import build_chart
 from rulelang.citations import UNSTAMPED, Origin
-from rulelang.diagnostics import Diagnostic
+from rulelang.diagnostics import Diagnostic, Source, Span
+from rulelang.program import types as t
+from rulelang.program.charts import Chart
+from rulelang.program.declarations import Action, Function, Program, Routine, Store
 from rulelang.syntax import nodes as n
 
 
-def check(book: Book, trust: Trust | None = None) -> Program:
-    """Never raises: the program's `diagnostics` say what is wrong, and `loads` whether it can run.
-
-    With `trust` the check is partial, and only the diagnostics are of any use.
-    """
+def check(book: Book) -> Program:
+    """Never raises: the program's `diagnostics` say what is wrong, and `loads` whether it can run."""
     limits.make_room()
-    context = Context(book, trust)
+    context = Context(Program(book, t.Enum("Side", UNSTAMPED)))
+    context.diagnostics = context.program.diagnostics = list(book.diagnostics)
     try:
         _check(context)
     except RecursionError:
@@ -41,12 +41,16 @@ def check(book: Book, trust: Trust | None = None) -> Program:
         where = (order.get(span.source.name, 0), span.line, span.column) if span else (0, 0, 0)
         return (diagnostic.severity == "warning", *where)
 
-    context.diagnostics[:] = sorted(dict.fromkeys(context.diagnostics), key=place)
+    # An expression and its first part start alike, and one fault in both is one message.
+    distinct = {evolve(d, span=d.span and d.span.start): d for d in context.diagnostics}
+    context.diagnostics[:] = sorted(distinct.values(), key=place)
     return context.program
 
 
 def _check(context: Context) -> None:
     book, program = context.book, context.program
+    for name, empty in {"phases": (), "holds": (), "outcome": None, "secrecy": 0, "paused": None}.items():
+        context.internal_store(name, book.start or Span(Source("", ""), 1, 1), empty)
     for name in book.sides.names if book.sides else ():
         assert book.sides
         context.declare(name, context.add_member(program.sides, name), book.sides.span, UNSTAMPED)
@@ -56,7 +60,7 @@ def _check(context: Context) -> None:
         if isinstance(node, n.Declaration) and not isinstance(node, n.Roster)
     ]
     declared = [(node, _declare(context, node)) for node in named]
-    context.declared += declared
+    context.program.declared += declared
     maps.declare_hexes(context)
     rosters.declare_things(context)
     for node, symbol in declared:
@@ -70,8 +74,6 @@ def _check(context: Context) -> None:
     rosters.fill_rosters(reader)
     context.finish_all()
     for node, symbol in declared:
-        if node.span in context.trust.places:
-            continue
         if isinstance(node, n.Trigger) and isinstance(symbol, Routine):
             triggers.check_trigger(context, symbol, node)
         elif isinstance(node, n.Hide) and isinstance(symbol, Origin):
@@ -80,8 +82,6 @@ def _check(context: Context) -> None:
     prose.check_prose(context)
     context.finish_all()
     _find_game(context)
-    if context.trust.places:
-        _make_up_for_trust(context)
     effects.analyse(context)
     if program.loads and not book.lost:
         warnings.warn(context)
@@ -105,7 +105,8 @@ def _declare(context: Context, node: n.Declaration) -> object:
             symbol = program.charts[name] = Chart(name, origin, node, t.Enum(f"column of {name}", origin))
         case n.Const() | n.Def() | n.Modifiers() | n.Permission() | n.Invariant():
             symbol = context.function(name, sort, origin, span)
-            program.invariants += [symbol] * isinstance(node, n.Invariant)
+            if isinstance(node, n.Invariant):
+                program.invariants.append(symbol)
         case n.Procedure() | n.Event() | n.Trigger():
             symbol = context.routine(name, sort, origin, span)
         case n.Action():
@@ -141,30 +142,10 @@ def _check_unnamed(context: Context) -> None:
     tactics = [node for node in context.book.declarations if isinstance(node, n.Tactic)]
     context.distinct((".".join(tactic.path), tactic) for tactic in tactics)
     for tactic in tactics:
-        if tactic.span not in context.trust.places:
-            actions.check_tactic(context, tactic)
+        actions.check_tactic(context, tactic)
     for node in context.book.declarations:
-        if isinstance(node, n.Example) and node.span not in context.trust.places:
+        if isinstance(node, n.Example):
             bodies.check_example(context, node)
-
-
-def _make_up_for_trust(context: Context) -> None:
-    """To see that constants and defaults are fixed, `effects` needs all that they call."""
-    program = context.program
-    pending = [function for function in program.functions if function.sort in ("const", "text")]
-    pending += [store.default for store in program.stores if store.default]
-    seen = set(pending)
-    for function in pending:  # It grows as we go.
-        context.finish(function)
-        for node in ir.walk(function.body):
-            if isinstance(node, ir.Refusal):
-                context.finish(node.action.routine)
-            called = effects.action_functions(node.action) if isinstance(node, ir.Refusal) else []
-            called += [node.function] if isinstance(node, ir.Call) else []
-            pending += [other for other in called if other not in seen]
-            seen.update(called)
-    for store in program.stores:
-        store.changes |= (str(store.kind), store.name) in context.trust.changing
 
 
 def _find_game(context: Context) -> None:

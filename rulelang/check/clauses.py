@@ -8,18 +8,19 @@ from graphlib import CycleError, TopologicalSorter
 from attrs import define
 
 from rulelang.check import expressions as e
-from rulelang.check import ir
-from rulelang.check import types as t
 from rulelang.check.built_ins import refusal_of
-from rulelang.check.context import constant
-from rulelang.check.program import Clause, Function
-from rulelang.check.scope import Scope, mentioned, present_if
+from rulelang.check.scope import Scope, present_if
 from rulelang.diagnostics import Span, listing
+from rulelang.program import ir
+from rulelang.program import types as t
+from rulelang.program.declarations import Clause, Function
+from rulelang.program.ir import constant, mentioned
+from rulelang.program.operations import Op
 from rulelang.syntax import nodes as n
 from rulelang.syntax.unparse import unparse
 
-_ARITHMETIC = {"+": "+", "-": "-", "*": "*", "/down": "floor_divide", "/up": "ceil_divide"}
-_LIMITS = {"least": "max", "most": "min"}
+_ARITHMETIC = {"+": Op.PLUS, "-": Op.MINUS, "*": Op.TIMES, "/down": Op.FLOOR_DIVIDE, "/up": Op.CEIL_DIVIDE}
+_LIMITS = {"least": Op.MAX, "most": Op.MIN}
 
 
 @define(eq=False)
@@ -59,7 +60,10 @@ def _check_guards(
         clause = Clause(host, node.path[-1], origin, operator, words, node.overrides)
         checked.append(_Checked(clause, span, guard, inner, []))
     for node, done in zip(nodes, checked, strict=True):
-        context.checked[id(node)], context.clause_origins[id(node)] = (done.guard,), done.clause.origin
+        context.program.forms[node.id], context.program.clause_origins[node.id] = (
+            (done.guard,),
+            done.clause.origin,
+        )
     _link_overrides(scope, host, checked)
     return checked
 
@@ -106,7 +110,7 @@ class _Applies:
         span = checked.span
         if checked in self.known:
             return ir.get(self.known[checked], span)
-        silent = [ir.Op(span, t.BOOL, "not", (self(silencer),)) for silencer in checked.silencers]
+        silent = [ir.Apply(span, t.BOOL, Op.NOT, (self(silencer),)) for silencer in checked.silencers]
         test = ir.Logic(span, t.BOOL, "and", (checked.guard, *silent)) if silent else checked.guard
         if not checked.clause.overrides:
             return test
@@ -115,8 +119,8 @@ class _Applies:
         return self(checked)
 
 
-def _trace(event: str, checked: _Checked, *args: ir.Expr) -> ir.Trace:
-    return ir.Trace(checked.span, event, (constant(checked.clause, checked.span), *args))
+def _trace(notice: ir.Notice, checked: _Checked, *args: ir.Expr) -> ir.Trace:
+    return ir.Trace(checked.span, notice, (constant(checked.clause, checked.span), *args))
 
 
 def total(scope: Scope, function: Function, start: ir.Expr, nodes: Sequence[n.Modifier]) -> None:
@@ -125,7 +129,7 @@ def total(scope: Scope, function: Function, start: ir.Expr, nodes: Sequence[n.Mo
     checked = _check_guards(scope, function.name, nodes)
     amounts = [_amount(c.scope, node, declared or start.type) for c, node in zip(checked, nodes, strict=True)]
     for node, amount in zip(nodes, amounts, strict=True):
-        scope.context.checked[id(node)] += (amount,)
+        scope.context.program.forms[node.id] += (amount,)
     # Rounding makes a whole number of whatever came before it.
     ordered = sorted(zip(checked, amounts, strict=True), key=lambda pair: _stage(pair[0].clause.operator))
     type = start.type
@@ -149,10 +153,10 @@ def total(scope: Scope, function: Function, start: ir.Expr, nodes: Sequence[n.Mo
         ir.Set(span, value, start),
         ir.Set(span, setter, constant(None, span)),
         *applies.first,
-        ir.Trace(span, "begin_total", (result,)),
+        ir.Trace(span, ir.Notice.BEGIN_TOTAL, (result,)),
         *steps,
         ir.Set(span, value, e.coerce(scope, result, function.type, f"The value of `{function.name}`")),
-        ir.Trace(span, "end_total", (constant(function, span), result)),
+        ir.Trace(span, ir.Notice.END_TOTAL, (constant(function, span), result)),
         ir.Return(span, result),
     )
 
@@ -172,13 +176,15 @@ def _modify(checked: _Checked, amount: ir.Expr, value: ir.Local, setter: ir.Loca
     local = ir.Local("amount", amount.type)
     old, by = ir.get(value, span), ir.get(local, span)
     yield ir.Set(span, local, amount)
-    yield _trace("modified", checked, by, old)
+    yield _trace(ir.Notice.MODIFIED, checked, by, old)
     if operator == "=":
         clause = constant(checked.clause, span)
-        yield ir.Set(span, setter, ir.Op(span, t.UNKNOWN, "agree", (ir.get(setter, span), old, clause, by)))
+        yield ir.Set(
+            span, setter, ir.Apply(span, t.UNKNOWN, Op.AGREE, (ir.get(setter, span), old, clause, by))
+        )
         yield ir.Set(span, value, by)
     else:
-        yield ir.Set(span, value, ir.Op(span, value.type, (_ARITHMETIC | _LIMITS)[operator], (old, by)))
+        yield ir.Set(span, value, ir.Apply(span, value.type, (_ARITHMETIC | _LIMITS)[operator], (old, by)))
 
 
 def prohibitions(scope: Scope, host: str, nodes: Sequence[n.Clause | n.Require]) -> dict[int, ir.Body]:
@@ -210,14 +216,16 @@ def _refusing(stage: list[_Checked], end: Span) -> ir.Body:
         if checked.refusal:
             local = ir.Local("refusal", t.UNKNOWN)
             refused = ir.Compare(span, t.BOOL, (ir.get(local, span), constant(None, span)), ("!=",))
-            tests += [ir.Set(span, local, checked.refusal), _trace("applied", checked)]
+            tests += [ir.Set(span, local, checked.refusal), _trace(ir.Notice.REQUIRED, checked)]
             tests.append(ir.when(refused, ir.Return(span, ir.get(local, span))))
             continue
-        refuse = (_trace("refused", checked), ir.Return(span, constant(checked.clause, span)))
+        refuse = (_trace(ir.Notice.REFUSED, checked), ir.Return(span, constant(checked.clause, span)))
         if not checked.silencers:
             tests.append(ir.when(applies(checked), *refuse))
             continue
         # An exception counts as used only where it has something to silence.
-        excepted = tuple(ir.Branch(span, applies(s), (_trace("excepted", s),)) for s in checked.silencers)
+        excepted = tuple(
+            ir.Branch(span, applies(s), (_trace(ir.Notice.EXCEPTED, s),)) for s in checked.silencers
+        )
         tests.append(ir.when(checked.guard, ir.If(span, excepted, refuse)))
     return (*applies.first, *tests, ir.Return(end, constant(None, end)))

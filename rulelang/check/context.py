@@ -4,65 +4,38 @@ from __future__ import annotations
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
 
 from attrs import evolve
 
 from rulelang import limits
-from rulelang.amend import Book
-from rulelang.check import ir
-from rulelang.check import types as t
-from rulelang.check.program import Function, Program, Routine, Store
 from rulelang.citations import UNSTAMPED, Mark, Origin
-from rulelang.diagnostics import Diagnostic, Source, Span, suggest
+from rulelang.diagnostics import Diagnostic, Span, suggest
+from rulelang.program import ir
+from rulelang.program import types as t
+from rulelang.program.charts import Axis
+from rulelang.program.declarations import Function, Program, Routine, Store
 from rulelang.syntax import nodes as n
 from rulelang.values import Member
 
-_BUILT_IN_TYPES: dict[str, t.Type] = {"Int": t.INT, "Number": t.NUMBER, "Bool": t.BOOL, "Text": t.TEXT}
-
-
-class Trust(NamedTuple):
-    """What a partial check takes over from a whole check of another version."""
-
-    # The declarations whose bodies are checked only if something needs them.
-    places: set[Span]
-    used: set[str]
-    # The kind and name of each store that play can change.
-    changing: set[tuple[str, str]]
-
 
 class Context:
-    def __init__(self, book: Book, trust: Trust | None = None) -> None:
-        self.book, self.trust = book, trust or Trust(set(), set(), set())
-        self.program = Program(book, t.Enum("Side", UNSTAMPED), context=self)
-        self.diagnostics = self.program.diagnostics
-        self.diagnostics += book.diagnostics
-        self.symbols: dict[str, object] = {}
-        self.places: dict[str, tuple[Span, Origin]] = {}
-        self.constants = {node.name: node for node in book.declarations if isinstance(node, n.Const)}
-        # The enums and results that have a member of each name.
-        self.owners: dict[str, list[t.Enum | t.Variants]] = {}
-        # The constants with `modifier` clauses, which alone may depend on the position.
-        self.modified_constants: set[Function] = set()
-        # What each statement, clause and so on of the book became, by the id of its syntax node.
-        self.checked: dict[int, tuple[ir.Node, ...]] = {}
-        # For each cost of a step, the function that searches the map under it.
-        self.searchers: dict[Function, Function] = {}
-        self.clause_origins: dict[int, Origin] = {}
-        # Each declaration and example, with what was made for it.
-        self.declared: list[tuple[n.Declaration | n.Example, object]] = []
-        self.used = set(self.trust.used)
-        # The declarations that name each. "" stands for triggers, examples and whatever is trusted.
-        self.users: dict[str, set[str]] = defaultdict(set, {name: {""} for name in self.trust.used})
+    """What the checker knows while it makes a program, or adds a query to one."""
+
+    def __init__(self, program: Program) -> None:
+        self.program, self.book = program, program.book
+        self.diagnostics: list[Diagnostic] = []
+        self.symbols, self.places, self.owners = program.symbols, program.places, program.owners
+        self.constants = self.book.constants
+        self.used: set[str] = set()
+        # The declarations that name each. "" stands for triggers and examples.
+        self.users: dict[str, set[str]] = defaultdict(set)
+        # The type of each key that the book looks up, for finding rows that none can reach.
+        self.asked: dict[Axis, list[t.Type]] = defaultdict(list)
         # The declaration being checked, which does not count as using itself.
         self.current = ""
         self.depth = 0
         self._pending: dict[object, Callable[[], None]] = {}
-        # What is pending and not trusted.
         self._due: deque[object] = deque()
-        start = book.start or Span(Source("", ""), 1, 1)
-        for name, empty in {"phases": (), "holds": (), "outcome": None, "secrecy": 0, "paused": None}.items():
-            self.internal_store(name, start, empty)
 
     def fail(self, code: str, message: str, span: Span, hint: str | None = None) -> ir.Expr:
         """Report an error. Gives an expression that can stand in for the faulty one."""
@@ -147,11 +120,11 @@ class Context:
         return store
 
     def function(self, name: str, sort: str, origin: Origin, span: Span) -> Function:
-        self.program.functions.append(Function(name, sort, origin, span))
+        self.program.functions.append(Function(self.program.new_id(sort, name), name, sort, origin, span))
         return self.program.functions[-1]
 
     def routine(self, name: str, sort: str, origin: Origin, span: Span) -> Routine:
-        self.program.routines.append(Routine(name, sort, origin, span))
+        self.program.routines.append(Routine(self.program.new_id(sort, name), name, sort, origin, span))
         return self.program.routines[-1]
 
     # A declaration without a stated type is checked when something first needs that type.
@@ -166,8 +139,7 @@ class Context:
             self.current, self.depth = outer
 
         self._pending[subject] = run
-        if not (owner and self.places[owner][0] in self.trust.places):
-            self._due.append(subject)
+        self._due.append(subject)
 
     def finish(self, subject: object) -> None:
         if work := self._pending.pop(subject, None):
@@ -189,10 +161,10 @@ class Context:
     def type(self, node: n.TypeName) -> t.Type:
         match node:
             case n.NamedType(name):
-                symbol = self.lookup(name) or _BUILT_IN_TYPES.get(name)
+                symbol = self.lookup(name) or t.BUILT_IN.get(name)
                 if isinstance(symbol, t.Type):
                     return symbol
-                known = [*self.names_of(lambda s: isinstance(s, t.Type)), *_BUILT_IN_TYPES, "Side"]
+                known = [*self.names_of(lambda s: isinstance(s, t.Type)), *t.BUILT_IN, "Side"]
                 return self.no_such(name, f"There is no type called `{name}`.", node.span, known).type
             case n.ListType(item):
                 return t.ListOf(self.type(item))
@@ -242,10 +214,6 @@ class Context:
 
 def unknown(span: Span) -> ir.Expr:
     return ir.Const(span, t.UNKNOWN, None)
-
-
-def constant(value: object, span: Span, type: t.Type = t.UNKNOWN) -> ir.Const:
-    return ir.Const(span, type, value)
 
 
 def dice_type(count: int, sides: int) -> t.Whole:

@@ -6,15 +6,15 @@ import re
 from collections.abc import Sequence
 
 from rulelang.check import expressions as e
-from rulelang.check import ir
-from rulelang.check import types as t
 from rulelang.check.built_ins import wording
 from rulelang.check.context import Context
-from rulelang.check.program import Function, Store
 from rulelang.check.scope import Scope
 from rulelang.check.statements import variable_type
 from rulelang.citations import Origin
 from rulelang.diagnostics import listing
+from rulelang.program import ir
+from rulelang.program import types as t
+from rulelang.program.declarations import Function, Store
 from rulelang.syntax import nodes as n
 from rulelang.syntax.lexer import plain_cell
 from rulelang.values import Shape

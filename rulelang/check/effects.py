@@ -9,14 +9,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 
-from rulelang.check import ir
-from rulelang.check import types as t
 from rulelang.check.context import Context
-from rulelang.check.program import Action, Function, Store
-
-
-def action_functions(action: Action) -> list[Function]:
-    return [pick.options for pick in action.picks] + [bar for bar in action.bars if bar]
+from rulelang.program import ir
+from rulelang.program import types as t
+from rulelang.program.declarations import Function, Store
+from rulelang.program.operations import Op
 
 
 class _Direct:
@@ -41,22 +38,22 @@ class _Direct:
             case ir.Visible():
                 self.calls |= dict.fromkeys(self.hides)
             case ir.Refusal(action=action):
-                self.calls |= dict.fromkeys(action_functions(action))
+                self.calls |= dict.fromkeys(action.functions)
             case ir.Const(type=t.Kind() as kind):
                 self.watches_hides(kind.hides)
             case ir.Each(local=local) | ir.For(local=local):
                 self.has_loop = True
                 if isinstance(local.type, t.Kind):
                     self.reads[local.type.alive] = None
-            case ir.While() | ir.Op(name="search"):
+            case ir.While() | ir.Apply(op=Op.SEARCH):
                 self.has_loop = True
-            case ir.Op(name="options", args=(_, ir.Const(value=t.Kind() as kind))):
+            case ir.Apply(op=Op.OPTIONS, args=(_, ir.Const(value=t.Kind() as kind))):
                 self.reads[kind.alive] = None
-            case ir.Op(name="text" | "wording", args=args):
+            case ir.Apply(op=Op.TEXT | Op.WORDING, args=args):
                 self.watches_hides(
                     hide for arg in args for kind in t.kinds_in(arg.type) for hide in kind.hides
                 )
-            case ir.Op(name="look_up") | ir.Trace():
+            case ir.Apply(op=Op.LOOK_UP) | ir.Trace():
                 self.explains = True
 
     def watches_hides(self, hides: Iterable[object]) -> None:
@@ -80,7 +77,7 @@ def analyse(context: Context) -> None:
         function.explains = any(part.explains for part in parts)
         function.may_read_hidden = any(part.may_read_hidden for part in parts)
     for function in functions:
-        if function.sort in ("const", "text") and function not in context.modified_constants:
+        if function.sort in ("const", "text") and not function.is_modified:
             _must_be_fixed(context, direct, function)
     _order_defaults(context)
 
@@ -97,7 +94,8 @@ def _reachable(
 
 
 def _must_be_fixed(context: Context, direct: dict[Function, _Direct], function: Function) -> None:
-    reached = _reachable(direct, [function], context.modified_constants)
+    modified = [other for other in direct if other.is_modified]
+    reached = _reachable(direct, [function], modified)
     changing = [store for other in reached for store in direct[other].reads if store.is_state]
     if function.is_recursive:
         context.fail("type", f"`{function.name}` depends on itself.", function.span, "Give it a plain value.")

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from attrs import evolve
+from msgspec.structs import replace
 
-from rulelang.check import calls, ir
+from rulelang.check import calls
 from rulelang.check import expressions as e
-from rulelang.check import types as t
-from rulelang.check.context import constant
-from rulelang.check.program import Action
 from rulelang.check.scope import Scope, present_if
+from rulelang.program import ir
+from rulelang.program import types as t
+from rulelang.program.declarations import Action
+from rulelang.program.ir import constant
+from rulelang.program.operations import Op
 from rulelang.syntax import nodes as n
 from rulelang.syntax.unparse import unparse
 
@@ -31,8 +33,8 @@ def statement(scope: Scope, node: n.Expect | n.Dice | n.Answer) -> Iterator[ir.S
             sort, values = "dice", [e.expect(scope, face, t.INT, "A die's face") for face in node.faces]
         else:
             sort, values = "answers", [_answer(scope, answer) for answer in node.answers]
-        args = (constant(sort, span), ir.Op(span, t.UNKNOWN, "list", tuple(values)))
-        yield ir.Do(span, ir.Ask(span, t.NOTHING, "queue", scope.question(span), args))
+        args = (constant(sort, span), ir.Apply(span, t.UNKNOWN, Op.LIST, tuple(values)))
+        yield ir.Do(span, ir.Ask(span, t.NOTHING, Op.QUEUE, scope.question(span), args))
 
 
 def _answer(scope: Scope, node: n.Expr) -> ir.Expr:
@@ -48,11 +50,11 @@ def _answer(scope: Scope, node: n.Expr) -> ir.Expr:
             if is_ambiguous or isinstance(scope.context.symbols.get(name), Action):
                 return constant(name, span, t.TEXT)
         case n.List(items):
-            return ir.Op(span, t.UNKNOWN, "list", tuple(_answer(scope, item) for item in items))
+            return ir.Apply(span, t.UNKNOWN, Op.LIST, tuple(_answer(scope, item) for item in items))
         case n.Call(n.Name(name)) if isinstance(action := scope.context.lookup(name), Action):
             whole = constant(action, span)
             return calls.with_action(
-                scope, action, node, lambda _, a: ir.Op(span, t.UNKNOWN, "list", (whole, *a))
+                scope, action, node, lambda _, a: ir.Apply(span, t.UNKNOWN, Op.LIST, (whole, *a))
             )
     return e.unnarrowed(e.infer(scope, node))
 
@@ -69,11 +71,11 @@ def _expect(scope: Scope, node: n.Expr) -> Iterator[ir.Statement]:
             operands.append(ir.get(local, span))
             if not isinstance(operand, ir.Const):
                 found += [constant(unparse(written), span), operands[-1]]
-        test = evolve(test, operands=tuple(operands))
-    elif isinstance(test, ir.Op) and test.name == "is_none":
+        test = replace(test, operands=tuple(operands))
+    elif isinstance(test, ir.Apply) and test.op is Op.IS_NONE:
         local = ir.Local("refusal", t.UNKNOWN)
         yield ir.Set(span, local, test.args[0])
-        test = evolve(test, args=(ir.get(local, span),))
-        found = [constant("the refusal", span), ir.Op(span, t.TEXT, "clause_name", test.args)]
-    failure = ir.Op(span, t.NOTHING, "unexpected", (constant(unparse(node), span), *found))
-    yield ir.when(ir.Op(span, t.BOOL, "not", (test,)), ir.Do(span, failure))
+        test = replace(test, args=(ir.get(local, span),))
+        found = [constant("the refusal", span), ir.Apply(span, t.TEXT, Op.CLAUSE_NAME, test.args)]
+    failure = ir.Apply(span, t.NOTHING, Op.UNEXPECTED, (constant(unparse(node), span), *found))
+    yield ir.when(ir.Apply(span, t.BOOL, Op.NOT, (test,)), ir.Do(span, failure))

@@ -6,19 +6,23 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from rulelang import limits
-from rulelang.check import calls, geometry, ir, lookups, patterns
-from rulelang.check import types as t
-from rulelang.check.charts import Chart
-from rulelang.check.context import constant, dice_type, unknown
-from rulelang.check.program import Function, Store
+from rulelang.check import calls, geometry, lookups, patterns
+from rulelang.check.context import dice_type, unknown
 from rulelang.check.scope import Scope, present_if
 from rulelang.diagnostics import Span, listing
+from rulelang.program import ir
+from rulelang.program import types as t
+from rulelang.program.charts import Chart
+from rulelang.program.declarations import Function, Store
+from rulelang.program.ir import constant
+from rulelang.program.operations import Op
 from rulelang.syntax import nodes as n
 from rulelang.syntax.unparse import unparse
 from rulelang.values import Compound, Member, Thing
 
 # CPython's compiler recurses along a chain of operators, so a longer one is folded in a loop.
 _LONGEST_CHAIN = 30
+_OPERATORS = {"+": Op.PLUS, "-": Op.MINUS, "*": Op.TIMES, "/": Op.DIVIDE, "%": Op.REMAINDER}
 
 
 def infer(scope: Scope, node: n.Expr, hint: t.Type | None = None) -> ir.Expr:
@@ -28,7 +32,9 @@ def infer(scope: Scope, node: n.Expr, hint: t.Type | None = None) -> ir.Expr:
         advice = "Only a procedure declared with `-> TYPE` gives one. To ask about an action, use `allowed`."
         return scope.context.fail("type", f"`{unparse(node)}` gives no value.", node.span, advice)
     if isinstance(result.type, t.Maybe) and scope.present and node in scope.present:
-        return ir.Op(node.span, result.type.inner, "present", (result, constant(unparse(node), node.span)))
+        return ir.Apply(
+            node.span, result.type.inner, Op.PRESENT, (result, constant(unparse(node), node.span))
+        )
     return result
 
 
@@ -59,7 +65,7 @@ def coerce(scope: Scope, value: ir.Expr, wanted: t.Type, what: str) -> ir.Expr:
         if isinstance(value, ir.Const) and not bounds.clamp:
             message = f"{what} must be in {bounds.range}, but it is {value.value}."
             return scope.context.fail("type", message, value.span, "Widen the range, or add `clamp` to it.")
-        return ir.Op(value.span, wanted, "bounded", (value, constant((bounds, what), value.span)))
+        return ir.Apply(value.span, wanted, Op.BOUNDED, (value, constant((bounds, what), value.span)))
     return value
 
 
@@ -87,7 +93,7 @@ def _advice(given: t.Type, wanted: t.Type) -> str:
 
 def unnarrowed(value: ir.Expr) -> ir.Expr:
     """The optional behind a narrowed value, for places where none does no harm."""
-    return value.args[0] if isinstance(value, ir.Op) and value.name == "present" else value
+    return value.args[0] if isinstance(value, ir.Apply) and value.op is Op.PRESENT else value
 
 
 def condition(scope: Scope, node: n.Expr) -> ir.Expr:
@@ -162,12 +168,12 @@ def _infer(scope: Scope, node: n.Expr, hint: t.Type | None) -> ir.Expr:
         case n.Arithmetic():
             return _arithmetic(scope, node, hint)
         case n.Prefixed("not", operand):
-            return ir.Op(span, t.BOOL, "not", (expect(scope, operand, t.BOOL, "What follows `not`"),))
+            return ir.Apply(span, t.BOOL, Op.NOT, (expect(scope, operand, t.BOOL, "What follows `not`"),))
         case n.Prefixed(sign, operand):
             number = expect(scope, operand, t.NUMBER, f"What follows `{sign}`")
             if isinstance(number, ir.Const) and number.type is not t.UNKNOWN:
                 return literal(number.value if sign == "+" else -number.value, span)
-            return number if sign == "+" else ir.Op(span, t.widened(number.type), "negate", (number,))
+            return number if sign == "+" else ir.Apply(span, t.widened(number.type), Op.NEGATE, (number,))
         case n.Conditional(then, test, otherwise):
             checked_test = condition(scope, test)
             a = infer(scope.inner(present_if(test, True)), then, hint)
@@ -176,18 +182,20 @@ def _infer(scope: Scope, node: n.Expr, hint: t.Type | None) -> ir.Expr:
         case n.Range(low, high):
             ends = tuple(expect(scope, end, t.INT, "Each end of a range") for end in (low, high))
             first, last = (end.type if isinstance(end.type, t.Whole) else t.INT for end in ends)
-            return ir.Op(span, t.ListOf(t.Whole(first.low, last.high)), "range", ends)
+            return ir.Apply(span, t.ListOf(t.Whole(first.low, last.high)), Op.RANGE, ends)
         case n.List(items):
             wanted = t.required(hint) if hint else None
             values = alike(scope, items, wanted.item if isinstance(wanted, t.ListOf) else None)
-            return ir.Op(span, t.ListOf(common_type(scope, values, "A list's items")), "list", tuple(values))
+            return ir.Apply(
+                span, t.ListOf(common_type(scope, values, "A list's items")), Op.LIST, tuple(values)
+            )
         case n.Comprehension():
             return _comprehension(scope, node, hint)
         case n.Template(parts):
             if all(isinstance(part, str) for part in parts):
                 return constant("".join(map(str, parts)), span, t.TEXT)
             pieces = (constant(p, span, t.TEXT) if isinstance(p, str) else infer(scope, p) for p in parts)
-            return ir.Op(span, t.TEXT, "text", tuple(map(unnarrowed, pieces)))
+            return ir.Apply(span, t.TEXT, Op.TEXT, tuple(map(unnarrowed, pieces)))
         case n.Index():
             return _index(scope, node)
         case n.Shift():
@@ -195,7 +203,7 @@ def _infer(scope: Scope, node: n.Expr, hint: t.Type | None) -> ir.Expr:
         case n.Roll(text):
             scope.needs_effects("roll dice", span)
             dice = scope.context.dice(text, span)
-            return ir.Ask(span, dice_type(*dice), "roll", scope.question(span), (constant(dice, span),))
+            return ir.Ask(span, dice_type(*dice), Op.ROLL, scope.question(span), (constant(dice, span),))
         case n.New():
             return calls.new(scope, node)
         case n.MatchValue():
@@ -309,7 +317,7 @@ def _attribute(scope: Scope, node: n.Attribute) -> ir.Expr:
             hint = "Use `match` to tell the cases apart."
             return context.fail("type", f"Only some cases of `{type}` have `{name}`.", span, hint)
         field_type = common_type(scope, [constant(None, span, f.type) for f in found], f"Every `{name}`")
-        return ir.Op(span, field_type, "field", (subject, constant(name, span)))
+        return ir.Apply(span, field_type, Op.FIELD, (subject, constant(name, span)))
     if type in (t.UNKNOWN, t.NEVER):
         return unknown(span)
     if isinstance(type, t.Maybe):
@@ -333,24 +341,24 @@ def _index(scope: Scope, node: n.Index) -> ir.Expr:
                     "type", f"`{symbol.name}` has the wrong number of keys.", span, hint
                 )
             keys = tuple(expect(scope, k, w, "The key") for k, w in zip(node.keys, wanted, strict=True))
-            key = keys[0] if len(keys) == 1 else ir.Op(span, t.UNKNOWN, "list", keys)
+            key = keys[0] if len(keys) == 1 else ir.Apply(span, t.UNKNOWN, Op.LIST, keys)
             return ir.Read(span, scope.context.type_of(symbol, span), symbol, key)
     items, item = a_list(scope, node.subject)
     if len(node.keys) != 1 and item is not t.UNKNOWN:
         return scope.context.fail("type", "A list takes one position.", span, "The first item is at [0].")
     if item is t.UNKNOWN:
         return unknown(span)
-    return ir.Op(span, item, "item", (items, expect(scope, node.keys[0], t.INT, "A position in a list")))
+    return ir.Apply(span, item, Op.ITEM, (items, expect(scope, node.keys[0], t.INT, "A position in a list")))
 
 
 def _arithmetic(scope: Scope, node: n.Arithmetic, hint: t.Type | None) -> ir.Expr:
     operands = alike(scope, node.operands, hint)
-    result, names = operands[0], []
+    result, ops = operands[0], []
     for sign, operand in zip(node.operators, operands[1:], strict=True):
         result = binary(scope, sign, result, operand)
-        names.append(result.name if isinstance(result, ir.Op) else "")
+        ops.append(result.op if isinstance(result, ir.Apply) else None)
     if len(operands) > _LONGEST_CHAIN:
-        return ir.Op(node.span, result.type, "fold", (constant(tuple(names), node.span), *operands))
+        return ir.Apply(node.span, result.type, Op.FOLD, (constant(tuple(ops), node.span), *operands))
     return result
 
 
@@ -360,12 +368,13 @@ def binary(scope: Scope, sign: str, left: ir.Expr, right: ir.Expr) -> ir.Expr:
         return unknown(span)
     if t.is_numeric(a) and t.is_numeric(b):
         type = _whole_result(sign, a, b) if isinstance(a, t.Whole) and isinstance(b, t.Whole) else t.NUMBER
-        return ir.Op(span, type, "add" if sign == "+" and type is t.NUMBER else sign, (left, right))
+        op = Op.PLUS_FRACTION if sign == "+" and type is t.NUMBER else _OPERATORS[sign]
+        return ir.Apply(span, type, op, (left, right))
     joined = t.join(a, b)
     if sign == "+" and (joined is t.TEXT or isinstance(joined, t.ListOf)):
-        return ir.Op(span, joined, "join", (left, right))
+        return ir.Apply(span, joined, Op.JOIN, (left, right))
     if sign == "-" and isinstance(joined, t.ListOf):
-        return ir.Op(span, a, "without", (left, right))
+        return ir.Apply(span, a, Op.WITHOUT, (left, right))
     hint = "Arithmetic needs numbers."
     if isinstance(a, t.Maybe) or isinstance(b, t.Maybe):
         hint = _test_first("x")
@@ -453,5 +462,5 @@ def _comprehension(scope: Scope, node: n.Comprehension, hint: t.Type | None) -> 
     if isinstance(key.type, t.Maybe) or not (is_ordered(t.core(key.type)) or key.type is t.BOOL):
         message = f"`by` cannot sort on {t.described(key.type)}."
         scope.context.fail("type", message, key.span, "Sort by a number, such as one of the item's fields.")
-    pairs = ir.Comprehension(span, t.UNKNOWN, tuple(parts), ir.Op(span, t.UNKNOWN, "list", (item, key)))
-    return ir.Op(span, type, "sort_by", (pairs,))
+    pairs = ir.Comprehension(span, t.UNKNOWN, tuple(parts), ir.Apply(span, t.UNKNOWN, Op.LIST, (item, key)))
+    return ir.Apply(span, type, Op.SORT_BY, (pairs,))

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from rulelang.check import expressions as e
-from rulelang.check import ir
-from rulelang.check import types as t
-from rulelang.check.context import Context, constant
+from rulelang.check.context import Context
 from rulelang.check.data import parameters
-from rulelang.check.program import Function, Hide, Store
-from rulelang.check.scope import Scope, mentioned, present_if
+from rulelang.check.scope import Scope, present_if
 from rulelang.citations import Origin
+from rulelang.program import ir
+from rulelang.program import types as t
+from rulelang.program.declarations import Function, Hide, Store
+from rulelang.program.ir import constant, mentioned
+from rulelang.program.operations import Op
 from rulelang.syntax import nodes as n
 
 
@@ -28,7 +30,7 @@ def _hide(scope: Scope, function: Function, node: n.Hide, target: n.Expr) -> Non
     keys: list[ir.Node]
     if isinstance(value, ir.Read) and not value.store.is_internal and node.excepted is None:
         stores = [value.store]
-        is_several = len(value.store.keys) > 1 and isinstance(value.key, ir.Op)
+        is_several = len(value.store.keys) > 1 and isinstance(value.key, ir.Apply)
         keys = list(ir.children(value.key)) if value.key and is_several else [value.key] if value.key else []
     elif isinstance(value, ir.Get | ir.Const) and isinstance(kind := value.type, t.Kind):
         for name in node.excepted or ():
@@ -62,7 +64,7 @@ def _hide(scope: Scope, function: Function, node: n.Hide, target: n.Expr) -> Non
             context.fail("type", f"Nothing here says which `{local.name}` is meant.", span, hint)
     named = frozenset(kind.fields.values()) - {*stores} if isinstance(kind, t.Kind) else stores[0]
     hidden = constant((named, locals), span)
-    context.checked[id(node)] = (*context.checked.get(id(node), ()), hidden, *function.body)
+    context.program.forms[node.id] = (*context.program.forms_of(node), hidden, *function.body)
     hide = Hide(function, bool(keys))
     for store in stores:
         store.hides.append(hide)
@@ -76,10 +78,10 @@ def _viewers(scope: Scope, node: n.Hide) -> ir.Expr:
     for viewer in node.viewers:
         value = e.infer(scope, viewer, sides.item)
         if not isinstance(value.type, t.ListOf):
-            value = ir.Op(
-                viewer.span, sides, "list", (e.coerce(scope, value, sides.item, "What follows `from`"),)
+            value = ir.Apply(
+                viewer.span, sides, Op.LIST, (e.coerce(scope, value, sides.item, "What follows `from`"),)
             )
         value = e.coerce(scope, value, sides, "What follows `from`")
-        result = ir.Op(viewer.span, sides, "join", (result, value)) if result else value
+        result = ir.Apply(viewer.span, sides, Op.JOIN, (result, value)) if result else value
     assert result
     return result

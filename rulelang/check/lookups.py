@@ -5,23 +5,24 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from rulelang.check import expressions as e
-from rulelang.check import ir
-from rulelang.check import types as t
-from rulelang.check.charts import Chart
-from rulelang.check.context import constant
 from rulelang.check.scope import Scope
 from rulelang.diagnostics import Span
+from rulelang.program import ir
+from rulelang.program import types as t
+from rulelang.program.charts import Chart
+from rulelang.program.ir import constant
+from rulelang.program.operations import Op
 from rulelang.syntax import nodes as n
 
 
 def look_up(scope: Scope, chart: Chart, node: n.Index) -> ir.Expr:
-    return _read(scope, chart, node.keys, node.span, "look_up", chart.type)
+    return _read(scope, chart, node.keys, node.span, Op.LOOK_UP, chart.type)
 
 
 def method(scope: Scope, chart: Chart, name: str, node: n.Call) -> ir.Expr:
     keys, span = [argument.value for argument in node.arguments], node.span
     if name == "has":
-        return _read(scope, chart, keys, span, "has", t.BOOL)
+        return _read(scope, chart, keys, span, Op.HAS, t.BOOL)
     if name != "column":
         hint = "A table has `has` and `column`."
         return scope.context.no_such(name, f"A table has no `{name}`.", span, ["has", "column"], hint)
@@ -36,7 +37,7 @@ def shift(scope: Scope, node: n.Shift, chart: Chart | None = None) -> ir.Expr:
     by = e.expect(scope, node.by, t.INT, "A shift")
     chart = next((c for c in scope.context.program.charts.values() if c.columns is column.type), None)
     if chart:
-        return ir.Op(node.span, column.type, "shift", (constant(chart, node.span), column, by))
+        return ir.Apply(node.span, column.type, Op.SHIFT, (constant(chart, node.span), column, by))
     if column.type is t.UNKNOWN:
         return column
     hint = "Shift inside the look-up, as in table[row, key shift 1], or start from table.column(key)."
@@ -53,21 +54,21 @@ def _key(scope: Scope, chart: Chart, axis: int, node: n.Expr) -> ir.Expr:
     key = e.infer(scope, node, wanted.type)
     if key.type is not chart.columns or wanted is not chart.axes[-1]:
         key = e.coerce(scope, key, wanted.type, f"The key `{wanted.name}` of `{chart.name}`")
-    wanted.asked.append(key.type)
+    scope.context.asked[wanted].append(key.type)
     return key
 
 
 def _column(scope: Scope, chart: Chart, node: n.Expr) -> ir.Expr:
-    chart.axes[-1].asked.append(chart.columns)
+    scope.context.asked[chart.axes[-1]].append(chart.columns)
     if isinstance(node, n.Shift):
         return shift(scope, node, chart)
     key = _key(scope, chart, -1, node)
     if key.type is chart.columns:
         return key
-    return ir.Op(node.span, chart.columns, "column", (constant(chart, node.span), key))
+    return ir.Apply(node.span, chart.columns, Op.COLUMN, (constant(chart, node.span), key))
 
 
-def _read(scope: Scope, chart: Chart, keys: Sequence[n.Expr], span: Span, op: str, type: t.Type) -> ir.Expr:
+def _read(scope: Scope, chart: Chart, keys: Sequence[n.Expr], span: Span, op: Op, type: t.Type) -> ir.Expr:
     if len(keys) != len(chart.axes):
         hint = f"Write {chart.name}[{', '.join(axis.name for axis in chart.axes)}]."
         return scope.context.fail("type", f"`{chart.name}` has the wrong number of keys here.", span, hint)
@@ -80,4 +81,4 @@ def _read(scope: Scope, chart: Chart, keys: Sequence[n.Expr], span: Span, op: st
         column, by = _key(scope, chart, -1, last.column), e.expect(scope, last.by, t.INT, "A shift")
     else:
         column = _column(scope, chart, last)
-    return ir.Op(span, type, op, (constant(chart, span), row, column, by))
+    return ir.Apply(span, type, op, (constant(chart, span), row, column, by))

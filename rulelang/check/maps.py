@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from attrs import evolve
+from msgspec.structs import replace
 
-from rulelang.check import types as t
 from rulelang.check.cells import CellReader
 from rulelang.check.context import Context
-from rulelang.check.program import Store
 from rulelang.citations import Origin
 from rulelang.diagnostics import Span
 from rulelang.hexes import Grid, Hex
+from rulelang.program import types as t
+from rulelang.program.declarations import Store
 from rulelang.syntax import maps
 from rulelang.syntax import nodes as n
 from rulelang.values import Thing
@@ -67,12 +67,10 @@ def declare_hexes(context: Context) -> None:
 
 
 def fill_maps(reader: CellReader, written: dict[tuple[Thing, Store], Span]) -> bool:
-    """`written` has the cells that rosters gave. Returns whether the maps were read, and sound."""
+    """`written` has the cells that rosters gave. Returns whether the maps are sound."""
     context, declared, kind = reader.context, _declaration(reader.context), reader.context.program.hexes
     if not (declared and kind and kind.grid):
         return True
-    if any(node.span in context.trust.places for node in _maps(context)):
-        return False
     errors = len(context.diagnostics)
     for node in sorted(_maps(context), key=lambda node: node.is_correction):
         if node.kind != kind.name:
@@ -87,7 +85,7 @@ def fill_maps(reader: CellReader, written: dict[tuple[Thing, Store], Span]) -> b
                 if len(hexes) == 2:
                     _set_hexside(reader, store, hexes, entry, origin, node.is_correction)
                 elif node.is_correction:
-                    cell = evolve(node.rows[0].cells[0], text=entry.text)
+                    cell = replace(node.rows[0].cells[0], text=entry.text)
                     _set_hex(reader, store, hexes[0], cell, origin, {})
                 else:
                     _set_hex(reader, store, hexes[0], n.Cell(entry.text, span=entry.span), origin, written)
@@ -140,7 +138,7 @@ def _set_hexside(
     origin = reader.origin(cell, f"{hexes[0].kind}.{store.name}[{entry.place}]", origin)
     for hex, other in (hexes, hexes[::-1]):
         rest = [x for x in store.roster.get(hex) or () if x is not other]
-        store.roster[hex] = tuple(sorted(rest + [other] * bool(is_there), key=lambda x: x.index))
+        store.roster[hex] = tuple(sorted([*rest, other] if is_there else rest, key=lambda x: x.index))
         old = store.roster_origins.setdefault(hex, origin)
         # A hex's origin covers all six of its sides.
         if old is not origin and (is_correction or origin.marks != old.marks or origin.layer != old.layer):

@@ -12,11 +12,12 @@ from typing import TypeVar
 from attrs import frozen
 
 from rulelang.check import expressions as e
-from rulelang.check import ir
-from rulelang.check import types as t
-from rulelang.check.context import constant
 from rulelang.check.scope import Scope
 from rulelang.diagnostics import Span, listing
+from rulelang.program import ir
+from rulelang.program import types as t
+from rulelang.program.ir import constant
+from rulelang.program.operations import Op
 from rulelang.syntax import nodes as n
 from rulelang.values import Thing, show
 
@@ -48,7 +49,7 @@ def match(scope: Scope, node: n.Expr, arms: Sequence[A], check_arm: Callable[[Sc
     type = t.required(subject.type) if node in scope.present else subject.type
     local = ir.Local("subject", type)
     if type is not subject.type:
-        subject = ir.Op(span, type, "present", (subject, constant("What is matched", span)))
+        subject = ir.Apply(span, type, Op.PRESENT, (subject, constant("What is matched", span)))
     branches: list[ir.Branch] = []
     rows: list[list[_Covers]] = []
     is_sound = type is not t.UNKNOWN
@@ -155,9 +156,9 @@ class _Reader:
         if len(parts) != len(case.fields):
             hint = f"The form is {case.shape.name}({', '.join(field.name for field in case.fields)})."
             self.context.fail("type", "This pattern has the wrong number of values.", span, hint)
-        self.tests.append(ir.Op(span, t.BOOL, "is_case", (subject, constant(case.shape, span))))
+        self.tests.append(ir.Apply(span, t.BOOL, Op.IS_CASE, (subject, constant(case.shape, span))))
         covers = [
-            self.read(part, ir.Op(span, field.type, "field", (subject, constant(field.name, span))))
+            self.read(part, ir.Apply(span, field.type, Op.FIELD, (subject, constant(field.name, span))))
             for part, field in zip(parts, case.fields, strict=False)
         ]
         return _Covers(case, tuple(covers))
@@ -200,7 +201,8 @@ def _missing(rows: list[list[_Covers]], types: list[t.Type]) -> list[list[str]]:
         options = list(_pieces(inner, heads) if isinstance(inner, t.Whole) else _heads(inner).values()) or [
             ...
         ]
-        options += [None] * isinstance(types[0], t.Maybe)
+        if isinstance(types[0], t.Maybe):
+            options.append(None)
     found = []
     for option in options:
         fields = [field.type for field in option.fields] if isinstance(option, t.Case) else []

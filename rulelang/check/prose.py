@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 
 from rulelang.check import expressions as e
-from rulelang.check import ir
-from rulelang.check import types as t
 from rulelang.check.context import Context
 from rulelang.check.scope import Scope
 from rulelang.citations import Origin
 from rulelang.diagnostics import Span, suggest
+from rulelang.program import ir
+from rulelang.program import types as t
 from rulelang.syntax import nodes as n
 
 # Words in square brackets are a reference only with a digit or an underscore, so "[sic]" is none.
@@ -37,8 +37,9 @@ def check_prose(context: Context) -> None:
 
 
 def _place(text: n.Template, number: str) -> Span:
-    source, first, _ = text.span
+    source, first = text.span.source, text.span.line
     for line, words in enumerate(source.text.split("\n")[first - 1 :], first):
         if f"[{number}]" in words:
-            return Span(source, line, words.index(f"[{number}]") + 1)
+            column = words.index(f"[{number}]") + 1
+            return Span(source, line, column, line, column + len(number) + 2)
     return text.span

@@ -5,18 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from attrs import evolve, frozen
+from attrs import frozen
+from msgspec.structs import replace
 
-from rulelang.check import bodies, effects, ir
+from rulelang import limits
+from rulelang.check import bodies, effects
 from rulelang.check import expressions as e
-from rulelang.check import types as t
 from rulelang.check.built_ins import settle
 from rulelang.check.context import Context
-from rulelang.check.program import Program, Routine
 from rulelang.check.scope import Scope
 from rulelang.check.statements import block
 from rulelang.citations import UNSTAMPED
 from rulelang.diagnostics import RulesError, Source
+from rulelang.program import ir
+from rulelang.program import types as t
+from rulelang.program.declarations import Program, Routine
+from rulelang.program.operations import Op
 from rulelang.syntax import nodes as n
 from rulelang.syntax.parser import parse_statements
 
@@ -34,13 +38,11 @@ def statements_of(text: str, name: str) -> n.Body:
 
 
 @contextmanager
-def _apart(context: Context) -> Iterator[None]:
-    """Raise the errors of what is checked inside, and leave the book's own diagnostics as they were."""
-    before = len(context.diagnostics)
-    yield
-    found = [d for d in context.diagnostics[before:] if d.severity == "error"]
-    del context.diagnostics[before:]
-    if found:
+def _adding_to(program: Program) -> Iterator[Context]:
+    """Raises the errors of what is checked inside. The book's own diagnostics stay as they were."""
+    limits.make_room()
+    yield (context := Context(program))
+    if found := [d for d in context.diagnostics if d.severity == "error"]:
         raise RulesError(*found)
 
 
@@ -57,17 +59,19 @@ def check_query(program: Program, question: n.Body, situation: n.Body = ()) -> Q
 
 def check_one_of_many(program: Program, question: n.Body, situation: n.Body) -> Query:
     """As `check_query`, but call `reanalyse` after the last. Raises RulesError."""
-    context, (*first, last) = program.context, question
-    assert context
+    *first, last = question
     span = last.span
-    before, asked = (Routine(name, "query", UNSTAMPED, span) for name in ("situation", "question"))
-    with _apart(context):
+    before, asked = (
+        Routine(program.new_id("query", name), name, "query", UNSTAMPED, span)
+        for name in ("situation", "question")
+    )
+    with _adding_to(program) as context:
         scope = Scope.of(context, before)
         body = block(scope, situation)
         asked.locals = list(scope.locals.values())
-        kept = ir.Op(span, t.UNKNOWN, "list", tuple(ir.get(local, span) for local in asked.locals))
+        kept = ir.Apply(span, t.UNKNOWN, Op.LIST, tuple(ir.get(local, span) for local in asked.locals))
         before.body = (*body, ir.Return(span, kept))
-        scope = evolve(scope.inner(), owner=asked)
+        scope = replace(scope.inner(), owner=asked)
         if isinstance(last, n.Evaluate):
             body, value = block(scope, tuple(first)), e.infer_any(scope, last.value)
             local, asked.type = ir.Local("value", value.type), value.type
@@ -84,28 +88,20 @@ def check_one_of_many(program: Program, question: n.Body, situation: n.Body) -> 
 
 def check_other_example(program: Program, node: n.Example) -> Routine:
     """An example from another version of the book. Call `reanalyse` after the last. Raises RulesError."""
-    assert program.context
-    with _apart(program.context):
-        bodies.check_example(program.context, node)
+    with _adding_to(program) as context:
+        bodies.check_example(context, node)
         return program.examples.pop()
 
 
 def reanalyse(program: Program) -> None:
-    context = program.context
-    assert context
-    before = len(context.diagnostics)
-    effects.analyse(context)
-    del context.diagnostics[before:]
+    effects.analyse(Context(program))
 
 
 def set_up_of(program: Program, node: n.Example) -> n.Body:
     """An example's statements before the first that tests something or may use its dice."""
-    assert program.context
     kept, has_dice = [], False
     for statement in node.body:
-        if isinstance(statement, n.Expect) or (
-            has_dice and _may_roll(program.context.checked[id(statement)])
-        ):
+        if isinstance(statement, n.Expect) or (has_dice and _may_roll(program.forms_of(statement))):
             break
         if isinstance(statement, n.Dice):
             has_dice = True
@@ -118,7 +114,7 @@ def _may_roll(body: tuple[ir.Node, ...]) -> bool:
     bodies_left, seen = [body], set()
     while bodies_left:
         for node in ir.walk(bodies_left.pop()):
-            if isinstance(node, ir.Ask) and node.name in ("roll", "pool", "offer"):
+            if isinstance(node, ir.Ask) and node.op in (Op.ROLL, Op.POOL, Op.OFFER):
                 return True
             called = [node.routine] if isinstance(node, ir.Invoke) else []
             for routine in (r for c in called for r in (c, *c.before, *c.after) if r not in seen):

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 
 from rulelang.check import maps
-from rulelang.check import types as t
 from rulelang.check.cells import CellReader, has_width
 from rulelang.check.context import Context
-from rulelang.check.program import Store
 from rulelang.diagnostics import Span, listing
 from rulelang.hexes import Hex
+from rulelang.program import types as t
+from rulelang.program.declarations import Store
 from rulelang.syntax import nodes as n
 from rulelang.syntax.lexer import RESERVED
 from rulelang.values import Thing

@@ -2,30 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
-from attrs import Factory, define, evolve
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from rulelang import limits
-from rulelang.check import ir
-from rulelang.check import types as t
 from rulelang.check.context import Context
-from rulelang.check.program import Function, Question, Routine
 from rulelang.citations import Origin
 from rulelang.diagnostics import Span
+from rulelang.program import ir
+from rulelang.program import types as t
+from rulelang.program.declarations import Function, Question, Routine
 from rulelang.syntax import nodes as n
 
 Facts = frozenset[n.Expr]
 
 
-@define
-class Scope:
+class Scope(Struct):
     context: Context
     owner: Function | Routine
     origin: Origin
-    locals: dict[str, ir.Local] = Factory(dict)
+    locals: dict[str, ir.Local] = field(default_factory=dict)
     # The names declared in this very block.
-    own: set[str] = Factory(set)
+    own: set[str] = field(default_factory=set)
     present: Facts = frozenset()
     # What to call this place if it may have no effects, such as "A `def`".
     pure: str | None = None
@@ -47,13 +45,13 @@ class Scope:
         return scope
 
     def inner(self, facts: Facts = frozenset()) -> Scope:
-        return evolve(self, locals=dict(self.locals), own=set(), present=self.present | facts)
+        return replace(self, locals=dict(self.locals), own=set(), present=self.present | facts)
 
     def loop(self, span: Span) -> Scope:
         if self.loops == limits.LOOP_NESTING:
             hint = "Move the inner ones into a `def` or a `procedure`."
             self.context.fail("limit", f"Loops are nested more than {self.loops} deep.", span, hint)
-        return evolve(self.inner(), loops=self.loops + 1, can_break=True)
+        return replace(self.inner(), loops=self.loops + 1, can_break=True)
 
     def declare(self, name: str, type: t.Type, span: Span, is_variable: bool = False) -> ir.Local:
         if name in self.own:
@@ -88,7 +86,3 @@ def present_if(condition: n.Expr, holds: bool) -> Facts:
         case n.Logic(operator, operands) if operator == ("and" if holds else "or"):
             return frozenset().union(*(present_if(operand, holds) for operand in operands))
     return frozenset()
-
-
-def mentioned(nodes: Iterable[ir.Node]) -> set[ir.Local]:
-    return {node.local for node in ir.walk(nodes) if isinstance(node, ir.Get)}

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from attrs import evolve
+from msgspec.structs import replace
 
-from rulelang.check import calls, examples, ir, patterns
+from rulelang.check import calls, examples, patterns
 from rulelang.check import expressions as e
-from rulelang.check import types as t
 from rulelang.check.built_ins import settle, wording
-from rulelang.check.context import constant
-from rulelang.check.program import Action, Function, Routine, Store
 from rulelang.check.scope import Facts, Scope, present_if
 from rulelang.citations import UNSTAMPED
 from rulelang.diagnostics import Span
+from rulelang.program import ir
+from rulelang.program import types as t
+from rulelang.program.declarations import Action, Function, Routine, Store
+from rulelang.program.ir import constant
+from rulelang.program.operations import Op
 from rulelang.syntax import nodes as n
 from rulelang.syntax.unparse import unparse
 
@@ -32,7 +34,7 @@ def block(scope: Scope, body: n.Body) -> ir.Body:
             scope.origin = scope.context.cite(node.origin, scope.owner.name, "part of", outer)
             checked.append(ir.Cited(node.span, scope.origin, tuple(_statement(scope, node))))
             scope.origin = outer
-        scope.context.checked[id(node)] = tuple(checked[start:])
+        scope.context.program.forms[node.id] = tuple(checked[start:])
         if scope.owner.sort in ("example", "query") and not isinstance(node, n.Dice | n.Answer):
             checked += [] if never_finishes(tuple(checked[-1:])) else [settle(scope, node.span)]
     return tuple(checked)
@@ -77,7 +79,7 @@ def _statement(scope: Scope, node: n.Statement) -> Statements:
             inner.present |= present_if(test, True)
             yield ir.While(span, e.condition(scope, test), block(inner, body))
         case n.Repeat(times, body):
-            rounds = ir.Op(span, t.ListOf(t.INT), "times", (e.expect(scope, times, t.INT, "The count"),))
+            rounds = ir.Apply(span, t.ListOf(t.INT), Op.ROUNDS, (e.expect(scope, times, t.INT, "The count"),))
             yield ir.For(span, ir.Local("round", t.INT), rounds, block(scope.loop(span), body))
         case n.Match(subject, arms):
             yield from patterns.match(scope, subject, arms, lambda inner, arm: block(inner, arm.body))
@@ -103,7 +105,9 @@ def _statement(scope: Scope, node: n.Statement) -> Statements:
             scope.needs_effects("`say` anything", span)
             yield ir.Do(
                 span,
-                ir.Op(span, t.NOTHING, "say", (constant(scope.origin, span), wording(e.infer(scope, text)))),
+                ir.Apply(
+                    span, t.NOTHING, Op.SAY, (constant(scope.origin, span), wording(e.infer(scope, text)))
+                ),
             )
         case n.Delete(thing):
             yield from _delete(scope, thing)
@@ -125,7 +129,7 @@ def _evaluate(scope: Scope, node: n.Expr) -> ir.Statement:
     value = e.infer_any(scope, node)
     effects = (ir.Invoke, ir.Ask)
     does = any(
-        isinstance(x, effects) or (isinstance(x, ir.Op) and x.name == "create") for x in ir.walk([value])
+        isinstance(x, effects) or (isinstance(x, ir.Apply) and x.op is Op.CREATE) for x in ir.walk([value])
     )
     if not does and value.type is not t.UNKNOWN and scope.owner.sort != "query":
         hint = "Keep it with `let`, or test it with `if`."
@@ -249,13 +253,13 @@ def _veiled(scope: Scope, node: n.Secretly | n.Privately) -> Statements:
     scope.can_break = scope.can_return = False
     if isinstance(node, n.Privately):
         side = e.expect(scope, node.side, scope.context.program.sides, "What follows `privately`")
-        yield ir.Trace(span, "begin_private", (side,))
+        yield ir.Trace(span, ir.Notice.BEGIN_PRIVATE, (side,))
         yield from block(scope, node.body)
-        yield ir.Trace(span, "end_private", ())
+        yield ir.Trace(span, ir.Notice.END_PRIVATE, ())
     else:
-        yield ir.Do(span, ir.Op(span, t.NOTHING, "secrecy", (constant(1, span),)))
+        yield ir.Do(span, ir.Apply(span, t.NOTHING, Op.SECRECY, (constant(1, span),)))
         yield from block(scope, node.body)
-        yield ir.Do(span, ir.Op(span, t.NOTHING, "secrecy", (constant(-1, span),)))
+        yield ir.Do(span, ir.Apply(span, t.NOTHING, Op.SECRECY, (constant(-1, span),)))
     scope.can_break, scope.can_return = outer
 
 
@@ -310,7 +314,7 @@ def _delete(scope: Scope, node: n.Expr) -> Statements:
         scope.context.fail("type", "A hex cannot be deleted.", span, "Give it a field that closes it.")
     elif isinstance(kind, t.Kind):
         kind.is_deleted = kind.living.changes = kind.alive.changes = True
-        yield ir.Do(span, ir.Op(span, t.NOTHING, "delete", (constant((kind, scope.origin), span), thing)))
+        yield ir.Do(span, ir.Apply(span, t.NOTHING, Op.DELETE, (constant((kind, scope.origin), span), thing)))
     elif kind is not t.UNKNOWN:
         hint = "Test it with `!= none` first." if isinstance(kind, t.Maybe) else "Delete things one by one."
         scope.context.fail("type", f"`delete` takes a thing, not {t.described(kind)}.", span, hint)
@@ -324,13 +328,13 @@ def _offer(scope: Scope, node: n.Offer) -> Statements:
     side = ir.Local("side", scope.context.program.sides)
     yield ir.Set(span, side, e.expect(scope, node.side, side.type, "What follows `offer`"))
     may_pass = (
-        e.condition(evolve(scope, pure="`until`"), node.until)
+        e.condition(replace(scope, pure="`until`"), node.until)
         if node.until
         else constant(not node.once, span)
     )
-    acted = ir.Ask(span, t.BOOL, "offer", scope.question(span), (ir.get(side, span), may_pass))
+    acted = ir.Ask(span, t.BOOL, Op.OFFER, scope.question(span), (ir.get(side, span), may_pass))
     if node.once:
         yield from (settle(scope, span), ir.Do(span, acted))
     else:
-        stop = ir.when(ir.Op(span, t.BOOL, "not", (acted,)), ir.Break(span))
+        stop = ir.when(ir.Apply(span, t.BOOL, Op.NOT, (acted,)), ir.Break(span))
         yield ir.While(span, constant(True, span, t.BOOL), (settle(scope, span), stop))

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from attrs import evolve
 
-from rulelang.check import types as t
 from rulelang.check.axes import check_coverage, closed, declare_axis, read_key
 from rulelang.check.cells import CellReader, Unreadable, has_width, undoubted
-from rulelang.check.charts import Axis, Cell, Chart, Key
 from rulelang.citations import UNSTAMPED, Origin
 from rulelang.diagnostics import listing
+from rulelang.program import types as t
+from rulelang.program.charts import Axis, Cell, Chart, Key
 from rulelang.syntax import nodes as n
 from rulelang.values import Compound, Member
 
@@ -19,8 +19,6 @@ def build_chart(reader: CellReader, chart: Chart) -> None:
     chart.type = context.type(node.type)
     chart.axes = [declare_axis(context, axis) for axis in node.axes]
     heading, *rows = node.rows
-    if node.span in context.trust.places:
-        return
     if len(chart.axes) not in (1, 2) or not rows or len(heading.cells) < 2:
         hint = "A table has one or two axes, a row of headings, and rows that each start with a key."
         context.fail("table-cell", f"`{chart.name}` does not have the shape of a table.", node.span, hint)

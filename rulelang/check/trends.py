@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-from rulelang.check.charts import Cell, Chart
 from rulelang.check.context import Context
+from rulelang.program.charts import Cell, Chart
 from rulelang.values import Compound, Member, Thing, Value, show
 
 # A smaller chart has no pattern to speak of.

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from attrs import evolve
+from msgspec.structs import replace
 
 from rulelang.check import expressions as e
-from rulelang.check import ir
-from rulelang.check import types as t
-from rulelang.check.context import Context, constant
+from rulelang.check.context import Context
 from rulelang.check.patterns import names_in, picks_out
-from rulelang.check.program import PHASES, Action, Routine, Watch
 from rulelang.check.scope import Scope, present_if
 from rulelang.check.statements import finish_body
 from rulelang.diagnostics import suggest
+from rulelang.program import ir
+from rulelang.program import types as t
+from rulelang.program.declarations import PHASES, Action, Routine, Watch
+from rulelang.program.ir import constant
+from rulelang.program.operations import Op
 from rulelang.syntax import nodes as n
 
 
@@ -43,7 +45,7 @@ def check_trigger(context: Context, routine: Routine, node: n.Trigger) -> None:
         store = context.internal_store(f"fired({node.name})", span, ())
         fired, this = ir.Read(span, t.UNKNOWN, store), args[-1] if node.each else constant(None, span)
         tests.append(ir.Compare(span, t.BOOL, (this, fired), ("not in",)))
-        more = ir.Op(span, t.UNKNOWN, "join", (fired, ir.Op(span, t.UNKNOWN, "list", (this,))))
+        more = ir.Apply(span, t.UNKNOWN, Op.JOIN, (fired, ir.Apply(span, t.UNKNOWN, Op.LIST, (this,))))
         fire.append(ir.Write(span, store, None, more))
     for condition in filter(None, (timing.condition, node.guard)):
         if condition is node.guard:
@@ -52,13 +54,13 @@ def check_trigger(context: Context, routine: Routine, node: n.Trigger) -> None:
     fire.append(ir.Do(span, ir.Invoke(span, t.NOTHING, routine, args)))
     body: ir.Body = (ir.when(ir.Logic(span, t.BOOL, "and", tuple(tests)), *fire),) if tests else tuple(fire)
     guard.body = (ir.For(span, loop.local, loop.items, body),) if loop else body
-    context.checked[id(node)] = (
-        *context.checked.get(id(node), ()),
+    context.program.forms[node.id] = (
+        *context.program.forms_of(node),
         constant(tuple(subjects) if timing.subject else (), span),
         *guard.body,
     )
     routine.params = [t.Parameter(local.name, local.type) for local in locals]
-    finish_body(evolve(Scope.of(context, routine), present=scope.present), node.body)
+    finish_body(replace(Scope.of(context, routine), present=scope.present), node.body)
     for subject in subjects:
         (subject.before if timing.word == "before" else subject.after).append(guard)
 
@@ -77,7 +79,7 @@ def _subjects(context: Context, timing: n.Timing, guard: Routine) -> list[Routin
         return symbol if isinstance(symbol, Routine) and symbol.sort in sorts else None
 
     if isinstance(action := context.symbols.get(timing.subject), Action):
-        context.finish(action)  # A partial check may have left its parameters.
+        context.finish(action)
     subject = routine_of(action)
     if subject is None:
         message = f"There is no {' or '.join(sorts)} called `{timing.subject}`."
@@ -111,14 +113,14 @@ def _named_values(scope: Scope, node: n.Trigger) -> Iterator[ir.Expr]:
             yield test
         elif isinstance(local.type, t.Enum) and (near := suggest(name, local.type.members)):
             # Misspelt, it would quietly fire for every value.
-            rest = evolve(node, name="", timing=n.Timing("on", span=span))
+            rest = replace(node, name="", timing=n.Timing("on", span=span))
             if name not in n.words_in(rest):
                 scope.context.warn("unused", f"`{name}` stands for any {local.type} here.", span, near)
 
 
 def _watch(context: Context, node: n.Trigger, condition: n.Expr, guard: Routine) -> None:
     span = node.span
-    holding = context.function(node.name, "part", guard.origin, span)
+    holding = context.function(node.name, "when", guard.origin, span)
     scope = Scope.of(context, holding, "A `when` condition")
     if node.each:
         items, item = e.a_list(scope, node.each.items)
@@ -127,9 +129,9 @@ def _watch(context: Context, node: n.Trigger, condition: n.Expr, guard: Routine)
     else:
         items, local = constant((None,), span), ir.Local("only", t.UNKNOWN)
     parts = (ir.Each(span, local, items), e.condition(scope, condition))
-    holding.sort, holding.type = "when", t.UNKNOWN
+    holding.type = t.UNKNOWN
     holding.body = (ir.Return(span, ir.Comprehension(span, t.UNKNOWN, parts, ir.get(local, span))),)
-    context.checked[id(node)] = holding.body
+    context.program.forms[node.id] = holding.body
     context.program.watches.append(
         Watch(holding, context.internal_store(f"holds({node.name})", span, ()), guard)
     )

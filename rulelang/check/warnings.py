@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from rulelang.check import ir
-from rulelang.check import types as t
 from rulelang.check.axes import closed
-from rulelang.check.charts import Axis, Chart
 from rulelang.check.context import Context
-from rulelang.check.program import Routine
 from rulelang.check.trends import warn_of_breaks
 from rulelang.diagnostics import listing
+from rulelang.program import ir
+from rulelang.program import types as t
+from rulelang.program.charts import Axis, Chart
+from rulelang.program.declarations import Routine
+from rulelang.program.operations import Op
 from rulelang.syntax import nodes as n
 
 # These run without being named.
@@ -48,7 +49,7 @@ def _unconsulted(context: Context) -> None:
     }
     for name, node in lent.items():
         added = [x for x in getattr(node, "clauses", ()) if not book.is_in_library(x.span)]
-        ways = [name] * bool(added)
+        ways = [name] if added else []
         for way in ways:  # It grows as we go.
             ways += sorted(context.users[way].difference(ways))
         if ways and all(way in lent for way in ways):
@@ -77,7 +78,7 @@ def _called(routine: Routine) -> Iterator[Routine | None]:
     for node in ir.walk(routine.body):
         if isinstance(node, ir.Invoke):
             yield node.routine
-        elif isinstance(node, ir.Ask) and node.name == "offer":
+        elif isinstance(node, ir.Ask) and node.op is Op.OFFER:
             yield None
 
 
@@ -96,11 +97,15 @@ def _unoffered(context: Context) -> None:
 def _unreachable(context: Context, chart: Chart, axis: Axis, what: str) -> None:
     """A key is out of reach if every look-up is known to stay away from it, as a plain roll does."""
     asked = [
-        type for type in axis.asked if not (isinstance(type, t.Whole) and type.low == type.high is not None)
+        type
+        for type in context.asked[axis]
+        if not (isinstance(type, t.Whole) and type.low == type.high is not None)
     ]
     if not asked and axis.required != t.INT:
-        asked = [axis.required, *axis.asked]
-    ranges = [closed((type.low, type.high)) for type in asked + axis.asked if isinstance(type, t.Whole)]
+        asked = [axis.required, *context.asked[axis]]
+    ranges = [
+        closed((type.low, type.high)) for type in asked + context.asked[axis] if isinstance(type, t.Whole)
+    ]
     if (
         axis.sort != "numbers"
         or not asked

@@ -10,7 +10,6 @@ import click
 from rulelang.analysis.diff import compare_books
 from rulelang.analysis.diff.examples import broken_examples, is_dropped
 from rulelang.analysis.evaluate import Asked
-from rulelang.analysis.forks import cores
 from rulelang.analysis.odds import exact
 from rulelang.analysis.versions import base_of, build
 from rulelang.analysis.witness import Witness, find_witness
@@ -101,7 +100,7 @@ def diff(
     ]
     broken, witness = list(broken_examples(comparison)), None
     if wants_witness:
-        witness = find_witness(comparison, seed, steps, [example for example, _ in broken], jobs or cores())
+        witness = find_witness(comparison, seed, steps, [example for example, _ in broken], jobs)
     broken = [(example, why) for example, why in broken if not is_dropped(comparison, example)]
     if witness:
         _write(witness, Save(before, seed, "tactics"), save_path, example_path, overwrite)

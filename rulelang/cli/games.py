@@ -18,7 +18,6 @@ from rulelang.analysis.diff.matching import Matching
 from rulelang.analysis.replay import replay_against
 from rulelang.analysis.simulate import paired_sites
 from rulelang.analysis.versions import build
-from rulelang.api import sides_named
 from rulelang.autosave import Autosave
 from rulelang.books import find_version
 from rulelang.cli.output import (
@@ -34,18 +33,16 @@ from rulelang.cli.output import (
 from rulelang.cli.savefile import SaveFile, open_save
 from rulelang.cli.seat import Seats
 from rulelang.diagnostics import RulesError, error
-from rulelang.interpreter import Code, Decision, Tracer
-from rulelang.interpreter.notes import Note
-from rulelang.play.bots import BOTS, Bot
-from rulelang.play.game import Event, Game
-from rulelang.play.paired import PairedGame
-from rulelang.play.saves import Save, answer_to
+from rulelang.interpreter import Code
+from rulelang.play.bots import BOTS
+from rulelang.play.game import SavedEvent
+from rulelang.play.saves import Save
 from rulelang.play.secrets import SecretError
-from rulelang.play.undo import History
 from rulelang.report import diff, results
 from rulelang.report.holdback import Holdback
 from rulelang.report.log import Log
 from rulelang.report.shell import command
+from rulelang.session import Session, sides_named
 
 _EVENTS_IN_A_BATCH = 10
 # A reserved word, so no side has it as a name.
@@ -104,23 +101,22 @@ def play(
     bot = bot or (earlier.bot if earlier.bot in BOTS else "tactics")
     save = evolve(earlier, seed=earlier.seed if seed is None else seed, bot=bot, humans=humans)
     code = Code(build(save.version))
-    tracer = Tracer(sides_named(code, humans), takes_notes=bool(humans) or not as_json)
-    history = History()
+    readers = sides_named(code, humans) or [None]
     with closing(Autosave(save)) as autosave, _showing_where_to_look(autosave, book, source, invariants):
-        if other:
-            sites, _ = paired_sites(Matching(code, load(other)))
-            game: Game = PairedGame(code, save.seed, sites, tracer, invariants)
-        else:
-            game = _restored(code, save, tracer, invariants, history)
+        sites = paired_sites(Matching(code, load(other)))[0] if other else None
+        records = bool(humans) or not as_json
+        session = Session(code, save, readers, records=records, checks_invariants=invariants, sites=sites)
+        _restore(session)
         _find_a_file(autosave, file, target, overwrite)
-        if humans or not as_json:
+        if records:
             say(_title(code), err=as_json)
         if humans:
-            game.record = autosave
-            game = _play_with_people(Seats(game, BOTS[bot], history, autosave, detail, err=as_json))
+            session.on_record = autosave
+            _play_with_people(Seats(session, autosave, detail, err=as_json))
         else:
-            game.record = _strictly(autosave) if autosave.has_file else None
-            _play_with_bots(game, BOTS[bot], Log(code.program, detail=detail), tracer.notes)
+            session.on_record = _strictly(autosave) if autosave.has_file else None
+            _play_with_bots(session, Log(code.program, detail=detail))
+    game = session.game
     if as_json:
         say_json(results.game_json(game))
     elif game.ending:
@@ -141,10 +137,10 @@ def _find_a_file(autosave: Autosave, source: SaveFile | None, target: Path | Non
             autosave.start_in(Path())
 
 
-def _strictly(autosave: Autosave) -> Callable[[Event], None]:
+def _strictly(autosave: Autosave) -> Callable[[SavedEvent], None]:
     """A game between bots is quickly played again, so it stops if its file cannot be written."""
 
-    def record(event: Event) -> None:
+    def record(event: SavedEvent) -> None:
         autosave(event)
         if autosave.problem:
             hint = "It holds the game up to here. Put that right, then play on with --resume."
@@ -201,40 +197,25 @@ def _mention_other_rules(book: str | None, save: Save) -> None:
         say(f"This game goes on under the rules saved in it, which are not those of {book} now.", err=True)
 
 
-def _restored(
-    code: Code, save: Save, tracer: Tracer, invariants: bool = False, history: History | None = None
-) -> Game:
-    game = Game(code, save.seed, tracer, invariants)
-    last_chance = max((i for i, (event, _) in enumerate(save.events) if "side" not in event), default=-1)
-    last_choice = None
-    for index, (event, span) in enumerate(save.events):
-        request = game.machine.request
-        is_human = isinstance(request, Decision) and request.side in tracer.sides and len(request.options) > 1
-        if history and is_human and index > last_chance:
-            history.remember(game)
-        last_choice = span if is_human else last_choice
-        answer = answer_to(request, event, span)
-        try:
-            game.answer(answer)
-        except RulesError:
-            if last_choice:
-                advice = "To choose again, delete this line of the save and all after it."
-                say(f"{last_choice}: This game stopped at an error. {advice}", err=True)
-            raise
-    return game
+def _restore(session: Session) -> None:
+    try:
+        session.restore()
+    except RulesError as failure:
+        if session.last_choice and failure.diagnostics[0].code != "save":
+            advice = "To choose again, delete this line of the save and all after it."
+            say(f"{session.last_choice}: This game stopped at an error. {advice}", err=True)
+        raise
 
 
-def _play_with_bots(game: Game, bot: Bot, log: Log, notes: list[Note]) -> None:
-    """Nobody can ask for a note again, so each is dropped once it has been made a line."""
+def _play_with_bots(session: Session, log: Log) -> None:
     holdback = Holdback()
 
     def catch_up() -> None:
-        say(*holdback.passed(log.lines(notes)))
-        notes.clear()
+        say(*holdback.passed(log.lines(session.unread(None))))
 
     try:
-        while not game.ending:
-            game.play(bot, events=_EVENTS_IN_A_BATCH)
+        while not session.game.ending:
+            session.play_on(_EVENTS_IN_A_BATCH)
             catch_up()
     except (RulesError, KeyboardInterrupt) as failure:
         catch_up()
@@ -245,7 +226,7 @@ def _play_with_bots(game: Game, bot: Bot, log: Log, notes: list[Note]) -> None:
         say(lines)
 
 
-def _play_with_people(seats: Seats) -> Game:
+def _play_with_people(seats: Seats) -> None:
     autosave = seats.autosave
     try:
         seats.play()
@@ -253,16 +234,15 @@ def _play_with_people(seats: Seats) -> Game:
         autosave.finish()
         if autosave.problem:
             say(f"{autosave.problem} The game is not saved.", err=True)
-        elif seats.game.ending:
+        elif seats.session.game.ending:
             seats.report_saving()
         elif not isinstance(sys.exception(), RulesError):
             seats.say(f"Saved. To play on: {command('play', '--resume', str(autosave.path))}")
         else:
             say(f"The game up to here is in {autosave.path}.", err=True)
-    if autosave.problem and not seats.game.ending:
+    if autosave.problem and not seats.session.game.ending:
         hint = "Play in a folder that can be written, on a disk that has room."
         raise error("file", "No file could be written, here or in your home folder.", None, hint)
-    return seats.game
 
 
 @click.command()
@@ -280,7 +260,9 @@ def replay(file: Path, against: str | None, detail: bool, as_json: bool) -> None
         if not divergence:
             spans = (span for _, span in save.events)
             code, save = other, evolve(save, events=tuple(zip(events, spans, strict=True)))
-    game = _restored(code, save, tracer := Tracer(takes_notes=not (as_json or against)))
+    session = Session(code, evolve(save, humans=()), [None], records=not (as_json or against))
+    session.restore()
+    game = session.game
     if as_json:
         say_json({**results.game_json(game), "divergence": divergence and diff.story_json(divergence)})
     elif divergence:
@@ -288,7 +270,12 @@ def replay(file: Path, against: str | None, detail: bool, as_json: bool) -> None
     elif against:
         say(f"The game goes the same way under {against}.", *results.game_text(game))
     else:
-        say(_title(code), *Log(code.program, detail=detail).lines(tracer.notes), "", *results.game_text(game))
+        say(
+            _title(code),
+            *Log(code.program, detail=detail).lines(session.unread(None)),
+            "",
+            *results.game_text(game),
+        )
     sys.exit(int(divergence is not None))
 
 

@@ -48,7 +48,7 @@ def evaluate_command(
     """Work out an expression or procedure, and explain it."""
     result = evaluate(find_version(book), Asked(expression, given, example), dice, seed)
     tracer = result.tracer
-    lines, marks = list(Log(tracer.position.code.program).lines(tracer.notes)), tracer.marks
+    lines, marks = list(Log(tracer.position.code.program).lines(tracer.events)), tracer.marks
     if result.left_over:
         say(diagnostics.render(evolve(d, severity="warning") for d in result.left_over.diagnostics), err=True)
     if as_json:

@@ -11,12 +11,12 @@ import click
 from rulelang.analysis.examples import run_examples
 from rulelang.analysis.versions import build, diagnose, other_variants
 from rulelang.books import find_version
-from rulelang.check import Program
-from rulelang.check.charts import Chart
 from rulelang.cli.output import FILE, json_option, load, say, say_file, say_json
 from rulelang.diagnostics import RulesError, error, plural, suggest_or_list
 from rulelang.editing.files import refuse_to_replace, write_whole
 from rulelang.extras import needs_extra
+from rulelang.program import Program
+from rulelang.program.charts import Chart
 from rulelang.report import diagnostics
 from rulelang.report.log import Log
 from rulelang.report.reference import grid_of, rule_text, table_csv, table_text
@@ -40,7 +40,8 @@ def check(book: str, as_json: bool) -> None:
     if as_json:
         say_json({"diagnostics": [diagnostics.as_json(diagnostic) for diagnostic in found]})
     else:
-        say(*[diagnostics.render(found), ""] * bool(found))
+        if found:
+            say(diagnostics.render(found), "")
         say(f"{plural(errors, 'error')}, {plural(len(found) - errors, 'warning')}.")
     sys.exit(int(errors > 0))
 
@@ -63,7 +64,7 @@ def test(book: str, only: str, as_json: bool) -> None:
     for outcome in outcomes:
         if outcome.failure and outcome.tracer:
             example, found = outcome.example, outcome.failure.diagnostics
-            story = list(Log(code.program).lines(outcome.tracer.notes))
+            story = list(Log(code.program).lines(outcome.tracer.events))
             failures.append(
                 {
                     "title": example.name,
@@ -76,8 +77,7 @@ def test(book: str, only: str, as_json: bool) -> None:
                 rule = f" (rule {example.origin.number})" if example.origin.rule else ""
                 say(
                     f'FAILED "{example.name}"{rule}',
-                    *["..."] * (len(story) > _LAST_LINES),
-                    *story[-_LAST_LINES:],
+                    *(["...", *story[-_LAST_LINES:]] if len(story) > _LAST_LINES else story),
                 )
                 say(diagnostics.render(found), "")
     passed = len(outcomes) - len(failures)

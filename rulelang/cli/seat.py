@@ -15,20 +15,16 @@ from rulelang.autosave import Autosave
 from rulelang.cli.output import say
 from rulelang.diagnostics import RulesError, suggest, suggest_or_list
 from rulelang.hexes import Hex
-from rulelang.interpreter import Decision, Tracer
-from rulelang.interpreter.notes import Note
-from rulelang.play.bots import Bot
-from rulelang.play.game import Game
+from rulelang.interpreter import Decision
+from rulelang.interpreter.trace.events import began
 from rulelang.play.places import hexes_called, hexes_in, own_hexes
-from rulelang.play.secrets import discreetly
-from rulelang.play.undo import History
 from rulelang.play.views import Grid, View
 from rulelang.report.hex_text import map_lines
 from rulelang.report.holdback import Holdback
 from rulelang.report.log import Log
 from rulelang.report.reference import rule_text, table_text
 from rulelang.report.text import columns, harmless, width
-from rulelang.report.why import why_text
+from rulelang.session import Session, words_in
 from rulelang.values import Member, Value
 
 _HELP = {
@@ -52,27 +48,19 @@ _CLEAR_SCREEN = "\033[2J\033[3J\033[1;1H"
 class Seats:
     """Plays a game with people at some sides. Each is shown only its own view and log."""
 
-    def __init__(
-        self, game: Game, bot: Bot, history: History, autosave: Autosave, detail: bool, err: bool
-    ) -> None:
-        self.game, self.bot, self.history, self.err = game, bot, history, err
-        self.humans = self.tracer.sides
-        self.logs = {side: Log(game.machine.code.program, side, detail) for side in self.humans}
-        self.read = dict.fromkeys(self.humans, 0)
+    def __init__(self, session: Session, autosave: Autosave, detail: bool, err: bool) -> None:
+        """The session's readers must be its humans."""
+        self.session, self.humans, self.err = session, session.humans, err
+        self.logs = {side: Log(session.code.program, side, detail) for side in self.humans}
         # The rows of each kind, as each side was last told of them.
         self.seen: dict[Member, dict[str, dict[str, list[str]]]] = {}
         self.last: tuple[Member, list[str]] | None = None
         # Who is at the keyboard. When two people take up a saved game, it could be either.
         self.seated: Member | None = None
-        self.is_resumed = game.events > 0
+        self.is_resumed = session.game.events > 0
         self.autosave = autosave
         # Where the players were last told that the game is saved, and whether it was failing.
         self.saving: tuple[Path, bool] | None = None
-
-    @property
-    def tracer(self) -> Tracer:
-        assert self.game.machine.tracer
-        return self.game.machine.tracer
 
     def say(self, *lines: str) -> None:
         say(*lines, err=self.err)
@@ -82,7 +70,7 @@ class Seats:
         decision may be on its way to a hidden place, or the keyboard in other hands."""
         self.say("Type an option's number, or `help`.")
         try:
-            while decision := self.game.play(self.bot, self.humans):
+            while decision := self.session.play_on():
                 if not (self.seat(decision.side) and self.ask(decision)):
                     return
         except RulesError as failure:
@@ -90,22 +78,17 @@ class Seats:
             raise
         self.catch_up(self.seated or self.humans[0])
 
-    def unread(self, side: Member) -> list[Note]:
-        notes = self.tracer.notes[self.read[side] : self.tracer.sealed_from]
-        self.read[side] += len(notes)
-        return notes
-
     def catch_up(self, side: Member) -> bool:
         """Print the side's log. Returns whether a phase has begun since it last looked."""
-        notes = self.unread(side)
-        self.say(*self.logs[side].lines(notes))
-        return any(note.sort == "phase" for note in notes)
+        events = self.session.unread(side)
+        self.say(*self.logs[side].lines(events))
+        return any(began(event, "phase") for event in events)
 
     def show_last_lines(self, failure: RulesError) -> None:
         if not self.seated and len(self.humans) > 1:
             return
         side, holdback = self.seated or self.humans[0], Holdback()
-        self.say(*holdback.passed(self.logs[side].lines(self.unread(side))), *holdback.after(failure))
+        self.say(*holdback.passed(self.logs[side].lines(self.session.unread(side))), *holdback.after(failure))
 
     def seat(self, side: Member) -> bool:
         """Wait until this side's player has the keyboard. Returns False to quit."""
@@ -122,26 +105,27 @@ class Seats:
 
     def ask(self, decision: Decision) -> bool:
         """Returns False to quit."""
-        side, view = decision.side, View(self.game.machine, decision.side)
+        side, session = decision.side, self.session
         is_new_phase = self.catch_up(side)
-        self.say(*self.logs[side].open_headings(self.tracer.depth))
-        with discreetly(self.tracer):
+        self.say(*self.logs[side].open_headings(session.tracer.depth))
+        with session.view(side) as view:
             if is_new_phase or self.last != (side, view.phases):
                 self.look(view, is_brief=True)
-            options = view.options(decision)
-            self.report_saving()
-            self.list_options(view, decision, options)
-        self.last = side, view.phases
-        return self.converse(view, decision, options)
+            self.last = side, view.phases
+        options = session.options()
+        self.report_saving()
+        self.list_options(decision, options)
+        return self.converse(decision, options)
 
-    def converse(self, view: View, decision: Decision, options: list[tuple[Value, str]]) -> bool:
-        is_warned = False
-        while (line := self.input(f"{view.side}>")) is not None:
-            if chosen := _chosen(line, view, options):
-                self.history.remember(self.game)
-                self.game.answer(chosen[0])
+    def converse(self, decision: Decision, options: list[tuple[Value, str]]) -> bool:
+        is_warned, session = False, self.session
+        while (line := self.input(f"{decision.side}>")) is not None:
+            with session.view(decision.side) as view:
+                chosen = _chosen(line, view, options)
+            if chosen:
+                session.choose(chosen[0])
                 return True
-            command, *words = re.findall(r"[^\s(),]+", line) or ["options"]
+            command, *words = words_in(line) or ["options"]
             command = command.casefold()
             if command in _QUIT:
                 self.autosave.finish()
@@ -156,9 +140,11 @@ class Seats:
                 if self.undo():
                     return True
             elif command == "options":
-                self.list_options(view, decision, options)
+                self.list_options(decision, options)
+            elif command == "why":
+                self.say(*session.why(words[1:] if words[:1] == ["not"] else words))
             else:
-                with discreetly(self.tracer):
+                with session.view(decision.side) as view:
                     self.inform(command, words, view, decision)
         return False
 
@@ -187,11 +173,12 @@ class Seats:
             self.say(line.rstrip("\n"))
         return unicodedata.normalize("NFC", line.strip()) if line else None
 
-    def list_options(self, view: View, decision: Decision, options: list[tuple[Value, str]]) -> None:
-        if hexes := hexes_in(view, decision):
-            self.say(*map_lines(view, hexes, decision, shutil.get_terminal_size().columns))
+    def list_options(self, decision: Decision, options: list[tuple[Value, str]]) -> None:
+        with self.session.view(decision.side) as view:
+            if hexes := hexes_in(view, decision):
+                self.say(*map_lines(view, hexes, decision, shutil.get_terminal_size().columns))
         rule = decision.question.origin.number if decision.sort == "choice" else ""
-        self.say("", f"{decision.side}, {view.prompt(decision)}" + (f"  (rule {rule})" if rule else ""))
+        self.say("", f"{decision.side}, {self.session.prompt()}" + (f"  (rule {rule})" if rule else ""))
         if len(options) > _LONG_LIST and all(str(n) == label for n, (_, label) in enumerate(options, 1)):
             self.say(f"  Any number from 1 to {len(options)}.")
             return
@@ -243,21 +230,15 @@ class Seats:
             self.say("This game has no hex map. Try `look`.")
 
     def undo(self) -> bool:
-        earlier = self.history.undo(self.game)
-        if earlier is None:
+        if not self.session.undo():
             self.say("There is nothing to undo: undo stops at a die, a draw, or whatever may tell a secret.")
             return False
-        self.game = earlier
-        self.read = {side: min(count, len(self.tracer.notes)) for side, count in self.read.items()}
         self.say("Undone.")
         return True
 
     def inform(self, command: str, words: list[str], view: View, decision: Decision) -> None:
-        code, name = self.game.machine.code, " ".join(words)
-        if command == "why":
-            words = words[1:] if words[:1] == ["not"] else words
-            self.say(*why_text(view, decision, words))
-        elif command == "look" and not words:
+        code, name = self.session.code, " ".join(words)
+        if command == "look" and not words:
             self.look(view)
         elif command == "look" and (grid := view.kind(name)):
             self.list_grid(grid, grid.rows)

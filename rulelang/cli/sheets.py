@@ -76,7 +76,9 @@ def import_chart(
         text = write_erratum(program, chart, grid, found, name, day, path.parent if path else Path())
     else:
         text = "\n".join([*grid_lines(grid_from(found, Axes(rows, columns, inverted), notes)), ""])
-    say(*notes, *[f"{file} agrees with `{table}`."] * (text is None), err=True)
+    say(*notes, err=True)
+    if text is None:
+        say(f"{file} agrees with `{table}`.", err=True)
     if path and text:
         write_whole(path, harmless(text).encode())
         say(f"Wrote {path}.")

@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from rulelang.analysis.balance import Balance
-from rulelang.analysis.forks import cores
-from rulelang.analysis.simulate import Simulation, Study, Table
+from rulelang.analysis.simulate import Plan, Simulation, Study
 from rulelang.books import find_version
 from rulelang.cli.output import C, T, bot_option, first_seed_option, json_option, say, say_json
 from rulelang.diagnostics import RulesError, error
@@ -62,8 +61,8 @@ def simulate(
 
     Ctrl-C stops, and reports the games that have finished.
     """
-    table = Table(Study((find_version(book),), bot, measures))
-    _run(simulation := Simulation(table, range(seed, seed + games)), jobs, scheduler)
+    study = Study(Plan((find_version(book),), bot, measures))
+    _run(simulation := Simulation(study, range(seed, seed + games)), jobs, scheduler)
     if as_json:
         say_json(simulation_json(simulation))
     else:
@@ -73,8 +72,8 @@ def simulate(
 
 def weigh(comparison: Comparison, bot: str, seeds: range, jobs: int | None, scheduler: str | None) -> Balance:
     programs = comparison.matching.old.program, comparison.matching.new.program
-    table = Table(Study(tuple(program.book.version for program in programs), bot), programs)
-    _run(balance := Balance(table, seeds), jobs, scheduler)
+    study = Study(Plan(tuple(program.book.version for program in programs), bot), programs)
+    _run(balance := Balance(study, seeds), jobs, scheduler)
     return balance
 
 
@@ -91,11 +90,11 @@ def _run(simulation: Simulation, jobs: int | None, scheduler: str | None) -> Non
     if scheduler is None:
         from rulelang.analysis.workers import play_locally
 
-        stream = play_locally(simulation.table, simulation.seeds, jobs or cores())
+        stream = play_locally(simulation.study, simulation.seeds, jobs)
     else:
         from rulelang.analysis.cluster import play_on_cluster
 
-        stream = play_on_cluster(simulation.table, simulation.seeds, scheduler)
+        stream = play_on_cluster(simulation.study, simulation.seeds, scheduler)
     try:
         with _Interrupts() as interrupts, closing(stream), _bar(len(simulation.seeds)) as advance:
             while games := interrupts.allowed_in(stream):

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from rulelang.report.text import width
 from rulelang.syntax.builder import RULER, split_row
 
-# A last column wider than this holds long lists, and its closing bars would be off the screen.
+# A last column wider than this holds long lists, and its closing prohibitions would be off the screen.
 _WIDEST_LAST = 60
 
 
@@ -52,5 +52,5 @@ def _ruler(cells: Sequence[str], widths: Sequence[int]) -> str:
     pieces = []
     for cell, room in zip([*cells, *[""] * len(widths)], widths or [1], strict=False):
         left, right = (":" if end == ":" else "-" for end in (cell.strip()[:1], cell.strip()[-1:]))
-        pieces.append(left + "-" * max(room, 2 * (":" in cell)) + right)
+        pieces.append(left + "-" * max(room, 2 if ":" in cell else 0) + right)
     return f"|{'|'.join(pieces)}|"

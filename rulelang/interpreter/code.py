@@ -1,35 +1,49 @@
-"""A program's compiled form. Each function and routine is compiled when it is first called."""
+"""A program that is ready to run. Each function and routine is compiled when it is first called."""
 
 from __future__ import annotations
 
-import ast
-import traceback
-import warnings
+import copy
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import Any
 
 from attrs import evolve
 
 from rulelang import limits
-from rulelang.check import ir
-from rulelang.check import types as t
-from rulelang.check.program import Action, Function, Hide, Program, Routine, Store
 from rulelang.diagnostics import RulesError, Span, error
-from rulelang.interpreter import lower
-from rulelang.interpreter.costs import Costs
-from rulelang.interpreter.memory import Compiled, Memory, Mode, fixed_value, is_fixed, remembering_traced
-from rulelang.interpreter.position import STEP, Cells, Position
-from rulelang.interpreter.requests import Block
+from rulelang.interpreter import decisions, dice, settling  # noqa: F401 (they fill in the own blocks)
+from rulelang.interpreter.frames import Runner
+from rulelang.interpreter.memory import Compiled, Memory, Mode
+from rulelang.interpreter.offers import Legality
+from rulelang.interpreter.own_blocks import FIRST_BLOCKS, OWN_BLOCKS
+from rulelang.interpreter.position import Cells, Position, too_deep
+from rulelang.interpreter.python.compiler import Compiler
+from rulelang.interpreter.python.namespace import Probe
+from rulelang.lower import Lowerer
+from rulelang.lower.blocks import BlockId, LoweredRoutine, block_id, routine_id
+from rulelang.program import Program, ir
+from rulelang.program import types as t
+from rulelang.program.declarations import Action, Function, Hide, Routine, Store
+from rulelang.program.operations import Op
 from rulelang.values import Value
 
-_FILE = "<rules>"
-# Is given each value of one expression, and gives it back. A search can steer by what these see.
-Probe = Callable[[Value], Value]
-# Of an action: the lists of its parameters, the clauses that each number of them is tested by, and the
-# slot that remembers the verdicts.
-_Legality = tuple[list[Compiled], list[Compiled | None], int | None]
+# Gives another body for a routine, with the same meaning.
+Rewrite = Callable[[Routine], ir.Body]
+
+if _missing := [op.name for op in Op if op.stops and op not in FIRST_BLOCKS]:
+    raise ImportError(f"The machine has no routine for {', '.join(_missing)}.")
+
+
+class _Runners(dict[BlockId, Runner]):
+    """The blocks of one mode."""
+
+    def __init__(self, compile_routine_of: Callable[[BlockId], dict[BlockId, Runner]]) -> None:
+        super().__init__(OWN_BLOCKS)
+        self.compile_routine_of = compile_routine_of
+
+    def __missing__(self, block: BlockId) -> Runner:
+        self.update(runners := self.compile_routine_of(block))
+        return runners[block]
 
 
 class Code:
@@ -38,26 +52,39 @@ class Code:
         if not program.loads:
             raise RulesError(*(d for d in program.diagnostics if d.is_fatal))
         limits.make_room()
-        self.program, self.probes = program, probes or {}
-        self.memory, self.costs = Memory(program), Costs()
-        self.changing = [store.index for store in program.stores if not (store.kind and is_fixed(store))]
+        self.program, self.memory = program, Memory(program)
+        self.changing = [store.index for store in program.stores if not (store.kind and store.is_fixed)]
         self.defaults: list[Value] = [store.empty for store in program.stores]
         deleted = {kind for kind in program.kinds.values() if kind.is_deleted}
-        # The stores whose lists and optionals may have to drop a deleted thing, and of which kinds.
-        self.droppers = {
+        self.deletable_in = {
             store: kinds
             for store in program.stores
             if store.type
             and not isinstance(store.type, t.Kind)
             and (kinds := t.kinds_in(store.type) & deleted)
         }
-        self._namespace: dict[str, Any] = {"__builtins__": {}}
-        self._names: dict[object, str] = {}
-        self._ready: dict[object, Compiled] = {}
-        self._actions: dict[object, _Legality] = {}
-        self._set_by: list[ast.stmt] = []
-        self._parts = 0
-        self._places: list[Span] = []
+        self.sizes: dict[int, tuple[int, Value]] = {}
+        self._lowerer, self._compiler = Lowerer(program), Compiler(self, probes or {})
+        self._functions: dict[tuple[Function, Mode], Compiled] = {}
+        self._actions: dict[tuple[Action, Mode], Legality] = {}
+        self._routines = {routine.id: routine for routine in program.routines}
+        self._entries: dict[Routine, BlockId] = {}
+        self._rewritten: dict[Rewrite, Code] = {}
+        self._use_bodies(lambda routine: routine.body)
+
+    def _use_bodies(self, body_of: Rewrite) -> None:
+        self._body_of = body_of
+        self._lowered: dict[str, LoweredRoutine] = {}
+        self._places: dict[BlockId, Span] = {}
+        self.plain_runners = _Runners(lambda block: self._compile(block, Mode.PLAIN))
+        self.traced_runners = _Runners(lambda block: self._compile(block, Mode.TRACED))
+
+    def rewritten(self, rewrite: Rewrite) -> Code:
+        """With other bodies for its routines, and so with other blocks. The functions are shared."""
+        if rewrite not in self._rewritten:
+            other = self._rewritten[rewrite] = copy.copy(self)
+            other._use_bodies(rewrite)
+        return self._rewritten[rewrite]
 
     @cached_property
     def start(self) -> Position:
@@ -80,7 +107,6 @@ class Code:
 
     @property
     def has_started(self) -> bool:
-        """Whether the defaults have all been worked out."""
         return "start" in self.__dict__
 
     @cached_property
@@ -89,52 +115,33 @@ class Code:
         return self.start.copy()
 
     def folded(self, function: Function) -> ir.Const | None:
-        """The value of a constant that is the same all game, if it can be worked out now."""
-        if (literal := fixed_value(function)) or function.sort != "const" or function.may_read_hidden:
-            return literal
-        if self.has_started and all(is_fixed(store) for store in function.reads):
+        if function.literal or function.sort != "const" or function.may_read_hidden:
+            return function.literal
+        if self.has_started and all(store.is_fixed for store in function.reads):
             with suppress(RulesError, RecursionError):  # Play will report it, if play needs it.
                 value = self.function(function, Mode.PLAIN)(self._folding.cells)
                 return ir.Const(function.span, function.type or t.UNKNOWN, value)
         return None
 
-    def constant(self, value: object) -> str:
-        name = self._names.setdefault(id(value), f"k{len(self._names)}")
-        self._namespace[name] = value
-        return name
-
-    def place(self, span: Span) -> int:
-        if not self._places or self._places[-1] is not span:
-            self._places.append(span)
-        return len(self._places)
-
     def function(self, function: Function, mode: Mode) -> Compiled:
-        """Call it with a position's cells, then its arguments."""
-        if ready := self._ready.get((function, mode)):
+        if ready := self._functions.get((function, mode)):
             return ready
-        if mode is not _needed(function, mode):
+        if mode is not mode.needed_for(function):
             run = self.function(function, Mode.PLAIN)
         else:
-            name = self.function_name(function, mode)
             with _compiling(function.span):
-                self._define([lower.lower_function(self, mode, function, name)])
-            run = _counting_depth(self._namespace[name]) if function.is_recursive else self._namespace[name]
-            if mode is Mode.TRACED and function.is_unlogged:
-                run = _unlogged(run)
-            if mode is Mode.TRACED and (slot := self.memory.slots.get((function, mode))):
-                run = remembering_traced(run, slot, function.explains)
-            self._namespace[name] = run
-        self._ready[function, mode] = run
+                run = self._compiler.function(self._lowerer.function(function), mode)
+        self._functions[function, mode] = run
         return run
 
-    def action(self, action: Action, mode: Mode) -> _Legality:
+    def action(self, action: Action, mode: Mode) -> Legality:
         legality = self._actions.get((action, mode))
         if legality is None:
             lists = [self.function(pick.options, mode) for pick in action.picks]
-            bars = [self.function(bar, mode) if bar else None for bar in action.bars]
-            is_worth_it = mode is Mode.PLAIN and (any(bars) or len(lists) > 1)
-            slot = self.memory.slots[action, mode] if is_worth_it else None
-            legality = self._actions[action, mode] = lists, bars, slot
+            tests = [self.function(test, mode) if test else None for test in action.prohibitions]
+            is_worth_remembering = mode is Mode.PLAIN and (any(tests) or len(lists) > 1)
+            slot = self.memory.slots[action, mode] if is_worth_remembering else None
+            legality = self._actions[action, mode] = Legality(lists, tests, slot)
         return legality
 
     @cached_property
@@ -147,58 +154,32 @@ class Code:
             if s.hides
         }
 
-    @cached_property
-    def can_settle(self) -> bool:
-        return bool(self.program.watches or self.program.invariants)
+    def entry(self, routine: Routine) -> BlockId:
+        if routine not in self._entries:
+            self._routines[routine.id], self._entries[routine] = routine, block_id(routine)
+        return self._entries[routine]
 
-    def routine(self, routine: Routine, mode: Mode) -> Block:
-        """Its first block."""
-        if ready := self._ready.get((routine, mode)):
-            return ready
-        name = self.routine_name(routine, mode)
-        with _compiling(routine.span):
-            self._define(lower.lower_routine(self, mode, routine, name))
-        self._ready[routine, mode] = self._namespace[name]
-        return self._ready[routine, mode]
+    def place_of(self, block: BlockId) -> Span | None:
+        """Where in the book a block that has run takes up; None for the machine's own."""
+        return self._places.get(block)
 
-    def function_name(self, function: Function, mode: Mode) -> str:
-        mode = _needed(function, mode)
-        return self._name((function, mode), lambda: self.function(function, mode))
+    def _routine_of(self, block: BlockId) -> LoweredRoutine:
+        routine = self._routines[routine_id(block)]
+        if routine.id not in self._lowered:
+            with _compiling(routine.span):
+                lowered = self._lowered[routine.id] = self._lowerer.routine(routine, self._body_of(routine))
+            self._places |= {block.id: block.span for block in lowered.blocks}
+        return self._lowered[routine.id]
 
-    def routine_name(self, routine: Routine, mode: Mode) -> str:
-        return self._name((routine, mode), lambda: self.routine(routine, mode))
-
-    def _name(self, key: object, compile_it: Callable[[], Compiled]) -> str:
-        if key not in self._names:
-            self._names[key] = name = f"f{len(self._names)}"
-            self._namespace[name] = lambda *args: compile_it()(*args)
-        return self._names[key]
-
-    def set_by(self, function: ast.FunctionDef) -> str:
-        """Name a part of what is being compiled, to be defined along with it."""
-        self._parts += 1
-        function.name = f"p{self._parts}"
-        self._set_by.append(function)
-        return function.name
-
-    def _define(self, functions: list[ast.stmt]) -> None:
-        functions, self._set_by = functions + self._set_by, []
-        for function in functions:
-            _spread_lines(function, function.lineno)
-        with warnings.catch_warnings():  # Such as Python's opinion of `1 is None`.
-            warnings.simplefilter("ignore", SyntaxWarning)
-            exec(compile(ast.Module(functions, []), _FILE, "exec"), self._namespace)
-
-    def place_of(self, block: Block) -> Span | None:
-        """Where in the book a block resumes; None for the machine's own."""
-        source = block.__code__
-        return self._places[source.co_firstlineno - 1] if source.co_filename == _FILE else None
+    def _compile(self, block: BlockId, mode: Mode) -> dict[BlockId, Runner]:
+        lowered = self._routine_of(block)
+        with _compiling(lowered.routine.span):
+            return self._compiler.routine(lowered, mode)
 
     def locate(self, failure: RulesError | RecursionError, otherwise: Span | None) -> RulesError:
         """The failure, placed at the innermost part of the book that was running. A library is not
         the editor's to mend, so the line that called it comes first if there is one."""
-        frames = traceback.walk_tb(failure.__traceback__)
-        places = [self._places[line - 1] for frame, line in frames if frame.f_globals is self._namespace]
+        places = self._compiler.namespace.places_in(failure)
         own = [place for place in places if not self.program.book.is_in_library(place)]
         span = (own or places)[-1] if places else otherwise
         inner = ((places[-1], "in the library"),) if own and places[-1] != span else ()
@@ -217,57 +198,9 @@ class Code:
 
 @contextmanager
 def _compiling(span: Span | None) -> Iterator[None]:
-    """Thousands of branches are flat in a book, but nested in Python's tree."""
+    """Thousands of branches are flat in a book, but nested in blocks and in Python's tree."""
     try:
         yield
     except RecursionError:
         message = "This has too many branches, or is nested too deeply."
         raise error("limit", message, span, "Use a table, or split it into parts.") from None
-
-
-def _spread_lines(node: ast.AST, line: int) -> None:
-    """As `ast.fix_missing_locations`, which would take a third of all the time spent compiling."""
-    fields = node.__dict__
-    line = fields.get("lineno", line)
-    for value in fields.values():
-        for child in value if type(value) is list else (value,):
-            if isinstance(child, ast.AST) and not isinstance(child, ast.expr_context):
-                _spread_lines(child, line)
-    fields["lineno"] = fields["end_lineno"] = line
-    fields["col_offset"] = fields["end_col_offset"] = 0
-
-
-def _needed(function: Function, mode: Mode) -> Mode:
-    is_same = mode is Mode.MERGING or (mode is Mode.VEILED and not function.may_read_hidden)
-    return Mode.PLAIN if is_same else mode
-
-
-def too_deep() -> RulesError:
-    message = f"Calls are nested more than {limits.CALL_DEPTH:,} deep."
-    return error("limit", message, None, "Look for a procedure, def or trigger that keeps calling itself.")
-
-
-def _unlogged(run: Compiled) -> Compiled:
-    def quiet(cells: Cells, *args: Value) -> Value:
-        tracer = cells[-1].tracer
-        tracer.unlogged += 1
-        value = run(cells, *args)
-        tracer.unlogged -= 1
-        return value
-
-    return quiet
-
-
-def _counting_depth(run: Compiled) -> Compiled:
-    def counted(cells: Cells, *args: Value) -> Value:
-        position = cells[-1]
-        if position.depth >= limits.CALL_DEPTH:
-            raise too_deep()
-        position.spend(STEP)
-        position.depth += 1
-        try:
-            return run(cells, *args)
-        finally:
-            position.depth -= 1
-
-    return counted

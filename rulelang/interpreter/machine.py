@@ -2,49 +2,23 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
-
 from rulelang import limits
-from rulelang.check.program import OUTCOME, PAUSED, PHASES, SECRECY, Routine
 from rulelang.diagnostics import RulesError, Span, error
-from rulelang.interpreter.code import Code, too_deep
-from rulelang.interpreter.position import STEP
-from rulelang.interpreter.requests import (
-    ASK,
-    CALL,
-    JUMP,
-    RETURN,
-    Block,
-    Decision,
-    Draw,
-    Ending,
-    Finished,
-    Request,
-    Roll,
-    made,
-)
-from rulelang.interpreter.runtime import ENDED
-from rulelang.interpreter.tracer import PER_LINE, Tracer
+from rulelang.interpreter.code import Code
+from rulelang.interpreter.frames import Call, End, Frame, Jump, Return, Wait
+from rulelang.interpreter.operations import ENDED
+from rulelang.interpreter.position import too_deep
+from rulelang.interpreter.requests import Decision, Draw, Finished, Request, Roll
+from rulelang.interpreter.trace.tracer import CLEAN, Tracer
+from rulelang.lower.blocks import BlockId
+from rulelang.program import prices
+from rulelang.program.declarations import OUTCOME, PAUSED, PHASES, SECRECY, Routine
 from rulelang.values import Value, show
 
-_PER_JUMP, _FULL_TANK = STEP // 2, limits.STEPS * STEP
-_PER_OPTION = 2 * STEP
-_FUEL_FOR_A_GAME = limits.GAME_STEPS * STEP
-
-
-class Frame(NamedTuple):
-    """Where to go on. Frames never change, so copies of a machine share them."""
-
-    block: Block
-    locals: tuple[Value, ...]
-    parent: Any
-    depth: int
-
-
-def _outermost(frame: Any) -> Frame:
-    while frame[2] is not None:
-        frame = frame[2]
-    return Frame(*frame)
+_FULL_TANK = limits.STEPS * prices.STEP
+_FUEL_FOR_A_GAME = limits.GAME_STEPS * prices.STEP
+# A trigger takes two frames.
+_DEEPEST = 2 * limits.CALL_DEPTH
 
 
 def _not_an_option(value: Value) -> ValueError:
@@ -67,7 +41,7 @@ class Machine:
     def __init__(
         self, code: Code, routine: Routine, tracer: Tracer | None = None, checks_invariants: bool = False
     ) -> None:
-        self.code = code
+        self.code, self.tracer = code, tracer
         self.position = code.start.copy()
         self.position.checks_invariants = checks_invariants
         self.decisions = self._fuel_used = 0
@@ -75,12 +49,18 @@ class Machine:
             tracer.attach(self.position)
         self.call(routine)
 
+    def trace(self, tracer: Tracer) -> None:
+        """From here on. The tracer can keep no secrets, since it has not seen what the locals came from."""
+        assert not tracer.sides
+        self.tracer = tracer
+        tracer.attach(self.position)
+
     def call(self, routine: Routine, args: tuple[Value, ...] = ()) -> None:
         """Drop what was running, and start a routine in the position as it now is."""
         self.routine = routine
         if self.tracer:
-            self.tracer.pass_on(*[frozenset()] * len(args))
-        self.resume(Frame(self.code.routine(routine, self.position.mode), args, None, 0), None)
+            self.tracer.pass_on(*[CLEAN] * len(args))
+        self.resume(Frame(self.code.entry(routine), args), None)
 
     def resume(self, frame: Frame, value: Value) -> None:
         """Go on from a frame, trusting that the position and the value suit it."""
@@ -90,22 +70,26 @@ class Machine:
     def pause(self, waiting_for: str) -> None:
         """Leave the game that an example is playing, and go on with the example."""
         self.position.put(self.code.program.stores[PAUSED], None, waiting_for)
-        self.resume(_outermost(self.frame), ENDED)
-
-    @property
-    def tracer(self) -> Tracer | None:
-        return self.position.tracer
+        self.resume(self.frame.outermost, ENDED)
 
     @property
     def has_ended(self) -> bool:
         return self.position.cells[OUTCOME][0] is not None
 
     def copy(self) -> Machine:
+        other = self.untraced()
+        if self.tracer:
+            other.tracer = self.tracer.copy_to(other.position)
+        return other
+
+    def untraced(self, code: Code | None = None) -> Machine:
+        """A copy that plays on at full speed. With other `code` for the same program, it must start
+        afresh with `call`, since that has other blocks."""
         other = object.__new__(Machine)
         other.__dict__.update(self.__dict__)
-        other.position = self.position.copy()
-        if self.tracer:
-            self.tracer.copy_to(other.position)
+        other.position, other.tracer = self.position.copy(), None
+        if code:
+            other.code = other.position.code = code
         return other
 
     def answer(self, value: Value) -> None:
@@ -115,86 +99,88 @@ class Machine:
             if value not in (options := request.options):
                 raise _not_an_option(value)
             self.decisions += 1
-            self._fuel_used += _FULL_TANK - position.fuel + _PER_OPTION * len(options)
+            self._fuel_used += _FULL_TANK - position.fuel + prices.OPTION * len(options)
             if self.decisions > limits.DECISIONS:
                 raise _endless(f"{limits.DECISIONS:,} decisions", request)
             if position.effects > limits.EFFECTS:
                 raise _endless(f"{limits.EFFECTS:,} calls, dice and changes", request)
-            lines = 0
-            if position.tracer:
-                lines = position.tracer.lines
-                position.tracer.answered(request)
-            if self._fuel_used - lines * PER_LINE > _FUEL_FOR_A_GAME:  # The log has a limit of its own.
+            events = 0
+            if self.tracer:
+                events = self.tracer.count
+                self.tracer.answered(request)
+            if self._fuel_used - events * prices.EVENT > _FUEL_FOR_A_GAME:  # The log has a limit of its own.
                 raise _endless(f"{limits.GAME_STEPS:,} steps", request)
-            if lines > limits.LOG_LINES:
+            if events > limits.LOG_LINES:
                 raise _endless(f"{limits.LOG_LINES:,} lines of its log", request)
             position.fuel = _FULL_TANK
-            position.sealer = request.side if position.cells[SECRECY][0] else None
+            position.secret_actor = request.side if position.cells[SECRECY][0] else None
         elif type(request) is Roll:
             if len(value) != request.count or not all(1 <= face <= request.sides for face in value):
                 raise ValueError(f"{value} is not a roll of {request.count}d{request.sides}")
-            position.fuel -= request.count * STEP
+            position.fuel -= request.count * prices.DIE
             position.effects += request.count
         elif type(request) is Draw:
             if value not in request.options:
                 raise _not_an_option(value)
-            position.fuel -= _PER_OPTION * len(request.options)
+            position.fuel -= prices.OPTION * len(request.options)
         elif isinstance(request, Finished):
             raise ValueError("the machine has finished")
         self.request = self._run(value)
 
-    def _run(self, value: Value) -> Request:
-        position = self.position
-        cells = position.cells
-        block, locals, parent, depth = self.frame
+    def _run(self, given: Value) -> Request:
+        position, tracer, frame = self.position, self.tracer, self.frame
+        cells, runners = position.cells, self.code.traced_runners if tracer else self.code.plain_runners
+        block, locals, caller, depth = frame.block, frame.locals, frame.caller, frame.depth
+        if tracer:
+            tracer.kept = frame.taints
         try:
             while True:
-                instruction, onward, locals, payload = block(cells, value, *locals)
-                if instruction == ASK:
-                    self.frame = made(Frame, (onward, locals, parent, depth))
-                    request: Request = payload
-                    return request
-                if instruction == CALL:
+                step = runners[block](cells, given, *locals)
+                if type(step) is Wait:
+                    self.frame = Frame(step.onward, step.locals, caller, depth)
+                    return step.request
+                if type(step) is Call:
+                    caller = Frame(step.onward, step.locals, caller, depth, tracer.kept if tracer else ())
+                    block, locals, given = step.callee, step.args, None
                     depth += 1
                     position.effects += 1
-                    parent = (onward, locals, parent, depth - 1)
-                    block, locals = payload
-                    value = None
-                    if depth > 2 * limits.CALL_DEPTH:  # A trigger takes two frames.
+                    if depth > _DEEPEST:
                         raise too_deep()
-                elif instruction == JUMP:
-                    block = onward
-                elif instruction == RETURN:
-                    if parent is None:
-                        return self._finished(payload)
-                    value = payload
-                    block, locals, parent, depth = parent
-                    continue
+                elif type(step) is Jump:
+                    block, locals = step.block, step.locals
                 else:
-                    ending = self._end(*payload)
-                    if self.routine.sort != "example" or parent is None:
-                        return Finished(ending.label, ending)
-                    block, locals, parent, depth = _outermost(parent)
-                    value = ENDED
-                position.fuel -= _PER_JUMP
+                    if type(step) is Return:
+                        if caller is None:
+                            return self._finished(step.value)
+                        frame, given = caller, step.value
+                    else:
+                        assert isinstance(step, End)
+                        self._end(step)
+                        if self.routine.sort != "example" or caller is None:
+                            return Finished(step.ending.label, step.ending)
+                        frame, given = caller.outermost, ENDED
+                    block, locals, caller, depth = frame.block, frame.locals, frame.caller, frame.depth
+                    if tracer:
+                        tracer.kept = frame.taints
+                    continue
+                position.fuel -= prices.BLOCK
                 if position.fuel < 0:
                     position.spend(0)
         except (RulesError, RecursionError) as failure:
-            raise self.code.locate(failure, self._place(block, parent)) from None
+            raise self.code.locate(failure, self._place(block, caller)) from None
 
-    def _place(self, block: Block, parent: Any) -> Span | None:
-        while not (span := self.code.place_of(block)) and parent:
-            block, _, parent, _ = parent
+    def _place(self, block: BlockId, caller: Frame | None) -> Span | None:
+        while not (span := self.code.place_of(block)) and caller:
+            block, caller = caller.block, caller.caller
         return span
 
-    def _end(self, label: str, winner: Value, origin: Value) -> Ending:
-        position, ending = self.position, Ending(label, winner)
-        position.put(self.code.program.stores[OUTCOME], None, ending)
+    def _end(self, step: End) -> None:
+        position = self.position
+        position.put(self.code.program.stores[OUTCOME], None, step.ending)
         position.note(PHASES, ())
         position.keep_secrets(-position.cells[SECRECY][0])
-        if position.tracer:
-            position.tracer.ended(origin, ending)
-        return ending
+        if self.tracer:
+            self.tracer.ended(step.origin, step.ending)
 
     def _finished(self, value: Value) -> Finished:
         if self.routine is self.code.program.game:

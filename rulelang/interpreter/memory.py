@@ -12,10 +12,9 @@ from collections.abc import Callable, Iterable
 from enum import Enum
 from typing import Any
 
-from rulelang.check import ir
-from rulelang.check import types as t
-from rulelang.check.effects import action_functions
-from rulelang.check.program import Function, Program, Store
+from rulelang.program import prices
+from rulelang.program import types as t
+from rulelang.program.declarations import Function, Program, Store
 from rulelang.values import Thing, Value
 
 Compiled = Callable[..., Value]
@@ -29,16 +28,14 @@ class Mode(Enum):
     PLAIN = "plain"
     # Tells a tracer what it does and reads.
     TRACED = "traced"
-    # Stops at the first thing that the position's viewer may not see.
+    # Only for functions. Stops at the first thing that the position's viewer may not see.
     VEILED = "veiled"
-    # Routines in the form that `merging` gives them, for exact odds. Functions are plain.
-    MERGING = "merging"
 
     __hash__ = object.__hash__
 
-
-def is_fixed(store: Store) -> bool:
-    return not (store.changes or (store.kind and store.kind.is_created))
+    def needed_for(self, function: Function) -> Mode:
+        """A function that can meet nothing hidden is the same veiled as plain."""
+        return Mode.PLAIN if self is Mode.VEILED and not function.may_read_hidden else self
 
 
 class Memory:
@@ -67,7 +64,7 @@ class Memory:
                         deciding = (read for hide in store.hides for read in hide.viewers.reads)
                         self._add((store, Mode.VEILED), (kind.living, *deciding))
         for action in program.actions:
-            legality = {store for function in action_functions(action) for store in function.reads}
+            legality = {store for function in action.functions for store in function.reads}
             self._add((action, Mode.PLAIN), legality)
             scoring = {store for tactics in action.tactics for tactic in tactics for store in tactic.reads}
             self._add((action, Mode.VEILED), legality | scoring | hiding)
@@ -76,7 +73,7 @@ class Memory:
         slot = self.slots[subject] = self.first + len(self.fresh)
         for store in reads:
             self.readers[store.index].add(slot)
-            can_share = can_share and is_fixed(store)
+            can_share = can_share and store.is_fixed
         self.fresh.append({} if can_share else None)
         return slot
 
@@ -93,40 +90,8 @@ def results_in(cells: list[Any], slot: int) -> Results:
 
 def _is_worth_remembering(function: Function) -> bool:
     if function.sort in ("const", "hide", "invariant"):
-        return fixed_value(function) is None
+        return function.literal is None
     return function.has_loop or function.is_recursive
-
-
-def fixed_value(function: Function) -> ir.Const | None:
-    """The value of a function that is only a literal."""
-    match function.body:
-        case (ir.Return(value=ir.Const() as value),) if not function.params:
-            return value
-    return None
-
-
-def remembering_traced(run: Compiled, slot: int, explains: bool) -> Compiled:
-    """In the other modes, `lower` compiles the memory into the function itself."""
-
-    def remembered(cells: list[Any], *args: Value) -> Value:
-        tracer = cells[-1].tracer
-        if explains and not tracer.muted:
-            if not tracer.surveys:
-                return run(cells, *args)
-            if (slot, args) not in tracer.surveyed:
-                tracer.surveyed[slot, args] = run(cells, *args), tracer.taint
-            value, taint = tracer.surveyed[slot, args]
-            return tracer.use(taint, value)
-        found = (cells[slot] or {}).get(args)
-        if found is None:
-            outer = tracer.set_aside()
-            found = results_in(cells, slot)[args] = run(cells, *args), tracer.taint
-            tracer.taint = outer
-        if found[1]:
-            tracer.taint |= found[1]
-        return found[0]
-
-    return remembered
 
 
 def having(cells: list[Any], slot: int, store: Store, value: Value) -> tuple[Thing, ...]:
@@ -136,7 +101,7 @@ def having(cells: list[Any], slot: int, store: Store, value: Value) -> tuple[Thi
         assert store.kind
         index, column = results_in(cells, slot), cells[store.index]
         living = cells[store.kind.living.index][0]
-        cells[-1].spend(5 * len(living))
+        cells[-1].spend(prices.ITEM_INDEXED * len(living))
         groups: dict[Value, list[Thing]] = {}
         for thing in living:
             groups.setdefault(column[thing.index], []).append(thing)

@@ -5,20 +5,30 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
+from typing import NamedTuple
 
 from rulelang import limits
-from rulelang.check import types as t
-from rulelang.check.program import Action, Clause, Routine
 from rulelang.diagnostics import error
-from rulelang.interpreter.costs import TOLL
-from rulelang.interpreter.memory import Mode, results_in
+from rulelang.interpreter.memory import Compiled, Mode, results_in
 from rulelang.interpreter.position import Cells
+from rulelang.program import prices
+from rulelang.program import types as t
+from rulelang.program.declarations import Action, Clause, Routine
 from rulelang.values import Member, Value, show
 
 # The actor, then the picks so far.
 Args = tuple[Value, ...]
 # Too few to have many groups.
 _FEW = 6
+
+
+class Legality(NamedTuple):
+    """The compiled functions of an action."""
+
+    lists: list[Compiled]
+    prohibitions: list[Compiled | None]
+    # Of the memory that keeps its verdicts, if one does.
+    slot: int | None
 
 
 def distinct(cells: Cells, items: tuple[Value, ...], type: t.Type) -> tuple[Value, ...]:
@@ -44,11 +54,11 @@ def _tell_apart(options: tuple[Value, ...]) -> None:
 class Search:
     """Looks through the picks of one action in one position."""
 
-    __slots__ = ("action", "bars", "cells", "known", "lists")
+    __slots__ = ("action", "cells", "known", "lists", "prohibitions")
 
     def __init__(self, cells: Cells, mode: Mode, action: Action) -> None:
         self.cells, self.action = cells, action
-        self.lists, self.bars, slot = cells[-1].code.action(action, mode)
+        self.lists, self.prohibitions, slot = cells[-1].code.action(action, mode)
         # Whether each actor, with or without a first pick, can finish. Other modes must see the rules run.
         self.known = results_in(cells, slot) if slot else None
 
@@ -57,13 +67,13 @@ class Search:
         items: tuple[Value, ...] = self.lists[len(args) - 1](self.cells, *args)
         return items
 
-    def barred(self, args: Args) -> Clause | None:
+    def forbidding(self, args: Args) -> Clause | None:
         """Tests only the clauses that needed the last of these."""
         if len(args) == 1 and self.action.side not in (None, args[0]):
             action = self.action
             return Clause(action.name, "by", action.routine.origin, "list", f"only {action.side} may do it")
-        bar = self.bars[len(args) - 1]
-        clause: Clause | None = bar(self.cells, *args) if bar else None
+        test = self.prohibitions[len(args) - 1]
+        clause: Clause | None = test(self.cells, *args) if test else None
         return clause
 
     def can_finish(self, args: Args) -> bool:
@@ -78,17 +88,17 @@ class Search:
         made, cells = len(args) - 1, self.cells
         if not made and self.action.side not in (None, args[0]):
             return False
-        if (bar := self.bars[made]) and bar(cells, *args):
+        if (forbids := self.prohibitions[made]) and forbids(cells, *args):
             return False
         if made == len(self.lists):
             return True
         items = self.lists[made](cells, *args)
-        if made or len(items) > TOLL:  # Like a loop, a parameter pays for its rounds.
-            cells[-1].spend(len(items))
+        if made or len(items) > prices.WORTH_PAYING:  # Like a loop, a parameter pays for its rounds.
+            cells[-1].spend(len(items) * prices.ITEM_VISITED)
         values = self.groups(items, ()) if self.action.picks[made].is_group else items
         if made + 1 < len(self.lists):
             return any(self.can_finish((*args, value)) for value in values)
-        if not (last := self.bars[-1]):
+        if not (last := self.prohibitions[-1]):
             return bool(items)
         for value in values:  # noqa: SIM110 (a generator would double the time)
             if not last(cells, *args, value):
@@ -121,12 +131,12 @@ class Search:
                     "limit", message, self.action.routine.span, "Leave what is illegal out of `some(...)`."
                 )
             if len(items) > _FEW:
-                self.cells[-1].spend(len(items))
+                self.cells[-1].spend(len(items) * prices.ITEM_VISITED)
             yield tuple(filter(held.union(extra).__contains__, items)) if first else extra
 
     def obstacles(self, args: Args) -> Iterator[str]:
         """In words, what stops each way of finishing these picks."""
-        if clause := self.barred(args):
+        if clause := self.forbidding(args):
             yield reason(clause)
         elif len(args) <= len(self.lists):
             pick, items = self.action.picks[len(args) - 1], self.listed(args)
@@ -138,23 +148,27 @@ class Search:
     def refusal(self, args: Args) -> Clause | None:
         """The first clause against these picks, which need not be all of them."""
         for count, (pick, value) in enumerate(zip(self.action.picks, args[1:], strict=False), 1):
-            if clause := self.barred(args[:count]):
+            if clause := self.forbidding(args[:count]):
                 return clause
             items = self.listed(args[:count])
             members = value if pick.is_group else (value,)
             if not members or len(set(members)) < len(members) or not all(x in items for x in members):
                 return pick.clause
-        return self.barred(args)
+        return self.forbidding(args)
 
 
 def legal_picks(cells: Cells, mode: Mode, action: Action, args: Args) -> tuple[Value, ...]:
-    lists, bars, _ = cells[-1].code.action(action, mode)
+    lists, prohibitions, _ = cells[-1].code.action(action, mode)
     items: tuple[Value, ...] = lists[len(args) - 1](cells, *args)
-    cells[-1].spend(len(items))
+    cells[-1].spend(len(items) * prices.ITEM_VISITED)
     if len(args) < len(lists):
         search = Search(cells, mode, action)
         return tuple([value for value in items if search.can_finish((*args, value))])
-    return tuple([value for value in items if not last(cells, *args, value)]) if (last := bars[-1]) else items
+    return (
+        tuple([value for value in items if not last(cells, *args, value)])
+        if (last := prohibitions[-1])
+        else items
+    )
 
 
 def legal_actions(cells: Cells, mode: Mode, phase: Routine, side: Member) -> list[Action]:
@@ -163,8 +177,8 @@ def legal_actions(cells: Cells, mode: Mode, phase: Routine, side: Member) -> lis
     for action in phase.actions:
         if action.side is not side and action.side:
             continue
-        lists, bars, _ = cells[-1].code.action(action, mode)
-        is_free = len(lists) == 1 and not (bars[0] or bars[1])
+        lists, prohibitions, _ = cells[-1].code.action(action, mode)
+        is_free = len(lists) == 1 and not (prohibitions[0] or prohibitions[1])
         if lists[0](cells, side) if is_free else Search(cells, mode, action).can_finish(args):
             legal.append(action)
             is_open = is_open or not action.is_for_humans
@@ -207,7 +221,7 @@ def legal_actor(
 
 def reason(clause: Clause) -> str:
     origin = clause.origin
-    citation = [f"rule {origin.number}"] * bool(origin.rule) + origin.layers
+    citation = [f"rule {origin.number}", *origin.layers] if origin.rule else origin.layers
     citation += [f"ruling {mark.name}" for mark in origin.all_marks if mark.sort == "ruling"]
     if clause.operator == "require":
         words = f"it requires {clause.name}"

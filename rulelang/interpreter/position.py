@@ -10,22 +10,65 @@ compiled code needs only the one argument.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from rulelang import limits
-from rulelang.check import types as t
-from rulelang.check.program import HOLDS, PHASES, SECRECY, Routine, Store
-from rulelang.diagnostics import error
-from rulelang.interpreter.memory import Mode
+from rulelang.citations import Origin
+from rulelang.diagnostics import RulesError, Span, error
+from rulelang.interpreter.memory import Compiled, Memory, Mode
+from rulelang.lower.blocks import BlockId
+from rulelang.program import Program, ir, prices
+from rulelang.program import types as t
+from rulelang.program.declarations import HOLDS, PHASES, SECRECY, Function, Routine, Store
 from rulelang.values import Compound, Member, Thing, Value
 
-if TYPE_CHECKING:
-    from rulelang.interpreter.code import Code
-    from rulelang.interpreter.tracer import Tracer
-
 Cells = list[Any]
-# A step costs this much fuel. `costs` gives the price of the rest.
-STEP = 10
+
+
+class Rules(Protocol):
+    """What a game in progress needs of its `Code`."""
+
+    program: Program
+    memory: Memory
+    # The indexes of the columns that a copy cannot share.
+    changing: list[int]
+    # The starting value of each store.
+    defaults: list[Value]
+    # The stores whose lists and optionals may have to drop a deleted thing, and of which kinds.
+    deletable_in: dict[Store, set[t.Kind]]
+    # Of the latest deep values, by id. Each is kept beside its size, so that its id stays its own.
+    sizes: dict[int, tuple[int, Value]]
+
+    @property
+    def start(self) -> Position: ...
+
+    @property
+    def has_started(self) -> bool:
+        """Whether the defaults have all been worked out."""
+
+    def function(self, function: Function, mode: Mode) -> Compiled:
+        """Call it with a position's cells, then its arguments."""
+
+    def folded(self, function: Function) -> ir.Const | None:
+        """The value of a constant that is the same all game, if it can be worked out now."""
+
+    def entry(self, routine: Routine) -> BlockId:
+        """Its first block."""
+
+    def locate(self, failure: RulesError | RecursionError, otherwise: Span | None) -> RulesError: ...
+
+
+class Watcher(Protocol):
+    """What untraced code needs of a `Tracer`."""
+
+    def ran(self, origin: Origin) -> None: ...
+
+
+class _SecretChange(NamedTuple):
+    side: Member
+    store: Store
+    key: Value
+    old: Value
 
 
 class _Hold(NamedTuple):
@@ -41,15 +84,13 @@ class _Hold(NamedTuple):
 
 
 class Position:
-    def __init__(self, code: Code, cells: Cells) -> None:
+    def __init__(self, code: Rules, cells: Cells) -> None:
         """Takes over the cells, and puts itself in the last."""
         self.code, self.cells = code, cells
         cells[-1] = self
         # The slots whose memories a write may outdate.
         self.filled: set[int] = set()
-        # How the routines that run on it are compiled.
-        self.mode = Mode.PLAIN
-        self.tracer: Tracer | None = None
+        self.tracer: Watcher | None = None
         # If it is a list, each cell that changes is added to it, as (store, key).
         self.journal: list[tuple[Store, Value]] | None = None
         # Likewise the pieces of each `say`.
@@ -61,14 +102,14 @@ class Position:
         # Of `when` triggers, since it was last settled.
         self.firings = 0
         self.checks_invariants = False
-        self.fuel = limits.STEPS * STEP
+        self.fuel = limits.STEPS * prices.STEP
         # How many calls of routines, dice and changes there have been.
         self.effects = 0
         # Of recursive defs.
         self.depth = 0
-        # Inside `secretly`: the last side to decide, and each change as (side, store, key, old value).
-        self.sealer: Member | None = None
-        self.sealed: tuple[tuple[Member, Store, Value, Value], ...] = ()
+        # Inside `secretly`: the last side to decide, and each change since the first decision.
+        self.secret_actor: Member | None = None
+        self.secret_changes: tuple[_SecretChange, ...] = ()
 
     def copy(self) -> Position:
         cells, code = self.cells.copy(), self.code
@@ -83,7 +124,11 @@ class Position:
             self.checks_invariants,
             self.fuel,
         )
-        other.sealer, other.sealed, other.firings = self.sealer, self.sealed, self.firings
+        other.secret_actor, other.secret_changes, other.firings = (
+            self.secret_actor,
+            self.secret_changes,
+            self.firings,
+        )
         other.effects = self.effects
         other.said = None if self.said is None else list(self.said)
         other.journal = None if self.journal is None else list(self.journal)
@@ -92,7 +137,7 @@ class Position:
     def afresh(self) -> Position:
         """A copy to ask questions of, which costs the game none of its steps."""
         other = self.copy()
-        other.fuel = limits.STEPS * STEP
+        other.fuel = limits.STEPS * prices.STEP
         return other
 
     @property
@@ -101,19 +146,19 @@ class Position:
 
     def as_known_to(self, side: Member) -> Position:
         """Without what other sides have done in a `secretly` block that is still open."""
-        if all(sealer is side for sealer, *_ in self.sealed):
+        if all(change.side is side for change in self.secret_changes):
             return self
-        self.fuel -= STEP * len(self.sealed)
+        self.fuel -= prices.STEP * len(self.secret_changes)
         known = self.copy()
-        known.sealer = None
-        for sealer, store, key, old in reversed(self.sealed):
-            if sealer is not side:
-                known.put(store, key, old)
+        known.secret_actor = None
+        for change in reversed(self.secret_changes):
+            if change.side is not side:
+                known.put(change.store, change.key, change.old)
         return known
 
-    def sealers_of(self, store: Store, key: Value) -> set[Member]:
+    def secretly_changed_by(self, store: Store, key: Value) -> set[Member]:
         """The sides that have changed a cell in a `secretly` block that is still open."""
-        return {sealer for sealer, changed, place, _ in self.sealed if changed is store and place == key}
+        return {x.side for x in self.secret_changes if x.store is store and x.key == key}
 
     def spend(self, fuel: int) -> None:
         self.fuel -= fuel
@@ -136,7 +181,7 @@ class Position:
         column = self.cells[store.index]
         if store.keys:
             value = column.get(key, self.code.defaults[store.index])
-            return self.without_deleted(value, store.type) if store in self.code.droppers else value
+            return self.without_deleted(value, store.type) if store in self.code.deletable_in else value
         return column[key.index if store.kind else 0]
 
     def keys_of(self, store: Store) -> list[Value]:
@@ -164,9 +209,9 @@ class Position:
         self.forget(store.index)
         if self.journal is not None:
             self.journal.append((store, key))
-        if self.sealer:
-            self.fuel -= len(self.sealed) // 8
-            self.sealed += ((self.sealer, store, key, old),)
+        if self.secret_actor:
+            self.fuel -= int(len(self.secret_changes) * prices.ITEM_COPIED)
+            self.secret_changes += (_SecretChange(self.secret_actor, store, key, old),)
 
     def forget(self, index: int) -> None:
         """Drop whatever was worked out from a column that has changed."""
@@ -186,13 +231,13 @@ class Position:
         if store.kind and not self.cells[store.kind.alive.index][key.index]:
             hint = "Test it with `exists` first."
             raise error("run", f"{key} has been deleted, so its `{store.name}` cannot change.", None, hint)
-        if store in self.code.droppers:
+        if store in self.code.deletable_in:
             value = self.without_deleted(value, store.type)
         if store.is_mutual:
             old = self.get(store, key)
             for other in dict.fromkeys(old + value):
                 links = self.get(store, other)
-                self.spend(STEP + (len(links) + len(value)) // 4)
+                self.spend(prices.STEP + int((len(links) + len(value)) * prices.ITEM_COMPARED))
                 if other not in value:
                     self.put(store, other, tuple(link for link in links if link is not key))
                 elif key not in links:
@@ -207,7 +252,7 @@ class Position:
             case t.Maybe(inner):
                 return None if value is None or is_gone(value) else self.without_deleted(value, inner)
             case t.ListOf(item):
-                self.fuel -= 4 * len(value)
+                self.fuel -= prices.ITEM_REBUILT * len(value)
                 return tuple(self.without_deleted(x, item) for x in value if not is_gone(x))
             case t.Variants(cases=cases):
                 pairs = zip(value.parts, cases[value.shape.name].fields, strict=True)
@@ -219,7 +264,7 @@ class Position:
         if len(alive) >= limits.THINGS:
             message = f"More than {limits.THINGS:,} of `{kind}` have been created."
             raise error("limit", message, None, "Look for a loop that never stops.")
-        self.spend(len(self.living(kind)) // 4)  # The list of the living is made anew.
+        self.spend(int(len(self.living(kind)) * prices.ITEM_COMPARED))  # The list of the living is made anew.
         thing = kind.thing(len(alive))
         alive.append(True)
         for store in kind.fields.values():
@@ -229,7 +274,7 @@ class Position:
         self.put(kind.living, None, (*self.living(kind), thing))
         for store in kind.fields.values():
             value = values[store] if store in values else self.get(store, model or thing)
-            if store.is_mutual or store in self.code.droppers:
+            if store.is_mutual or store in self.code.deletable_in:
                 self.write(store, thing, value)
             else:
                 self.cells[store.index][thing.index] = value
@@ -240,13 +285,13 @@ class Position:
     def delete(self, kind: t.Kind, thing: Thing) -> None:
         if not self.exists(thing):
             raise error("run", f"{thing} has already been deleted.", None, "Test it with `exists` first.")
-        self.spend(len(self.living(kind)))
+        self.spend(len(self.living(kind)) * prices.ITEM_VISITED)
         self.put(kind.alive, thing, False)
         self.put(kind.living, None, tuple(other for other in self.living(kind) if other is not thing))
-        for store in (store for store, kinds in self.code.droppers.items() if kind in kinds):
+        for store in (store for store, kinds in self.code.deletable_in.items() if kind in kinds):
             # A keyed variable drops it as it is read, since it may be in the default.
             for key in () if store.keys else self.keys_of(store):
-                self.spend(1)
+                self.spend(prices.ITEM_VISITED)
                 if value := self.get(store, key):
                     self.put(store, key, self.without_deleted(value, store.type))
 
@@ -257,7 +302,7 @@ class Position:
     def keep_secrets(self, change: int) -> None:
         self.note(SECRECY, self.cells[SECRECY][0] + change)
         if not self.cells[SECRECY][0]:
-            self.sealer, self.sealed = None, ()
+            self.secret_actor, self.secret_changes = None, ()
 
     # Phases, and the values that last as long as one.
 
@@ -272,15 +317,15 @@ class Position:
         for store in phase.resets:
             default = self.code.defaults[store.index]
             column = self.cells[store.index]
-            self.spend(len(column) // 16)
+            self.spend(int(len(column) * prices.ITEM_SCANNED))
             if store.kind and column.count(default) == len(column):
                 continue
-            self.spend(STEP * len(column))
+            self.spend(prices.STEP * len(column))
             for key in self.keys_of(store):
                 if self.get(store, key) != default:
                     self.write(store, key, default)
         holds = self.cells[HOLDS][0]
-        self.fuel -= len(holds)
+        self.fuel -= len(holds) * prices.ITEM_VISITED
         if waiting := [hold for hold in holds if hold.phase is phase and hold.depth is None]:
             self.note(
                 HOLDS, tuple(hold for hold in holds if hold.phase is not phase or hold.depth is not None)
@@ -300,7 +345,7 @@ class Position:
             depth = len(phases) - phases[::-1].index(phase) if phase in phases else 0
             hold = _Hold(phase, depth, store, key, self.get(store, key))
             self.write(store, key, value)
-        self.spend(len(self.cells[HOLDS][0]) // 8)
+        self.spend(int(len(self.cells[HOLDS][0]) * prices.ITEM_COPIED))
         self.note(HOLDS, (*self.cells[HOLDS][0], hold))
 
     def leave(self, phase: Routine) -> None:
@@ -311,7 +356,7 @@ class Position:
             if hold.phase is not phase or hold.depth not in (0, len(phases)):
                 continue
             del holds[index]
-            self.spend(len(holds) - index)
+            self.spend((len(holds) - index) * prices.ITEM_VISITED)
             # If a longer hold on the cell began later, it inherits the value to put back.
             for later, other in enumerate(holds[index:], index):
                 if other.depth is not None and (other.store, other.key) == (hold.store, hold.key):
@@ -326,15 +371,11 @@ class Position:
         return (hold for hold in holds if not hold.store.kind or self.exists(hold.key))
 
 
+def too_deep() -> RulesError:
+    message = f"Calls are nested more than {limits.CALL_DEPTH:,} deep."
+    return error("limit", message, None, "Look for a procedure, def or trigger that keeps calling itself.")
+
+
 def is_same(old: Value, new: Value) -> bool:
     """Python goes through two tuples before it looks at their lengths, which is slow as a list grows."""
     return not (type(old) is type(new) is tuple and len(old) != len(new)) and bool(old == new)
-
-
-def place_name(store: Store, key: str | None) -> str:
-    """As the language writes it, given the printed key: turn, alpha.men, rp[red]."""
-    if store.kind:
-        return f"{key}.{store.name}"
-    if key is None or not store.keys:
-        return store.name
-    return store.name + (key if len(store.keys) > 1 else f"[{key}]")

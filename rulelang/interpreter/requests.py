@@ -1,18 +1,11 @@
-"""Why a machine has stopped, and the five instructions that its blocks give it."""
+"""Why a machine has stopped."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
-from rulelang.check.program import Action, Question, Routine
+from rulelang.program.declarations import Action, Question, Routine
 from rulelang.values import Member, Value
-
-# A block is called as block(cells, value, *locals), where `value` is what the last call or request
-# gave. It returns (instruction, next block, its locals, payload).
-Block: TypeAlias = Callable[..., "Instruction"]
-Instruction: TypeAlias = tuple[int, Any, tuple[Value, ...], Any]
-JUMP, CALL, RETURN, ASK, END = range(5)
 
 # Makes a named tuple from all its fields, in a third of the time that its own constructor takes.
 made = tuple.__new__
@@ -48,7 +41,7 @@ class Decision(NamedTuple):
     question: Question
     # "choice" is `choose` or `confirm`. An offer asks for an "action", then each "pick" of it.
     sort: Literal["choice", "action", "pick"]
-    # In pieces: values, or under a tracer what each viewer may be told of them.
+    # In pieces: values, which a tracer makes `Shown`.
     prompt: tuple[Value, ...] = ()
     # For a pick, the actor and the picks so far; for a choice, what its tactics may see.
     args: tuple[Value, ...] = ()
@@ -72,8 +65,8 @@ class Queue(NamedTuple):
 
 
 class Summary(NamedTuple):
-    """Only in merging code: a call of a procedure that does nothing but roll. Answer with a tuple of
-    one value that it could give, or with None to have it run."""
+    """Only in code that is rewritten for exact odds: a call of a procedure that does nothing but roll.
+    Answer with a tuple of one value that it could give, or with None to have it run."""
 
     routine: Routine
     args: tuple[Value, ...]

@@ -5,21 +5,18 @@ from __future__ import annotations
 from bisect import bisect_right
 from fractions import Fraction
 from heapq import heappop, heappush
-from typing import TYPE_CHECKING
 
-from rulelang.check.charts import Number
-from rulelang.check.program import Function
 from rulelang.diagnostics import error
 from rulelang.hexes import Hex
 from rulelang.interpreter.memory import Mode
+from rulelang.interpreter.position import Cells
+from rulelang.program import prices
+from rulelang.program.charts import Number
+from rulelang.program.declarations import Function
 from rulelang.values import Value
-
-if TYPE_CHECKING:
-    from rulelang.interpreter.position import Cells
 
 # Costs are counted in sixtieths, since whole numbers add and compare far faster than fractions.
 _SCALE = 60
-_FUEL_PER_HEX = 6
 
 
 def _scaled(cost: Number) -> Number:
@@ -48,7 +45,7 @@ class Routes:
         most = None if points is None else _scaled(max(points, 0))
         self._advance(cells, most, None)
         hexes = tuple(self.settled)
-        cells[-1].spend(len(hexes) // 8)
+        cells[-1].spend(int(len(hexes) * prices.ITEM_COPIED))
         return hexes if most is None else hexes[: bisect_right(hexes, most, key=self.settled.__getitem__)]
 
     def route_cost(self, cells: Cells, goal: Hex) -> Number | None:
@@ -63,7 +60,7 @@ class Routes:
         while goal in self.came_from:
             way.append(goal)
             goal = self.came_from[goal]
-        cells[-1].spend(len(way))
+        cells[-1].spend(len(way) * prices.ITEM_VISITED)
         return tuple(reversed(way))
 
     def _advance(self, cells: Cells, most: Number | None, goal: Hex | None) -> None:
@@ -103,4 +100,4 @@ class Routes:
                     heappush(frontier, (cost, self.found, hex))
             settled.setdefault(here, so_far)
             heappop(frontier)
-        cells[-1].spend(_FUEL_PER_HEX * (len(settled) - before))
+        cells[-1].spend(prices.HEX_SEARCHED * (len(settled) - before))

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterable
 
-from rulelang.check.program import Action, Routine
 from rulelang.diagnostics import RulesError, Span, error, listing, plural
 from rulelang.interpreter.code import Code
 from rulelang.interpreter.machine import Machine
-from rulelang.interpreter.notes import Piece
 from rulelang.interpreter.requests import DONE, PASS, Decision, Draw, Finished, Queue, Roll, Summary
-from rulelang.interpreter.tracer import Tracer
+from rulelang.interpreter.trace.tracer import Tracer
+from rulelang.program.declarations import Action, Routine
 from rulelang.values import Value, in_words, show
 
 Fallback = Callable[[Machine], Value]
@@ -159,7 +158,7 @@ def _asked(request: Decision | Draw) -> str:
         return "this draw"
     if request.action:
         return f"`{request.action.picks[len(request.args) - 1].name}` of `{request.action}`"
-    prompt = "".join(part.text if isinstance(part, Piece) else in_words(part) for part in request.prompt)
+    prompt = "".join(map(in_words, request.prompt))
     return f'{request.side}\'s decision "{prompt}"' if prompt else f"{request.side}'s choice of action"
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from rulelang.check.program import Hide, Store
 from rulelang.interpreter.memory import Mode, having, results_in
 from rulelang.interpreter.position import Cells, Position
+from rulelang.program.declarations import Hide, Store
 from rulelang.values import Member, Thing, Value, things_in
 
 

@@ -98,6 +98,6 @@ def _changes(view: View, entry: Entry) -> Iterator[str]:
         if other.layer and other.layer != entry.layer and touches(other):
             by_layer.setdefault(other.layer, {})[_written(other)] = None
     for label, lines in by_layer.items():
-        shown = [*lines][:_MOST_CHANGES] + ["..."] * (len(lines) > _MOST_CHANGES)
+        shown = [*list(lines)[:_MOST_CHANGES], "..."] if len(lines) > _MOST_CHANGES else list(lines)
         yield f"Changed by {_layer(view, label)}:"
         yield _code("\n".join(shown))

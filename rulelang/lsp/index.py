@@ -54,7 +54,7 @@ def _core(type: n.Node | None) -> str:
 
 
 def _at(within: Entry, host: str, name: str, sort: str, node: n.Node, type: str = "") -> Entry:
-    source, line, column = node.span
+    source, line, column = node.span.source, node.span.line, node.span.column
     word = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)").search(_line(node.span), column - 1)
     span = Span(source, line, word.start() + 1 if word else column)
     type = type or _core(getattr(node, "type", None))
@@ -115,8 +115,14 @@ def _declared(node: n.Node, within: Entry) -> Iterator[Entry]:
             yield _at(evolve(within, verb=within.verb or "map"), kind, field, "field", node)
         case n.Declaration(name):
             is_grid = isinstance(node, n.Roster)
-            yield _at(evolve(within, verb=within.verb or "roster" * is_grid), "", name, sort_of(node), node)
-            yield from _parts(name, node, evolve(within, verb=within.verb * (within.verb != "extend")))
+            yield _at(
+                evolve(within, verb=within.verb or ("roster" if is_grid else "")),
+                "",
+                name,
+                sort_of(node),
+                node,
+            )
+            yield from _parts(name, node, evolve(within, verb="" if within.verb == "extend" else within.verb))
 
 
 def _parts(host: str, node: n.Node, within: Entry) -> Iterator[Entry]:

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from rulelang.check import built_ins, geometry
 from rulelang.check.prose import REFERENCE
 from rulelang.diagnostics import Source, Span
 from rulelang.lsp.index import LAYERS, RULES, Entry
 from rulelang.lsp.page import COMMENT, TEXT, Local, page_of
 from rulelang.lsp.workspace import View
+from rulelang.program.operations import SIGNATURES
 from rulelang.syntax.parser import grammar_text
 
 _LINK = re.compile(r'\s*(include|amends|use)\s+"?([^"#]*[^"#\s])')
@@ -93,7 +93,7 @@ class Cursor:
             span = entry.span
             if (
                 span
-                and (span.source.name, *span[1:]) == here
+                and (span.source.name, span.line, span.column) == here
                 and (same := self._named(entry.host, entry.name))
             ):
                 return same
@@ -141,7 +141,7 @@ class Cursor:
         else:
             found = [Entry("", local.name, "local", local.span) for local in self._locals()]
             found += [entry for entry in self.declared if not entry.host or entry.sort == "member"]
-            found += [Entry("", name, "built-in") for name in (*built_ins.NAMES, *geometry.NAMES)]
+            found += [Entry("", name, "built-in") for name in SIGNATURES]
             found += [Entry("", name, "type") for name in ("Int", "Number", "Bool", "Text", "Side", "Odds")]
             found += [Entry("", word, "keyword") for word in (*keywords(), "actor", "option", "previous")]
         first: dict[str, Entry] = {}

@@ -128,8 +128,11 @@ class Page:
         outward = list(self._outward(number))
         for start, holds in outward:
             is_head = start == outward[-1][0]
-            patterns = [_LET] * (not is_head) + [_LOOP, _PARAMETER] * holds
-            patterns += [_PICK] * bool(re.match(r"\s*(replace\s+)?action\s", self.code[start]))
+            patterns = [] if is_head else [_LET]
+            if holds:
+                patterns += [_LOOP, _PARAMETER]
+            if re.match(r"\s*(replace\s+)?action\s", self.code[start]):
+                patterns.append(_PICK)
             for line in self._lines_of(start):
                 code = self.code[line]
                 # A parameter may open a continued line.

@@ -13,9 +13,9 @@ from attrs import evolve, frozen
 from rulelang.amend import Version
 from rulelang.analysis.versions import build, diagnose
 from rulelang.books import book_holding, find_version
-from rulelang.check import Program
 from rulelang.diagnostics import Diagnostic, RulesError, Source, Span
 from rulelang.lsp.index import Entry, entries_of
+from rulelang.program import Program
 from rulelang.syntax import nodes as n
 from rulelang.syntax.parser import parse_file
 from rulelang.textfiles import read_bytes, text_of

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 
-from rulelang.check.charts import Number
-from rulelang.check.program import Action, Function
 from rulelang.interpreter import DONE, PASS, Decision, Machine
 from rulelang.interpreter.memory import Compiled, Mode, results_in
 from rulelang.interpreter.offers import Args, Search
 from rulelang.interpreter.position import Position
 from rulelang.interpreter.veil import Hidden
+from rulelang.program import prices
+from rulelang.program.charts import Number
+from rulelang.program.declarations import Action, Function
 from rulelang.values import Value
 
 Bot = Callable[[Machine, Decision], Sequence[Value]]
@@ -110,7 +111,7 @@ class _Planner:
             if not self.search.can_finish(args):
                 return None
             rest = 0
-        elif not self.search.barred(args):
+        elif not self.search.forbidding(args):
             for value in self.candidates(args):
                 score = self.best((*args, value))
                 if score is not None and (rest is None or score > rest):
@@ -120,7 +121,7 @@ class _Planner:
 
     def candidates(self, args: Args) -> Iterable[Value]:
         items = self.search.listed(args)
-        self.known.spend(len(items))
+        self.known.spend(len(items) * prices.ITEM_VISITED)
         if not self.action.picks[len(args) - 1].is_group:
             return items
         if len(items) <= _ALL_GROUPS_UP_TO:

@@ -10,17 +10,17 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from rulelang import limits
-from rulelang.check.program import Routine
 from rulelang.diagnostics import RulesError, error
 from rulelang.interpreter import DONE, PASS, Code, Decision, Draw, Ending, Finished, Machine, Roll, Tracer
-from rulelang.interpreter.position import Position, place_name
+from rulelang.interpreter.position import Position
 from rulelang.play import chance
 from rulelang.play.bots import Bot
 from rulelang.play.secrets import fit_to_tell
+from rulelang.program.declarations import Routine
 from rulelang.values import Member, Value, show
 
 # {"roll": [4, 2]}, {"draw": "alpha"} or {"side": "red", "choice": "alpha"}, where null is pass or done.
-Event = dict[str, Any]
+SavedEvent = dict[str, Any]
 
 
 def game_of(code: Code) -> Routine:
@@ -50,11 +50,17 @@ class Game:
         # How many dice and draws, and how many events of any sort, there have been.
         self.chances = self.events = 0
         # Told of each event before it is played, so that a save holds the one that breaks a game.
-        self.record: Callable[[Event], None] | None = None
+        self.record: Callable[[SavedEvent], None] | None = None
 
     def copy(self) -> Game:
         other = copy.copy(self)
         other.machine = self.machine.copy()
+        return other
+
+    def untraced(self) -> Game:
+        """A copy that plays on at full speed, with no log and no save."""
+        other = copy.copy(self)
+        other.machine, other.record = self.machine.untraced(), None
         return other
 
     @property
@@ -121,7 +127,7 @@ def state_of(position: Position) -> dict[str, str]:
     state, room = {}, limits.POSITION_SIZE
     for store in stores:
         for key in position.keys_of(store):
-            state[place := place_name(store, show(key))] = show(position.get(store, key))
+            state[place := store.cell_name(show(key))] = show(position.get(store, key))
             room -= len(place) + len(state[place])
             if room < 0:
                 message = f"The position would print as more than {limits.POSITION_SIZE:,} characters."
@@ -135,7 +141,7 @@ def option_name(option: Value) -> str | None:
     return None if option is PASS or option is DONE else show(option)
 
 
-def event_of(request: object, value: Value) -> Event:
+def event_of(request: object, value: Value) -> SavedEvent:
     if isinstance(request, Decision):
         return {"side": request.side.name, "choice": option_name(value)}
     return (

@@ -19,14 +19,16 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from rulelang.check import Program, ir
-from rulelang.check.program import Action, Routine
 from rulelang.diagnostics import Source, Span
 from rulelang.interpreter import Code, Decision, Draw, Finished, Roll, Tracer
+from rulelang.interpreter.frames import Frame
 from rulelang.play.chance import PAIRED, splitmix
 from rulelang.play.game import Game
+from rulelang.program import Program, ir
+from rulelang.program.declarations import Action, Routine
+from rulelang.program.operations import Op
 from rulelang.values import Value, show
 
 # A name for each place that calls, rolls or asks. None for one that adds nothing to an address.
@@ -98,10 +100,10 @@ def _sites_of(program: Program, aliases: Mapping[str, str]) -> tuple[dict[_Site,
                 nameless[node.span] = None  # What `previous` rolls is what the older version rolls.
             elif isinstance(node, ir.Invoke):
                 add(routine.name, "call", node.routine.name, node.span)
-            elif isinstance(node, ir.Ask) and node.name == "offer":
+            elif isinstance(node, ir.Ask) and node.op is Op.OFFER:
                 nameless[node.span] = None  # An action goes by its name and picks, whenever it is taken.
             elif isinstance(node, ir.Ask):
-                add(routine.name, node.name, "", node.span)
+                add(routine.name, node.op.name.lower(), "", node.span)
     names, seen = {}, Counter[object]()
     for site in (site for span, site in found.items() if span not in nameless):
         seen[site[:4]] += 1
@@ -146,6 +148,15 @@ class _Call:
         return splitmix(self.address ^ name, count)
 
 
+class _Waiting(NamedTuple):
+    # None for the game itself.
+    frame: Frame | None
+    # The call that it is waiting for.
+    call: _Call
+    # Whether that adds nothing to an address, as an `offer` does not.
+    is_nameless: bool
+
+
 class PairedGame(Game):
     """A game between bots. It cannot be copied or resumed."""
 
@@ -159,9 +170,8 @@ class PairedGame(Game):
     ) -> None:
         super().__init__(code, seed, tracer, checks_invariants)
         self._sites, self._aliases = sites
-        # The frames that are waiting, outermost first, each with the call that it is waiting for and
-        # whether it is at an `offer`.
-        self._calls: list[tuple[Any, _Call, bool]] = [(None, _Call(splitmix(seed, PAIRED)), False)]
+        # Outermost first.
+        self._waiting = [_Waiting(None, _Call(splitmix(seed, PAIRED)), is_nameless=False)]
         # The action being picked or last taken, and its picks so far.
         self._action: list[Value] = []
         self._follow()
@@ -179,18 +189,19 @@ class PairedGame(Game):
         """Frames never change, so one that is not on our list is a new call."""
         if isinstance(self.machine.request, Finished):
             return
-        calls, new, frame = self._calls, [], self.machine.frame.parent
-        while frame is not None and not (frame[3] + 1 < len(calls) and calls[frame[3] + 1][0] is frame):
+        waiting, new, frame = self._waiting, [], self.machine.frame.caller
+        while frame and not (frame.depth + 1 < len(waiting) and waiting[frame.depth + 1].frame is frame):
             new.append(frame)
-            frame = frame[2]
-        del calls[1 if frame is None else frame[3] + 2 :]
+            frame = frame.caller
+        del waiting[frame.depth + 2 if frame else 1 :]
         for frame in reversed(new):
-            _, caller, is_offering = calls[-1]
-            if span := self.machine.code.place_of(frame[0]):
+            outer = waiting[-1]
+            if span := self.machine.code.place_of(frame.block):
                 name = self._sites.get(span, 0)
             else:
-                name = self._action_name() if is_offering else 0
-            calls.append((frame, caller if name is None else _Call(caller.next(name)), name is None))
+                name = self._action_name() if outer.is_nameless else 0
+            call = outer.call if name is None else _Call(outer.call.next(name))
+            waiting.append(_Waiting(frame, call, is_nameless=name is None))
 
     def _action_name(self) -> int:
         return self._name(tuple(self._action))
@@ -199,14 +210,14 @@ class PairedGame(Game):
         return _number(_shared(show(value), self._aliases))
 
     def by_chance(self, request: Roll | Draw) -> Value:
-        address = self._calls[-1][1].next(self._sites.get(request.question.span) or 0)
+        address = self._waiting[-1].call.next(self._sites.get(request.question.span) or 0)
         if isinstance(request, Draw):
             return self._luckiest(address, request.options)
         return tuple([1 + (splitmix(address, die) * request.sides >> 64) for die in range(request.count)])
 
     def any_of(self, decision: Decision, options: Sequence[Value]) -> Value:
         name = ~self._action_name() if decision.sort == "pick" else self._name(decision.side)
-        return self._luckiest(self._calls[-1][1].next(name), options)
+        return self._luckiest(self._waiting[-1].call.next(name), options)
 
     def _luckiest(self, address: int, options: Sequence[Value]) -> Value:
         """Each option draws a lot by its name, so one option more changes the pick only if it wins."""

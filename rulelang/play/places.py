@@ -9,10 +9,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from rulelang.check import types as t
 from rulelang.hexes import Hex
 from rulelang.interpreter import Decision
 from rulelang.play.views import View
+from rulelang.program import types as t
 from rulelang.values import Member, Thing, Value, things_in
 
 

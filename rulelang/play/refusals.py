@@ -9,12 +9,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from rulelang.check.program import PHASES, Action
 from rulelang.interpreter import DONE, Decision
 from rulelang.interpreter.memory import Mode
 from rulelang.interpreter.offers import Args, Search, reason
 from rulelang.interpreter.veil import Hidden, as_seen_by
 from rulelang.play.views import View
+from rulelang.program import prices
+from rulelang.program.declarations import PHASES, Action
 from rulelang.values import Value
 
 _MOST_REASONS = 4
@@ -70,7 +71,7 @@ class Refusals:
         for pick, word in zip(picks, words, strict=False):
             if (known := self._on_offer(action, args)) is False:
                 unknown = _HIDDEN_REASON
-            if not known and (clause := self._seen(search.barred, args)):
+            if not known and (clause := self._seen(search.forbidding, args)):
                 return [f"{label}: {unknown if clause is Hidden else reason(clause)}."]
             listed = self._seen(search.listed, args)
             told = self._told(action, args) if listed is Hidden else listed
@@ -117,7 +118,7 @@ class Refusals:
     def _obstacles(self, search: Search, args: Args) -> Iterator[str]:
         """In words, what stops each way of finishing these picks."""
         picks = search.action.picks
-        if clause := self._seen(search.barred, args):
+        if clause := self._seen(search.forbidding, args):
             yield _HIDDEN_REASON if clause is Hidden else reason(clause)
         elif len(args) <= len(picks):
             pick, items = picks[len(args) - 1], self._seen(search.listed, args)
@@ -126,6 +127,6 @@ class Refusals:
             elif not items:
                 yield f"there is nothing to choose for `{pick.name}` (rule {pick.clause.origin.number})"
             else:
-                self.position.spend(len(items))
+                self.position.spend(len(items) * prices.ITEM_VISITED)
                 for item in self.view.in_order(items):
                     yield from self._obstacles(search, (*args, (item,) if pick.is_group else item))

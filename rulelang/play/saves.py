@@ -11,7 +11,7 @@ from rulelang.amend import Version
 from rulelang.amend.sharing import shareable
 from rulelang.diagnostics import RulesError, Source, Span, error
 from rulelang.interpreter.requests import Decision, Draw, Request, Roll
-from rulelang.play.game import Event, event_of
+from rulelang.play.game import SavedEvent, event_of
 from rulelang.values import Value
 
 FORMAT, FORMAT_VERSION = "rulelang save", 1
@@ -24,9 +24,9 @@ class Save:
     bot: str
     humans: tuple[str, ...] = ()
     # Each with its line in the file. Those that were undone are left out.
-    events: tuple[tuple[Event, Span], ...] = ()
+    events: tuple[tuple[SavedEvent, Span], ...] = ()
 
-    def heading(self) -> Event:
+    def heading(self) -> SavedEvent:
         setting = {"seed": self.seed, "bot": self.bot, "humans": self.humans}
         rules = asdict(shareable(self.version))
         return {"format": FORMAT, "version": FORMAT_VERSION, **setting, "rules": rules}
@@ -35,7 +35,7 @@ class Save:
         return "".join(map(line_of, [self.heading(), *(event for event, _ in self.events)]))
 
 
-def line_of(entry: Event) -> str:
+def line_of(entry: SavedEvent) -> str:
     return json.dumps(entry) + "\n"
 
 
@@ -69,7 +69,7 @@ def read_save(name: str, text: str) -> Save:
     if version > FORMAT_VERSION:
         message = f"This save has format {version}, and this rulelang reads {FORMAT_VERSION}."
         raise error("save", message, start, "Upgrade rulelang.")
-    events: list[tuple[Event, Span]] = []
+    events: list[tuple[SavedEvent, Span]] = []
     for entry, span in rest:
         if "undo" not in entry:
             events.append((entry, span))
@@ -89,9 +89,9 @@ def read_save(name: str, text: str) -> Save:
         raise _damaged("The first line of this save is incomplete.", start) from None
 
 
-def _entry(line: str, span: Span) -> Event:
+def _entry(line: str, span: Span) -> SavedEvent:
     try:
-        entry: Event = _typed(json.loads(line), dict)
+        entry: SavedEvent = _typed(json.loads(line), dict)
     except (ValueError, TypeError, RecursionError):
         if span.line > 1:
             raise _damaged("This line cannot be read.", span) from None
@@ -130,11 +130,11 @@ def _not_a_save(span: Span) -> RulesError:
     return error("save", "This is not a saved game.", span, "Make one with `rulelang play BOOK --save FILE`.")
 
 
-def _damaged(message: str, span: Span) -> RulesError:
+def _damaged(message: str, span: Span | None) -> RulesError:
     return error("save", message, span, "To play on from just before it, delete this line and all after it.")
 
 
-def answer_to(request: Request, event: Event, span: Span) -> Value:
+def answer_to(request: Request, event: SavedEvent, span: Span | None) -> Value:
     """The answer that a saved event gives. Raises RulesError if it does not fit."""
     if isinstance(request, Roll):
         faces = event.get("roll")

@@ -13,12 +13,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from rulelang.check.program import Function, Program
 from rulelang.diagnostics import Diagnostic, RulesError, Span
 from rulelang.interpreter import Tracer, veil
 from rulelang.interpreter.memory import Mode
-from rulelang.interpreter.notes import Source
 from rulelang.interpreter.position import Position
+from rulelang.interpreter.trace.events import Secret
+from rulelang.program.declarations import Function, Program
 from rulelang.values import Member, Thing, things_in
 
 _IN_FULL = "The `in_full` of this error has it all."
@@ -38,8 +38,8 @@ def fit_to_tell(failure: RulesError, tracer: Tracer | None) -> RulesError:
     """The error as the tracer's sides may be told it. If it is withheld, so is the log that led to it."""
     if not (tracer and tracer.sides and _could_tell(failure, tracer)):
         return failure
-    if tracer.sealed_from is None or tracer.sealed_from > tracer.exposure.first_note:
-        tracer.sealed_from = tracer.exposure.first_note
+    if tracer.first_withheld is None or tracer.first_withheld > tracer.exposure.first_event:
+        tracer.first_withheld = tracer.exposure.first_event
     return SecretError(failure)
 
 
@@ -118,7 +118,7 @@ def _has_used(tracer: Tracer, position: Position, side: Member) -> bool:
 
 def _is_secret(cause: object, position: Position, side: Member) -> bool:
     """A thing that was made after this position is no secret in it."""
-    if isinstance(cause, Source):
+    if isinstance(cause, Secret):
         return cause.is_hidden_from(side)
     kinds = position.code.program.kinds
     if isinstance(cause, Thing):
@@ -127,7 +127,9 @@ def _is_secret(cause: object, position: Position, side: Member) -> bool:
     store, key = cause
     if not all(position.has(kinds[thing.kind], thing) for thing in things_in(key)):
         return False
-    return bool(position.sealers_of(store, key) - {side} or veil.hides_cell(position, store, key, side))
+    return bool(
+        position.secretly_changed_by(store, key) - {side} or veil.hides_cell(position, store, key, side)
+    )
 
 
 def _open_to(side: Member, position: Position) -> list[object]:

@@ -12,6 +12,11 @@ class History:
     def __init__(self) -> None:
         self._points: list[Game] = []
 
+    def copy(self) -> History:
+        other = History()
+        other._points = list(self._points)
+        return other
+
     def remember(self, game: Game) -> None:
         """Call this before each decision of a human that has more than one option."""
         if not self._can_go_back(game):
@@ -22,7 +27,7 @@ class History:
         """The game before the last remembered decision, or None if that may not be taken back."""
         if not self._can_go_back(game):
             return None
-        earlier = self._points.pop()
+        earlier = self._points.pop().copy()
         earlier.record = game.record
         if game.record:
             game.record({"undo": game.events - earlier.events})

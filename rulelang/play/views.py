@@ -6,12 +6,11 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
-from rulelang.check import types as t
-from rulelang.check.program import PHASES, Action, Store
 from rulelang.citations import natural
 from rulelang.interpreter import DONE, PASS, Decision, Machine
-from rulelang.interpreter.notes import Piece
-from rulelang.interpreter.position import place_name
+from rulelang.interpreter.trace.events import Shown
+from rulelang.program import types as t
+from rulelang.program.declarations import PHASES, Action, Store
 from rulelang.values import Member, Thing, Value, in_words, things_in
 
 # A kind with more things than this, such as a map's areas, lists only those that have changed.
@@ -59,7 +58,14 @@ class View:
         for store in self.program.stores:
             if not (store.kind or store.is_internal or store.is_unlogged):
                 for key in self._keys(store):
-                    cells[place_name(store, self.show(key))] = self.cell(store, key)
+                    cells[store.cell_name(self.show(key))] = self.cell(store, key)
+        return cells
+
+    def fields(self) -> dict[str, str]:
+        cells: dict[str, str] = {}
+        for kind in self.program.kinds.values():
+            stores, things = self._whole(kind)
+            cells |= {store.cell_name(self.show(x)): self.cell(store, x) for x in things for store in stores}
         return cells
 
     def _keys(self, store: Store) -> list[Value]:
@@ -121,8 +127,7 @@ class View:
             words = f"{decision.action}({', '.join([*made, '...'])}): choose `{picks[len(made)].name}`"
         else:
             told = (
-                part.told(self.side) if isinstance(part, Piece) else in_words(part)
-                for part in decision.prompt
+                part.to(self.side) if isinstance(part, Shown) else in_words(part) for part in decision.prompt
             )
             words = "".join("?" if part is None else part for part in told)
         return words if decision.group is None else f"{words} (so far: {self.show(decision.group)})"

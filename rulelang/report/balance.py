@@ -104,7 +104,7 @@ def _conclusion(balance: Balance, results: list[Shift], winners: list[Shift]) ->
 
 
 def balance_text(balance: Balance) -> Iterator[str]:
-    bot, pairs = balance.table.study.bot, balance.results.pairs
+    bot, pairs = balance.study.plan.bot, balance.results.pairs
     yield f"Balance: {plural(balance.games, 'game')} of each version on paired dice, with the {bot} bot."
     yield from stop_text(balance)
     if left_out := balance.games - pairs:

@@ -14,9 +14,9 @@ from rulelang.analysis.diff.changes import TACTICS, UNPLACED
 from rulelang.analysis.odds import Distribution
 from rulelang.analysis.witness import Witness
 from rulelang.analysis.witness.story import Story
-from rulelang.check.program import Routine
 from rulelang.citations import natural
 from rulelang.diagnostics import RulesError, listing, plural
+from rulelang.program.declarations import Routine
 from rulelang.report import diagnostics
 from rulelang.report.log import Log
 from rulelang.report.odds import percent
@@ -41,7 +41,8 @@ def excerpt(text: str, others: str | None = None) -> str:
         min(len(text), len(others or "")),
     )
     start = max(0, min(same - _LONGEST // 3, len(text) - _LONGEST))
-    return "..." * bool(start) + text[start : start + _LONGEST] + "..." * (start + _LONGEST < len(text))
+    end = start + _LONGEST
+    return ("..." if start else "") + text[start:end] + ("..." if end < len(text) else "")
 
 
 def _summary(change: Change) -> tuple[str, list[str]]:
@@ -93,14 +94,14 @@ def changes_text(changes: list[Change]) -> Iterator[str]:
     for change, (summary, details) in zip(changes, summaries, strict=True):
         left, cited = in_margin(change.rule, margin)
         layers = ", ".join(
-            cited + change.layers + [f"amends rule {change.amends_rule}"] * bool(change.amends_rule)
+            cited + change.layers + ([f"amends rule {change.amends_rule}"] if change.amends_rule else [])
         )
         yield f"{left} {change.path:<{path_room}}  {summary:<{room}}  {layers}".rstrip()
         if change.reaches:
             names = [part.name for part in change.reaches]
             more = f" and {len(names) - _MOST_REACHED} more" if names[_MOST_REACHED:] else ""
             rules = rules_reached([change])
-            where = f"  (rule{'s' * (len(rules) > 1)} {listing(rules)})" if rules else ""
+            where = f"  ({'rules' if len(rules) > 1 else 'rule'} {listing(rules)})" if rules else ""
             details.append(f"reaches: {', '.join(names[:_MOST_REACHED])}{more}{where}")
         yield from (" " * (margin + 3) + line for line in details)
 
@@ -188,11 +189,11 @@ def broken_json(broken: Broken) -> list[dict[str, Any]]:
 def _explanations(story: Story) -> list[list[str]]:
     matching = story.pair.matching
     programs = matching.old.program, matching.new.program
-    logs = [list(Log(program).lines(notes)) for program, notes in zip(programs, story.notes, strict=True)]
+    logs = [list(Log(program).lines(events)) for program, events in zip(programs, story.logs, strict=True)]
     same = next((i for i, (a, b) in enumerate(zip_longest(*logs)) if a != b), len(logs[0]))
     first = max(0, same - 2 * _AFTERMATH)
     return [
-        [*log[first : same + _AFTERMATH], *["..."] * (len(log) > same + _AFTERMATH), *why]
+        [*log[first : same + _AFTERMATH], *(["..."] if len(log) > same + _AFTERMATH else []), *why]
         for log, why in zip(logs, story.refusals, strict=True)
     ]
 
@@ -215,7 +216,7 @@ def _difference(story: Story, titles: tuple[str, str]) -> str:
 
 
 def _cited(change: Change) -> str:
-    sources = [f"rule {change.rule}"] * bool(change.rule) + change.layers
+    sources = [f"rule {change.rule}", *change.layers] if change.rule else change.layers
     return change.path + (f" ({', '.join(sources)})" if sources else "")
 
 

@@ -93,7 +93,7 @@ def _rule(number: str, changes: list[Change], names_layers: bool) -> Iterator[st
                 f"  - {word}: {listing(names, most=20)}", _WIDTH, subsequent_indent=_INDENT
             )
     if reached := [other for other in rules_reached(changes) if other != number]:
-        yield f"  reaches rule{'s' * (len(reached) > 1)} {listing(reached)}"
+        yield f"  reaches {'rules' if len(reached) > 1 else 'rule'} {listing(reached)}"
 
 
 def _is_whole_declaration(change: Change) -> bool:

@@ -85,7 +85,8 @@ def map_lines(
         sides = [(hex, place) for hex in seen for place in _sides(hex, view.position.get(store, hex))]
         for hex, place in sides:
             put(hex, *place, sign)
-        key += [f"{sign} {store.name}"] * bool(sides)
+        if sides:
+            key.append(f"{sign} {store.name}")
     present = {side for hex in hexes for side in stacks[hex]}
     key += [f"{letter}1 one {side or 'other'} piece" for side, letter in letters.items() if side in present]
     key += ["* an option"] if options else []

@@ -1,4 +1,4 @@
-"""A tracer's notes as an explanation or a game's log, and what they relied on."""
+"""A tracer's events as an explanation or a game's log, and what they relied on."""
 
 from __future__ import annotations
 
@@ -6,32 +6,38 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rulelang import limits
-from rulelang.check import Program
 from rulelang.citations import Mark
 from rulelang.diagnostics import listing
-from rulelang.interpreter.notes import Note
+from rulelang.interpreter.trace import events as e
+from rulelang.interpreter.trace.events import Event, began
+from rulelang.program import Program
+from rulelang.report.events import remarks_on, words_for
 from rulelang.report.text import in_margin, margin_for
 from rulelang.values import Member
 
 # These appear in an ordinary log only once something has happened under them.
 _HEADINGS = ("phase", "trigger")
 # Lines inside a body would each repeat the rulings of the whole.
-_INSIDE = ("roll", "decision", "change", "say", "end")
+_INSIDE = (e.Rolled, e.Drew, e.Chose, e.Passed, e.Changed, e.Created, e.Deleted, e.Said, e.Ended)
 _MOST_RULINGS = 12
 
 
-def _rulings(note: Note) -> list[Mark]:
-    return [] if note.sort in _INSIDE else [mark for mark in note.origin.all_marks if mark.sort == "ruling"]
+def _rulings(event: Event) -> list[Mark]:
+    return (
+        []
+        if isinstance(event, _INSIDE)
+        else [mark for mark in event.origin.all_marks if mark.sort == "ruling"]
+    )
 
 
-def _errata_and_variants(note: Note) -> list[str]:
-    return [x.layer for x in note.origin.amended if x.layer and not x.layer.startswith("file ")]
+def _errata_and_variants(event: Event) -> list[str]:
+    return [x.layer for x in event.origin.amended if x.layer and not x.layer.startswith("file ")]
 
 
-def _news(note: Note) -> list[str]:
+def _news(event: Event) -> list[str]:
     """The number in the margin already says which amending file a rule is from."""
-    own = note.origin.rule.layer if note.origin.rule else None
-    return [layer for layer in note.origin.layers if layer != own or not layer.startswith("file ")]
+    own = event.origin.rule.layer if event.origin.rule else None
+    return [layer for layer in event.origin.layers if layer != own or not layer.startswith("file ")]
 
 
 def cut_short(line: str) -> str:
@@ -39,34 +45,35 @@ def cut_short(line: str) -> str:
 
 
 class Log:
-    """Turns notes into lines, a batch at a time.
+    """Turns events into lines, a batch at a time.
 
-    With `detail`, every note is a line and names its rulings. An ordinary log leaves out the book's
+    With `detail`, every event is a line and names its rulings. An ordinary log leaves out the book's
     machinery, and quotes each ruling once, where play first relies on it.
     """
 
     def __init__(self, program: Program, side: Member | None = None, detail: bool = True) -> None:
         self.side, self.detail = side, detail
         self.margin = margin_for(rule.number for rule in program.book.rules) + 1
-        self._waiting: list[tuple[Note, str]] = []
+        self._waiting: list[tuple[Event, str]] = []
         # The depths of the printed lines that the next could stand under.
         self._open: list[int] = []
         self._quoted: set[Mark] = set()
         self._overrun = 0
 
-    def lines(self, notes: Iterable[Note]) -> Iterator[str]:
-        for note in notes:
-            while self._waiting and self._waiting[-1][0].depth >= note.depth:
+    def lines(self, events: Iterable[Event]) -> Iterator[str]:
+        for event in events:
+            while self._waiting and self._waiting[-1][0].depth >= event.depth:
                 self._waiting.pop()
-            while self._open and self._open[-1] >= note.depth:
+            while self._open and self._open[-1] >= event.depth:
                 self._open.pop()
-            if (text := note.text(self.side)) is None:
+            if self.side and event.is_kept_from(self.side):
                 continue
-            if self.detail or not note.is_detail or (note.sort == "citation" and _errata_and_variants(note)):
-                self._waiting.append((note, text))
-                if self.detail or note.sort not in _HEADINGS:
+            is_news = isinstance(event, e.ReliedOn) and _errata_and_variants(event)
+            if self.detail or not event.is_detail or is_news:
+                self._waiting.append((event, words_for(event, self.side)))
+                if self.detail or not began(event, *_HEADINGS):
                     yield from self.headings()
-            for mark in () if self.detail else _rulings(note):
+            for mark in () if self.detail else _rulings(event):
                 if mark not in self._quoted:
                     self._quoted.add(mark)
                     yield from self.headings()
@@ -76,16 +83,16 @@ class Log:
 
     def open_headings(self, depth: int) -> Iterator[str]:
         """Those that a decision asked at this depth stands under."""
-        self._waiting = [(note, text) for note, text in self._waiting if note.depth < depth]
+        self._waiting = [(event, text) for event, text in self._waiting if event.depth < depth]
         return self.headings()
 
     def headings(self) -> Iterator[str]:
         """Whatever is waiting for something to happen under it."""
-        for note, text in self._waiting:
-            rulings = [f"ruling {mark.name}" for mark in _rulings(note) if self.detail]
-            layers = note.origin.layers if self.detail else _news(note)
-            yield self._line(note.origin.number, text, *layers, *rulings, *note.remarks)
-            self._open.append(note.depth)
+        for event, text in self._waiting:
+            rulings = [f"ruling {mark.name}" for mark in _rulings(event) if self.detail]
+            layers = event.origin.layers if self.detail else _news(event)
+            yield self._line(event.origin.number, text, *layers, *rulings, *remarks_on(event))
+            self._open.append(event.depth)
         self._waiting.clear()
 
     def _line(self, number: str, text: str, *remarks: str) -> str:

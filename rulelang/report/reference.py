@@ -8,10 +8,10 @@ import io
 import re
 from collections.abc import Iterator
 
-from rulelang.check.charts import Chart
 from rulelang.citations import Origin, Rule
 from rulelang.interpreter import Code
 from rulelang.interpreter.memory import Mode
+from rulelang.program.charts import Chart
 from rulelang.report.text import padded
 from rulelang.syntax import nodes as n
 

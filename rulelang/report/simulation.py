@@ -11,9 +11,9 @@ from typing import Any
 from rulelang.analysis.histogram import MOST_VALUES, Histogram
 from rulelang.analysis.intervals import Interval, wilson
 from rulelang.analysis.simulate import Simulation, Summary
-from rulelang.check.charts import Number
 from rulelang.citations import Mark
 from rulelang.diagnostics import listing, plural
+from rulelang.program.charts import Number
 from rulelang.report.log import reliance, reliance_json
 from rulelang.report.shell import command
 from rulelang.report.text import columns
@@ -40,7 +40,7 @@ def _ends(interval: Interval, places: int, grouping: str) -> list[str]:
 
 
 def marks_of(simulation: Simulation) -> list[Mark]:
-    return [mark for program in simulation.table.programs for mark in program.marks]
+    return [mark for program in simulation.study.programs for mark in program.marks]
 
 
 def run_json(simulation: Simulation) -> dict[str, Any]:
@@ -50,7 +50,7 @@ def run_json(simulation: Simulation) -> dict[str, Any]:
         "games_asked": len(simulation.seeds),
         "stopped": simulation.stop and str(simulation.stop),
         "seed": simulation.seeds.start,
-        "bot": simulation.table.study.bot,
+        "bot": simulation.study.plan.bot,
         **reliance_json(marks_of(simulation)),
     }
 
@@ -77,7 +77,7 @@ def simulation_json(simulation: Simulation) -> dict[str, Any]:
         "length": _histogram_json(summary.lengths),
         "measures": [
             {"expression": text, **_histogram_json(histogram), "failed": finished - _counted(histogram)}
-            for text, histogram in zip(simulation.table.study.measures, summary.measures, strict=True)
+            for text, histogram in zip(simulation.study.plan.measures, summary.measures, strict=True)
         ],
         "errors": errors_json(summary),
         **run_json(simulation),
@@ -114,14 +114,14 @@ def _bars(histogram: Histogram, most: int) -> tuple[list[tuple[str, int]], int]:
 
 
 def _histogram_json(histogram: Histogram) -> dict[str, Any]:
-    bars, rest = _bars(histogram, MOST_VALUES)
+    prohibitions, rest = _bars(histogram, MOST_VALUES)
     has_numbers = histogram.count > 0
     return {
         "mean": f"{histogram.mean:z.4f}" if has_numbers else None,
         "interval": interval_json(histogram.interval),
         "least": str(histogram.least) if has_numbers else None,
         "most": str(histogram.most) if has_numbers else None,
-        "histogram": [{"value": value, "count": count} for value, count in bars if count],
+        "histogram": [{"value": value, "count": count} for value, count in prohibitions if count],
         "others": rest,
     }
 
@@ -139,17 +139,17 @@ def _spread(histogram: Histogram) -> str:
 
 
 def _histogram_text(title: str, histogram: Histogram, finished: int) -> Iterator[str]:
-    bars, rest = _bars(histogram, _MOST_BARS)
+    prohibitions, rest = _bars(histogram, _MOST_BARS)
     extras = (("(others)", rest), ("(an error)", finished - _counted(histogram)))
-    bars += [bar for bar in extras if bar[1]]
+    prohibitions += [bar for bar in extras if bar[1]]
     only = "" if histogram.count == finished else "where it is a number, "
     yield f"{title}: {only}{_spread(histogram)}." if histogram.count else f"{title}:"
-    highest = max(count for _, count in bars)
+    highest = max(count for _, count in prohibitions)
     digits = len(str(highest))
     yield from columns(
         [
             [value, f"{count:{digits}}", f"{count / finished:6.1%}", "#" * round(_BAR * count / highest)]
-            for value, count in bars
+            for value, count in prohibitions
         ],
         indent="  ",
     )
@@ -162,10 +162,10 @@ def stop_text(simulation: Simulation) -> Iterator[str]:
 
 def watch_command(simulation: Simulation, index: int, seed: int) -> str:
     """The command that repeats a game of one of the study's versions."""
-    study = simulation.table.study
-    labels = [version.label for version in study.versions]
+    plan = simulation.study.plan
+    labels = [version.label for version in plan.versions]
     paired = ["--paired-with", labels[1 - index]] if labels[1:] else []
-    return command("play", labels[index], *paired, "--bot", study.bot, "--invariants", "--seed", str(seed))
+    return command("play", labels[index], *paired, "--bot", plan.bot, "--invariants", "--seed", str(seed))
 
 
 def broken_text(simulation: Simulation, index: int, whose: str = "") -> Iterator[str]:
@@ -188,10 +188,10 @@ def marks_text(marks: list[Mark], verb: str) -> Iterator[str]:
 
 
 def simulation_text(simulation: Simulation) -> Iterator[str]:
-    (summary,), study = simulation.summaries, simulation.table.study
+    (summary,), plan = simulation.summaries, simulation.study.plan
     finished = summary.results.total()
     games, decisions = plural(summary.games, "game"), plural(summary.decisions, "decision")
-    yield f"{games} with the {study.bot} bot, {decisions}."
+    yield f"{games} with the {plan.bot} bot, {decisions}."
     yield from stop_text(simulation)
     if finished:
         for title, tally in (("Result", summary.results), ("Winner", summary.winners)):
@@ -201,7 +201,7 @@ def simulation_text(simulation: Simulation) -> Iterator[str]:
             ]
             yield from ("", *columns([[title, "Games", "Share", "95% interval"], *rows]))
         yield from ("", f"Decisions in a game: {_spread(summary.lengths)}.")
-        for text, histogram in zip(study.measures, summary.measures, strict=True):
+        for text, histogram in zip(plan.measures, summary.measures, strict=True):
             yield from ("", *_histogram_text(text, histogram, finished))
     if game := summary.unmeasured:
         yield from ("", f"A measure first failed with seed {game.seed}: {game.failure}")

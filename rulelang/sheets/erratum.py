@@ -17,12 +17,12 @@ from attrs import evolve
 
 from rulelang.amend.grids import same_cell
 from rulelang.analysis.versions import build
-from rulelang.check import Program
-from rulelang.check import types as t
-from rulelang.check.charts import Axis, Chart
 from rulelang.diagnostics import Diagnostic, RulesError, Span, error
 from rulelang.editing.grids import grid_lines
 from rulelang.editing.starters import amends_target, quoted, text_value
+from rulelang.program import Program
+from rulelang.program import types as t
+from rulelang.program.charts import Axis, Chart
 from rulelang.report.reference import grid_of
 from rulelang.sheets.cells import Cell
 from rulelang.sheets.keys import Sort
@@ -150,7 +150,7 @@ def _layer_heading(program: Program, chart: Chart, name: str | None, date: str |
     """A chart that a variant brings or changes can be corrected only by another variant."""
     book = program.book
     taken = {layer.name for layer in book.layers}
-    names = (f"{chart.name}_corrected{f'_{number}' * (number > 1)}" for number in count(1))
+    names = (f"{chart.name}_corrected{f'_{number}' if number > 1 else ''}" for number in count(1))
     labels = [*chart.origin.layers, *(label for path, label, _ in book.changes if path[0] == chart.name)]
     layers = [label.partition(" ")[::2] for label in dict.fromkeys(labels)]
     variants = [layer for sort, layer in layers if sort == "variant"]

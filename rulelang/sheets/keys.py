@@ -107,7 +107,7 @@ def read_keys(cells: Sequence[Cell], sort: Sort | None, flag: str, notes: list[s
 
     def written(cell: Cell) -> str:
         parts = [_odds(cell, part) if is_odds else _band(cell, part, is_whole) for part in keys[cell]]
-        text = ", ".join(parts) + "?" * cell.text.endswith("?")
+        text = ", ".join(parts) + ("?" if cell.text.endswith("?") else "")
         return cell.text if text.replace(" ", "") == cell.text.replace(" ", "") and "," in text else text
 
     return [written(cell) if cell in keys else cell.text for cell in cells]

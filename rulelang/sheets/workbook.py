@@ -32,7 +32,7 @@ def write_workbook(title: str, grid: Sequence[Sequence[str]]) -> bytes:
     for down, row in enumerate(grid, 1):
         for across, text in enumerate(row, 1):
             cell: Any = sheet.cell(down, across)
-            cell.value = "'" * text.startswith(("'", "’", '="')) + harmless(text)
+            cell.value = ("'" if text.startswith(("'", "’", '="')) else "") + harmless(text)
             cell.data_type, cell.number_format = "s", _TEXT_FORMAT
             cell.font = Font(bold=1 in (down, across))
     for across, column in enumerate(zip(*grid, strict=True), 1):

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import datetime
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
-from attrs import evolve
+from msgspec.structs import replace
 
 from rulelang.citations import Mark, Origin
 from rulelang.diagnostics import Span, error
@@ -28,12 +30,38 @@ def split_row(text: str) -> tuple[list[str], str]:
     return row.rstrip()[1:].removesuffix("|").split("|"), text[len(row) :].strip()
 
 
+class Progress:
+    """How far a parse has got. A reduction is not given the signs and keywords that it ends with."""
+
+    # The latest token to have been taken, leaving aside the ends of lines and blocks.
+    last: Token | None = None
+
+
+_progress: ContextVar[Progress] = ContextVar("progress")
+
+
+@contextmanager
+def reading(progress: Progress) -> Iterator[None]:
+    outer = _progress.set(progress)
+    try:
+        yield
+    finally:
+        _progress.reset(outer)
+
+
+def _from(first: Span) -> Span:
+    """To the end of what is being reduced."""
+    last = _progress.get().last
+    assert last
+    return Span(first.source, first.line, first.column, last.span.end_line, last.span.end_column)
+
+
 def _span(parts: Parts | tuple[Any, ...]) -> Span:
     for part in parts:
         if isinstance(part, _PLACED):
-            return part.span
+            return _from(part.span)
         if type(part) is tuple and part and isinstance(part[0], n.Node):
-            return part[0].span
+            return _from(part[0].span)
     raise AssertionError("every rule of the grammar keeps a token")
 
 
@@ -63,13 +91,13 @@ def _node(make: Callable[..., Any], *first: Any) -> Any:
 
 def _chain(make: Callable[..., Any]) -> Any:
     def reduce(parts: Parts) -> Any:
-        return make(tuple(parts[::2]), tuple(_values(parts[1::2])), span=parts[0].span)
+        return make(tuple(parts[::2]), tuple(_values(parts[1::2])), span=_from(parts[0].span))
 
     return staticmethod(reduce)
 
 
 def _logic(word: str) -> Any:
-    return staticmethod(lambda parts: n.Logic(word, tuple(parts), span=parts[0].span))
+    return staticmethod(lambda parts: n.Logic(word, tuple(parts), span=_from(parts[0].span)))
 
 
 class Builder:
@@ -179,14 +207,14 @@ class Builder:
         return n.Name(parts[0].text, span=parts[0].span)
 
     def positional(self, parts: Parts) -> n.Argument:
-        return n.Argument(None, parts[0], span=parts[0].span)
+        return n.Argument(None, parts[0], span=_from(parts[0].span))
 
     def several(self, parts: Parts) -> tuple[Any, ...]:
         values = _values(parts)
         if not values or not isinstance(values[0], str):
             return tuple(values)
         words = _Words(values)
-        words.span = parts[0].span
+        words.span = _from(parts[0].span)
         return words
 
     file = statements = several
@@ -213,7 +241,7 @@ class Builder:
         if not isinstance(node, n.Cited) or isinstance(node, n.Layer):
             message = f"The `{mark.sort}` above this line has no declaration to mark."
             raise error("syntax", message, node.span, "Put it just above the declaration that it is about.")
-        return evolve(node, origin=Origin(marks=(mark, *node.origin.marks)))
+        return replace(node, origin=Origin(marks=(mark, *node.origin.marks)))
 
     def layer(self, parts: Parts) -> n.Layer:
         sort, name, title, date, relations, entries = _values(parts)
@@ -225,7 +253,7 @@ class Builder:
                 raise error("syntax", f"{date} is not a date.", parts[3].span, hint) from None
         relations += tuple(entry for entry in entries if isinstance(entry, n.Relation))
         entries = tuple(entry for entry in entries if not isinstance(entry, n.Relation))
-        return n.Layer(sort, name, title, date, relations, entries, span=parts[0].span)
+        return n.Layer(sort, name, title, date, relations, entries, span=_from(parts[0].span))
 
     def members(self, parts: Parts) -> tuple[n.Case, ...]:
         lines = [part for part in parts if isinstance(part, _Words)]
@@ -241,7 +269,7 @@ class Builder:
 
     def kind(self, parts: Parts) -> n.Kind:
         name, members = _values(parts)
-        span = parts[0].span
+        span = _from(parts[0].span)
         shown = [member for member in members if isinstance(member, n.Template)]
         if len(shown) > 1:
             raise error("syntax", "A kind has only one `shown`.", shown[1].span, "Remove one of them.")
@@ -270,11 +298,13 @@ class Builder:
         for token in parts:
             if token.type != "ROW" or RULER.fullmatch(token.text):
                 continue
-            source, line, column = token.span
+            source, line, column = token.span.source, token.span.line, token.span.column
             cells = []
             for text in split_row(token.text)[0]:
                 margin = len(text) - len(text.lstrip()) if text.strip() else 0
-                cells.append(n.Cell(plain_cell(text), span=Span(source, line, column + 1 + margin)))
+                start = column + 1 + margin
+                span = Span(source, line, start, line, start + len(text.strip()))
+                cells.append(n.Cell(plain_cell(text), span=span))
                 column += len(text) + 1
             rows.append(n.Row(tuple(cells), span=token.span))
         if not rows:
@@ -282,18 +312,18 @@ class Builder:
         return tuple(rows)
 
     def returned(self, parts: Parts) -> n.Body:
-        return (n.Return(parts[-1], span=parts[-1].span),)
+        return (n.Return(parts[-1], span=_from(parts[-1].span)),)
 
     def def_(self, parts: Parts) -> n.Def:
         name, params, type, unlogged, body = _values(parts)
-        return n.Def(name, params, type, body, is_unlogged=bool(unlogged), span=parts[0].span)
+        return n.Def(name, params, type, body, is_unlogged=bool(unlogged), span=_from(parts[0].span))
 
     def total(self, parts: Parts) -> Parts:
         return parts
 
     def modifiers(self, parts: Parts) -> n.Modifiers:
         name, params, (type, start), unlogged, clauses = _values(parts)
-        return n.Modifiers(name, params, type, start, bool(unlogged), clauses, span=parts[0].span)
+        return n.Modifiers(name, params, type, start, bool(unlogged), clauses, span=_from(parts[0].span))
 
     def effect(self, parts: Parts) -> Parts:
         if parts[0].text == "at":
@@ -302,14 +332,14 @@ class Builder:
 
     def modifier(self, parts: Parts) -> n.Modifier:
         path, (operator, amount), guard, overrides = _values(parts)
-        return n.Modifier(path, operator, amount, guard, overrides, span=parts[0].span)
+        return n.Modifier(path, operator, amount, guard, overrides, span=_from(parts[0].span))
 
     def tactic(self, parts: Parts) -> n.Tactic:
-        return n.Tactic(parts[0].path, parts[0], span=parts[0].span)
+        return n.Tactic(parts[0].path, parts[0], span=_from(parts[0].span))
 
     def procedure(self, parts: Parts) -> n.Procedure:
         sort, name, params, type, unlogged, body = _values(parts)
-        return n.Procedure(name, sort, params, type, bool(unlogged), body, span=parts[1].span)
+        return n.Procedure(name, sort, params, type, bool(unlogged), body, span=_from(parts[1].span))
 
     def action(self, parts: Parts) -> n.Action:
         name, picks, side, phases, humans, body = _values(parts)
@@ -317,11 +347,13 @@ class Builder:
         while body and isinstance(body[0], n.Clause | n.Require):
             clauses.append(body[0])
             body = body[1:]
-        return n.Action(name, picks, side, phases, bool(humans), tuple(clauses), body, span=parts[0].span)
+        return n.Action(
+            name, picks, side, phases, bool(humans), tuple(clauses), body, span=_from(parts[0].span)
+        )
 
     def around_any(self, parts: Parts) -> n.Timing:
         word, phase = _values(parts)
-        return n.Timing(word, during=phase, span=parts[0].span)
+        return n.Timing(word, during=phase, span=_from(parts[0].span))
 
     def options(self, parts: Parts) -> Parts:
         return _values(parts)
@@ -333,39 +365,41 @@ class Builder:
             hint = "Put the second `for` in the trigger's body."
             raise error("syntax", "A trigger has only one `for`.", loops[1].span, hint)
         each = loops[0] if loops else None
-        return n.Trigger(name, "once" in early + late, each, timing, guard, body, span=parts[0].span)
+        return n.Trigger(name, "once" in early + late, each, timing, guard, body, span=_from(parts[0].span))
 
     def filtered(self, parts: Parts) -> n.Each:
         """`x in xs if c` is short for `x in [x for x in xs if c]`."""
         name, items, guard = _values(parts)
-        span = parts[0].span
+        span = _from(parts[0].span)
         loop = n.Each(name, items, span=span)
         return n.Each(
-            name, n.Comprehension(n.Name(name, span=span), (loop, guard), None, span=items.span), span=span
+            name,
+            n.Comprehension(n.Name(name, span=span), (loop, guard), None, span=_from(items.span)),
+            span=span,
         )
 
     def for_(self, parts: Parts) -> n.For:
         each, body = parts
-        return n.For(each.name, each.items, body, span=each.span)
+        return n.For(each.name, each.items, body, span=_from(each.span))
 
     def if_(self, parts: Parts) -> n.If:
-        return n.If(tuple(parts[:-1]), parts[-1] or (), span=parts[0].span)
+        return n.If(tuple(parts[:-1]), parts[-1] or (), span=_from(parts[0].span))
 
     def match(self, parts: Parts) -> n.Match:
-        return n.Match(parts[0], tuple(parts[2:]), span=parts[0].span)
+        return n.Match(parts[0], tuple(parts[2:]), span=_from(parts[0].span))
 
     def match_value(self, parts: Parts) -> n.MatchValue:
-        return n.MatchValue(parts[0], tuple(parts[2:]), span=parts[0].span)
+        return n.MatchValue(parts[0], tuple(parts[2:]), span=_from(parts[0].span))
 
     def literal_pattern(self, parts: Parts) -> n.LiteralPattern:
         value = self.literal(parts) if isinstance(parts[0], Token) else parts[0]
         return n.LiteralPattern(value, span=value.span)
 
     def any_pattern(self, parts: Parts) -> n.AnyPattern:
-        return n.AnyPattern(span=parts[0].span)
+        return n.AnyPattern(span=_from(parts[0].span))
 
     def passing(self, parts: Parts) -> n.Passing:
-        return n.Passing(span=parts[0].span)
+        return n.Passing(span=_from(parts[0].span))
 
     def comparator(self, parts: Parts) -> str:
         return " ".join(part.text for part in parts)
@@ -378,10 +412,10 @@ class Builder:
         return n.Literal(_WORDS.get(token.text, token.value), token.text, span=token.span)
 
     def list(self, parts: Parts) -> n.List:
-        return n.List(tuple(parts[1:]), span=parts[0].span)
+        return n.List(tuple(parts[1:]), span=_from(parts[0].span))
 
     def comprehension(self, parts: Parts) -> n.Comprehension:
-        return n.Comprehension(parts[0], tuple(parts[1:-1]), parts[-1], span=parts[0].span)
+        return n.Comprehension(parts[0], tuple(parts[1:-1]), parts[-1], span=_from(parts[0].span))
 
     def template(self, parts: Parts) -> n.Template:
         return self._template(parts[0], quotes=1)
@@ -396,7 +430,7 @@ class Builder:
         for found in _BRACES.finditer(text):
             pieces[-1] += unquote(text[position : found.start()])
             position = found.end()
-            source, line, column = token.span
+            source, line, column = token.span.source, token.span.line, token.span.column
             before = token.text[: quotes + found.start() + 1]
             column = len(before) - before.rindex("\n") if "\n" in before else column + len(before)
             span = Span(source, line + before.count("\n"), column)

@@ -131,9 +131,8 @@ def _statement(node: n.Node) -> str:
         case n.Step(name):
             return f"step {name}:"
     parts = _commas(part for part in n.children(node) if isinstance(part, n.Expr))
-    return f"{word} {parts}".strip() + ":" * isinstance(
-        node, n.While | n.Repeat | n.Match | n.Secretly | n.Privately
-    )
+    opens_a_block = isinstance(node, n.While | n.Repeat | n.Match | n.Secretly | n.Privately)
+    return f"{word} {parts}".strip() + (":" if opens_a_block else "")
 
 
 def _declaration(node: n.Node) -> str:
@@ -149,25 +148,25 @@ def _declaration(node: n.Node) -> str:
         case n.Table(name, axes, type, inverted):
             return f"table {_signature(name, axes, type)}" + (" inverted" if inverted else "")
         case n.Def(name, params, type):
-            return f"def {_signature(name, params, type)}" + " unlogged" * node.is_unlogged
+            return f"def {_signature(name, params, type)}" + (" unlogged" if node.is_unlogged else "")
         case n.Procedure(name, sort, params, type, is_unlogged):
-            return f"{sort} {_signature(name, params, type)}" + " unlogged" * is_unlogged
+            return f"{sort} {_signature(name, params, type)}" + (" unlogged" if is_unlogged else "")
         case n.Modifiers(name, params, type, start, is_unlogged):
-            return (
-                f"modifiers {_signature(name, params, type)}{_after(' from ', start)}"
-                + " unlogged" * is_unlogged
+            return f"modifiers {_signature(name, params, type)}{_after(' from ', start)}" + (
+                " unlogged" if is_unlogged else ""
             )
         case n.Permission(name, params) | n.Event(name, params):
             return f"{node.__class__.__name__.lower()} {_signature(name, params)}"
         case n.Action(name, picks, side, phases, is_for_humans):
-            by, humans = f" by {side}" if side else "", " for humans" * is_for_humans
+            by, humans = f" by {side}" if side else "", " for humans" if is_for_humans else ""
             lists = ", ".join(_ranging(pick.name, pick.items) for pick in picks)
             return f"action {name}({lists}){by} during {', '.join(phases)}{humans}"
         case n.Trigger(name, once, each, timing, guard):
             subject = _after("", timing.condition) or timing.subject or "any action"
             subject += f"({', '.join(timing.binders)})" if timing.binders else ""
             when = f"{timing.word} {subject}" + (f" during {timing.during}" if timing.during else "")
-            return f"trigger {name}{' once' * once}{_after(' for ', each)} {when}{_after(' if ', guard)}"
+            opening = f"trigger {name} once" if once else f"trigger {name}"
+            return f"{opening}{_after(' for ', each)} {when}{_after(' if ', guard)}"
         case n.Hide(_, _, targets, excepted, viewers, guard):
             but = f" except {', '.join(excepted)}" if excepted else ""
             return f"hide {_commas(targets)}{but} from {_commas(viewers)}{_after(' if ', guard)}"

@@ -57,9 +57,6 @@ _PLAIN = dict.fromkeys("“”„«»‘’'", '"') | dict.fromkeys(_DASHES, "-"
 _PLAIN |= {"×": "*", "÷": "/", "≤": "<=", "≥": ">=", "≠": "!=", "…": "..", "→": "->"}
 _PLAIN |= {"&": "and", "|": "or", "!": "not"}
 
-# Makes a named tuple in half the time that its own constructor takes.
-_span = tuple.__new__
-
 
 class Token:
     """`type` is a terminal of the grammar, or SIGN or KEYWORD until the parser has looked it up."""
@@ -103,12 +100,18 @@ class Lexer:
     def here(self, position: int) -> Span:
         return Span(self.source, self.line, position - self.line_start + 1)
 
+    def span(self, start: int, end: int) -> Span:
+        """Of a token that starts on the current line."""
+        column, breaks = start - self.line_start + 1, self.text.count("\n", start, end)
+        end_column = end - self.text.rindex("\n", start, end) if breaks else column + end - start
+        return Span(self.source, self.line, column, self.line + breaks, end_column)
+
     def tokens(self) -> Iterator[Token]:
         while self.skip_blank_lines():
             self.current = []
             yield from self.indentation()
             if row := _ROW.match(self.text, self.position):
-                yield Token("ROW", row[0], self.here(self.position))
+                yield Token("ROW", row[0], self.span(*row.span()))
                 self.position = row.end()
             yield from self.logical_line()
         for _ in self.indents[1:]:
@@ -201,7 +204,7 @@ class Lexer:
         self.position = found.end()
         keys = re.findall(r'\s*(?:"([^"]*)"|([^,]+))', found[1][1:-1]) if type == "KEYS" else []
         value = tuple(plain_cell(quoted or bare) for quoted, bare in keys) if type == "KEYS" else None
-        return Token(type, found[1], self.here(found.start(1)), value)
+        return Token(type, found[1], self.span(*found.span(1)), value)
 
     def next_token(self) -> Token:
         found = _TOKEN.match(self.text, self.position)
@@ -210,9 +213,7 @@ class Lexer:
         type = found.lastgroup
         assert type
         text, end = found[type], found.end()
-        token = Token(
-            type, text, _span(Span, (self.source, self.line, end - len(text) - self.line_start + 1))
-        )
+        token = Token(type, text, self.span(end - len(text), end))
         if type in ("NL", "TEXT"):
             self.advance(end)
         self.position = end

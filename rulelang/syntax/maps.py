@@ -50,7 +50,8 @@ def entries(node: n.Map, kind: n.Kind, complain: Complain) -> Iterator[Entry]:
             text = row.cells[0].text if node.is_correction else "true"
             for item, span in _items(row.cells[1]):
                 sides = _hexsides(item.removesuffix("?"), span, kind.low_columns, complain)
-                yield from (Entry(side, text + "?" * item.endswith("?"), span) for side in sides)
+                marked = f"{text}?" if item.endswith("?") else text
+                yield from (Entry(side, marked, span) for side in sides)
         else:
             for item, span in _items(row.cells[1]):
                 yield from _listed(item, row.cells[0].text, span, complain)
@@ -111,7 +112,8 @@ def _are_numbers(labels: Collection[tuple[str, n.Cell]], what: str, complain: Co
 
 
 def _listed(item: str, text: str, span: Span, complain: Complain) -> Iterator[Entry]:
-    text += "?" * (item.endswith("?") and not text.endswith("?"))
+    if item.endswith("?") and not text.endswith("?"):
+        text += "?"
     item = item.removesuffix("?")
     if corners := re.fullmatch(rf"({_NUMBER}) ?\.\. ?({_NUMBER})", item):
         (left, right), (top, bottom) = (

@@ -2,44 +2,56 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
-from typing import Any, TypeVar
+from operator import attrgetter
+from typing import Any
 from typing import Literal as OneOf
 
-from attrs import field, fields, frozen
+from msgspec import Struct
 
 from rulelang.citations import UNSTAMPED, Origin
 from rulelang.diagnostics import Span
 from rulelang.values import Value
 
-
-@frozen
-class Node:
-    span: Span = field(eq=False, repr=False, kw_only=True)
+NodeId = tuple[str, Span]
 
 
-@frozen
-class Cited(Node):
+class Node(Struct, frozen=True, kw_only=True, eq=False):
+    span: Span
+
+    @property
+    def id(self) -> NodeId:
+        """The same in every run, and in every version that has its file."""
+        return type(self).__name__, self.span
+
+    def __eq__(self, other: object) -> bool:
+        sort: Any = type(self)
+        return self is other or (isinstance(other, sort) and _saying(sort)(self) == _saying(sort)(other))
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        sort: Any = type(self)
+        return hash(_saying(sort)(self))
+
+
+class Cited(Node, frozen=True, kw_only=True):
     """A node that can carry marks. The parser fills those in, and `amend` the rule and layer."""
 
-    origin: Origin = field(default=UNSTAMPED, eq=False, repr=False, kw_only=True)
-
-
-C = TypeVar("C", bound=Cited)
+    origin: Origin = UNSTAMPED
 
 
 @cache
 def said(sort: Any) -> list[str]:
     """The fields by which a sort of node compares."""
-    return [attribute.name for attribute in fields(sort) if attribute.eq]
+    return [name for name in sort.__struct_fields__ if name not in ("span", "origin")]
 
 
-def with_origin(node: C, origin: Origin) -> C:
-    """As `evolve`, at a third of the cost."""
-    sort: Any = type(node)
-    copy: C = sort(*[getattr(node, name) for name in said(sort)], span=node.span, origin=origin)
-    return copy
+@cache
+def _saying(sort: Any) -> Callable[[Any], object]:
+    return attrgetter("__class__", *said(sort))
 
 
 def words_in(node: Node) -> set[str]:
@@ -79,38 +91,31 @@ def walk(node: Node) -> Iterator[Node]:
 # Types
 
 
-@frozen
-class TypeName(Node):
+class TypeName(Node, frozen=True):
     pass
 
 
-@frozen
-class NamedType(TypeName):
+class NamedType(TypeName, frozen=True):
     name: str
 
 
-@frozen
-class DiceType(TypeName):
+class DiceType(TypeName, frozen=True):
     dice: str
 
 
-@frozen
-class ListType(TypeName):
+class ListType(TypeName, frozen=True):
     item: TypeName
 
 
-@frozen
-class OptionalType(TypeName):
+class OptionalType(TypeName, frozen=True):
     inner: TypeName
 
 
-@frozen
-class ClampedType(TypeName):
+class ClampedType(TypeName, frozen=True):
     inner: TypeName
 
 
-@frozen
-class RangeType(TypeName):
+class RangeType(TypeName, frozen=True):
     # A number, a constant's name, or None for an open end.
     low: int | str | None
     high: int | str | None
@@ -119,116 +124,97 @@ class RangeType(TypeName):
 # Expressions
 
 
-@frozen
-class Expr(Node):
+class Expr(Node, frozen=True):
     pass
 
 
-@frozen
-class Literal(Expr):
+class Literal(Expr, frozen=True):
     value: Value
     # As written, which also keeps `1` apart from `true`.
     text: str
 
 
-@frozen
-class Template(Expr):
+class Template(Expr, frozen=True):
     parts: tuple[str | Expr, ...]
 
 
-@frozen
-class Name(Expr):
+class Name(Expr, frozen=True):
     name: str
 
 
-@frozen
-class Attribute(Expr):
+class Attribute(Expr, frozen=True):
     subject: Expr
     name: str
 
 
-@frozen
-class Index(Expr):
+class Index(Expr, frozen=True):
     subject: Expr
     keys: tuple[Expr, ...]
 
 
-@frozen
-class Argument(Node):
+class Argument(Node, frozen=True):
     name: str | None
     value: Expr
 
 
-@frozen
-class Call(Expr):
+class Call(Expr, frozen=True):
     callee: Expr
     arguments: tuple[Argument, ...]
 
 
-@frozen
-class New(Expr):
+class New(Expr, frozen=True):
     kind: str
     arguments: tuple[Argument, ...]
 
 
-@frozen
-class Prefixed(Expr):
+class Prefixed(Expr, frozen=True):
     operator: str
     operand: Expr
 
 
-@frozen
-class Arithmetic(Expr):
+class Arithmetic(Expr, frozen=True):
     """A chain is flat, so that a long sum is not a deep tree."""
 
     operands: tuple[Expr, ...]
     operators: tuple[str, ...]
 
 
-@frozen
-class Comparison(Expr):
+class Comparison(Expr, frozen=True):
     operands: tuple[Expr, ...]
     operators: tuple[str, ...]
 
 
-@frozen
-class Logic(Expr):
+class Logic(Expr, frozen=True):
     operator: str
     operands: tuple[Expr, ...]
 
 
-@frozen
-class Conditional(Expr):
+class Conditional(Expr, frozen=True):
     then: Expr
     condition: Expr
     otherwise: Expr
 
 
-@frozen
-class Range(Expr):
+class Range(Expr, frozen=True):
     low: Expr
     high: Expr
 
 
-@frozen
-class Shift(Expr):
+class Shift(Expr, frozen=True):
     column: Expr
     by: Expr
 
 
-@frozen
-class List(Expr):
+class List(Expr, frozen=True):
     items: tuple[Expr, ...]
 
 
-@frozen
-class Each(Node):
+class Each(Node, frozen=True):
     name: str
     items: Expr
 
 
-@frozen
-class Comprehension(Expr):
+class Comprehension(Expr, frozen=True):
     item: Expr
     parts: tuple[Each | Expr, ...]
     order: Expr | None
@@ -242,56 +228,46 @@ def filter_of(name: str, items: Expr) -> Expr | None:
     return None
 
 
-@frozen
-class Roll(Expr):
+class Roll(Expr, frozen=True):
     dice: str
 
 
-@frozen
-class BareDice(Expr):
+class BareDice(Expr, frozen=True):
     dice: str
 
 
-@frozen
-class Passing(Expr):
+class Passing(Expr, frozen=True):
     """`pass`, as an example's answer."""
 
 
-@frozen
-class Pattern(Node):
+class Pattern(Node, frozen=True):
     pass
 
 
-@frozen
-class CasePattern(Pattern):
+class CasePattern(Pattern, frozen=True):
     path: tuple[str, ...]
     parts: tuple[Pattern, ...] | None
 
 
-@frozen
-class LiteralPattern(Pattern):
+class LiteralPattern(Pattern, frozen=True):
     value: Expr
 
 
-@frozen
-class RangePattern(Pattern):
+class RangePattern(Pattern, frozen=True):
     low: int | None
     high: int | None
 
 
-@frozen
-class AnyPattern(Pattern):
+class AnyPattern(Pattern, frozen=True):
     pass
 
 
-@frozen
-class ValueArm(Node):
+class ValueArm(Node, frozen=True):
     patterns: tuple[Pattern, ...]
     value: Expr
 
 
-@frozen
-class MatchValue(Expr):
+class MatchValue(Expr, frozen=True):
     subject: Expr
     arms: tuple[ValueArm, ...]
 
@@ -299,29 +275,25 @@ class MatchValue(Expr):
 # Statements
 
 
-@frozen
-class Statement(Cited):
+class Statement(Cited, frozen=True):
     pass
 
 
 Body = tuple[Statement, ...]
 
 
-@frozen
-class Evaluate(Statement):
+class Evaluate(Statement, frozen=True):
     value: Expr
 
 
-@frozen
-class Let(Statement):
+class Let(Statement, frozen=True):
     sort: OneOf["let", "var"]
     name: str
     type: TypeName | None
     value: Expr
 
 
-@frozen
-class Assign(Statement):
+class Assign(Statement, frozen=True):
     target: Expr
     operator: str
     value: Expr
@@ -329,126 +301,104 @@ class Assign(Statement):
     phase: str | None = None
 
 
-@frozen
-class Return(Statement):
+class Return(Statement, frozen=True):
     value: Expr | None = None
 
 
-@frozen
-class Jump(Statement):
+class Jump(Statement, frozen=True):
     word: OneOf["pass", "break", "continue"]
 
 
-@frozen
-class Emit(Statement):
+class Emit(Statement, frozen=True):
     event: Expr
 
 
-@frozen
-class Say(Statement):
+class Say(Statement, frozen=True):
     text: Expr
 
 
-@frozen
-class Delete(Statement):
+class Delete(Statement, frozen=True):
     thing: Expr
 
 
-@frozen
-class Offer(Statement):
+class Offer(Statement, frozen=True):
     side: Expr
     once: str | None
     until: Expr | None
 
 
-@frozen
-class End(Statement):
+class End(Statement, frozen=True):
     label: Expr
     winner: Expr | None
 
 
-@frozen
-class Require(Statement):
+class Require(Statement, frozen=True):
     condition: Expr
 
 
-@frozen
-class Expect(Statement):
+class Expect(Statement, frozen=True):
     condition: Expr
 
 
-@frozen
-class Dice(Statement):
+class Dice(Statement, frozen=True):
     faces: tuple[Expr, ...]
 
 
-@frozen
-class Answer(Statement):
+class Answer(Statement, frozen=True):
     answers: tuple[Expr, ...]
 
 
-@frozen
-class Branch(Node):
+class Branch(Node, frozen=True):
     condition: Expr
     body: Body
 
 
-@frozen
-class If(Statement):
+class If(Statement, frozen=True):
     branches: tuple[Branch, ...]
     body: Body  # the `else`
 
 
-@frozen
-class For(Statement):
+class For(Statement, frozen=True):
     name: str
     items: Expr
     body: Body
 
 
-@frozen
-class While(Statement):
+class While(Statement, frozen=True):
     condition: Expr
     body: Body
 
 
-@frozen
-class Repeat(Statement):
+class Repeat(Statement, frozen=True):
     times: Expr
     body: Body
 
 
-@frozen
-class Arm(Node):
+class Arm(Node, frozen=True):
     patterns: tuple[Pattern, ...]
     body: Body
 
 
-@frozen
-class Match(Statement):
+class Match(Statement, frozen=True):
     subject: Expr
     branches: tuple[Arm, ...]
 
 
-@frozen
-class Step(Statement):
+class Step(Statement, frozen=True):
     name: str
     body: Body
 
 
-@frozen
-class Secretly(Statement):
+class Secretly(Statement, frozen=True):
     body: Body
 
 
-@frozen
-class Privately(Statement):
+class Privately(Statement, frozen=True):
     side: Expr
     body: Body
 
 
-@frozen
-class Inserted(Statement):
+class Inserted(Statement, frozen=True):
     """Statements that an amendment put into another rule's body. Only `amend` makes these."""
 
     # The `insert` that made it, such as ("after", "resolve").
@@ -459,8 +409,7 @@ class Inserted(Statement):
 # Clauses. `path` is the clause's name, after its list's name if it is added from afar.
 
 
-@frozen
-class Modifier(Cited):
+class Modifier(Cited, frozen=True):
     path: tuple[str, ...]
     # One of + - * = "/down" "/up" "least" "most".
     operator: str
@@ -469,8 +418,7 @@ class Modifier(Cited):
     overrides: tuple[str, ...]
 
 
-@frozen
-class Clause(Statement):
+class Clause(Statement, frozen=True):
     sort: OneOf["forbid", "allow"]
     path: tuple[str, ...]
     words: str | None
@@ -478,8 +426,7 @@ class Clause(Statement):
     overrides: tuple[str, ...]
 
 
-@frozen
-class Tactic(Cited):
+class Tactic(Cited, frozen=True):
     path: tuple[str, ...]
     score: Modifier
 
@@ -487,71 +434,60 @@ class Tactic(Cited):
 # Declarations
 
 
-@frozen
-class Declaration(Cited):
+class Declaration(Cited, frozen=True):
     name: str
 
 
-@frozen
-class Param(Node):
+class Param(Node, frozen=True):
     name: str
     type: TypeName
     default: Expr | None
 
 
-@frozen
-class Trait(Node):
+class Trait(Node, frozen=True):
     word: OneOf["resets", "mutual", "unlogged"]
     phase: str | None = None
 
 
-@frozen
-class Field(Declaration):
+class Field(Declaration, frozen=True):
     type: TypeName
     default: Expr | None
     traits: tuple[Trait, ...]
 
 
-@frozen
-class Const(Declaration):
+class Const(Declaration, frozen=True):
     type: TypeName | None
     value: Expr
     clauses: tuple[Modifier, ...] = ()
 
 
-@frozen
-class Var(Declaration):
+class Var(Declaration, frozen=True):
     keys: tuple[TypeName, ...]
     type: TypeName | None
     default: Expr | None
     traits: tuple[Trait, ...]
 
 
-@frozen
-class Case(Declaration):
+class Case(Declaration, frozen=True):
     """A member of an enum or a result."""
 
     params: tuple[Param, ...] = ()
     form: str | None = None
 
 
-@frozen
-class Enum(Declaration):
+class Enum(Declaration, frozen=True):
     members: tuple[Case, ...]
 
 
-@frozen
-class Result(Declaration):
+class Result(Declaration, frozen=True):
     members: tuple[Case, ...]
 
 
-@frozen
-class Record(Declaration):
+class Record(Declaration, frozen=True):
     members: tuple[Field, ...]
 
 
-@frozen
-class Kind(Declaration):
+class Kind(Declaration, frozen=True):
     members: tuple[Field, ...]
     shown: Template | None
     # For a kind of hex, which columns sit half a hex lower.
@@ -562,25 +498,21 @@ class Kind(Declaration):
 BOX_LINKS = "adjacent"
 
 
-@frozen
-class Cell(Cited):
+class Cell(Cited, frozen=True):
     """A cell's text, with dashes and spaces made plain. A closing `?` is still there."""
 
     text: str
 
 
-@frozen
-class Row(Cited):
+class Row(Cited, frozen=True):
     cells: tuple[Cell, ...]
 
 
-@frozen
-class Roster(Declaration):
+class Roster(Declaration, frozen=True):
     rows: tuple[Row, ...]
 
 
-@frozen
-class Map(Cited):
+class Map(Cited, frozen=True):
     kind: str
     field: str
     # Each symbol of a picture, and the cell that it stands for.
@@ -590,21 +522,18 @@ class Map(Cited):
     is_correction: bool = False
 
 
-@frozen
-class Table(Declaration):
+class Table(Declaration, frozen=True):
     axes: tuple[Param, ...]
     type: TypeName
     inverted: str | None
     rows: tuple[Row, ...]
 
 
-@frozen
-class MoreTable(Declaration):
+class MoreTable(Declaration, frozen=True):
     rows: tuple[Row, ...]
 
 
-@frozen
-class Def(Declaration):
+class Def(Declaration, frozen=True):
     params: tuple[Param, ...]
     type: TypeName | None
     body: Body
@@ -614,8 +543,7 @@ class Def(Declaration):
     is_unlogged: bool = False
 
 
-@frozen
-class Modifiers(Declaration):
+class Modifiers(Declaration, frozen=True):
     params: tuple[Param, ...]
     type: TypeName | None
     start: Expr | None
@@ -623,14 +551,12 @@ class Modifiers(Declaration):
     clauses: tuple[Modifier, ...]
 
 
-@frozen
-class Permission(Declaration):
+class Permission(Declaration, frozen=True):
     params: tuple[Param, ...]
     clauses: tuple[Clause, ...]
 
 
-@frozen
-class Procedure(Declaration):
+class Procedure(Declaration, frozen=True):
     sort: OneOf["procedure", "phase"]
     params: tuple[Param, ...]
     type: TypeName | None
@@ -639,8 +565,7 @@ class Procedure(Declaration):
     previous: Procedure | None = None
 
 
-@frozen
-class Action(Declaration):
+class Action(Declaration, frozen=True):
     picks: tuple[Each, ...]
     side: str | None
     phases: tuple[str, ...]
@@ -649,13 +574,11 @@ class Action(Declaration):
     body: Body
 
 
-@frozen
-class Event(Declaration):
+class Event(Declaration, frozen=True):
     params: tuple[Param, ...]
 
 
-@frozen
-class Timing(Node):
+class Timing(Node, frozen=True):
     word: OneOf["on", "before", "after", "when"]
     # The event, phase, procedure or action; None for `any action` and `when`.
     subject: str | None = None
@@ -664,8 +587,7 @@ class Timing(Node):
     condition: Expr | None = None
 
 
-@frozen
-class Trigger(Declaration):
+class Trigger(Declaration, frozen=True):
     once: bool
     each: Each | None
     timing: Timing
@@ -673,8 +595,7 @@ class Trigger(Declaration):
     body: Body
 
 
-@frozen
-class Hide(Declaration):
+class Hide(Declaration, frozen=True):
     params: tuple[Param, ...]
     targets: tuple[Expr, ...]
     excepted: tuple[str, ...] | None
@@ -682,13 +603,11 @@ class Hide(Declaration):
     guard: Expr | None
 
 
-@frozen
-class Invariant(Declaration):
+class Invariant(Declaration, frozen=True):
     condition: Expr
 
 
-@frozen
-class Example(Cited):
+class Example(Cited, frozen=True):
     title: str
     body: Body
 
@@ -696,84 +615,70 @@ class Example(Cited):
 # Amendments
 
 
-@frozen
-class Amendment(Cited):
+class Amendment(Cited, frozen=True):
     pass
 
 
-@frozen
-class Set(Amendment):
+class Set(Amendment, frozen=True):
     path: tuple[str, ...]
     keys: tuple[str, ...] | None
     value: Expr
     was: Expr | None
 
 
-@frozen
-class SetRoster(Amendment):
+class SetRoster(Amendment, frozen=True):
     kind: str
     rows: tuple[Row, ...]
 
 
-@frozen
-class Extend(Amendment):
+class Extend(Amendment, frozen=True):
     more: Enum | Result | Record | Kind | Roster | MoreTable | Map
 
 
-@frozen
-class Replace(Amendment):
+class Replace(Amendment, frozen=True):
     new: Cited
 
 
-@frozen
-class ReplaceStep(Amendment):
+class ReplaceStep(Amendment, frozen=True):
     path: tuple[str, ...]
     body: Body
 
 
-@frozen
-class Remove(Amendment):
+class Remove(Amendment, frozen=True):
     path: tuple[str, ...]
     keys: tuple[str, ...] | None
 
 
-@frozen
-class RemoveRule(Amendment):
+class RemoveRule(Amendment, frozen=True):
     number: str
 
 
-@frozen
-class RemoveExample(Amendment):
+class RemoveExample(Amendment, frozen=True):
     title: str
 
 
-@frozen
-class RemoveMap(Amendment):
+class RemoveMap(Amendment, frozen=True):
     kind: str
     field: str
 
 
-@frozen
-class Insert(Amendment):
+class Insert(Amendment, frozen=True):
     when: OneOf["before", "after"]
     path: tuple[str, ...]
     body: Body
 
 
-@frozen
-class Clarify(Amendment):
+class Clarify(Amendment, frozen=True):
     number: str
     text: Template
 
 
-@frozen
-class Reword(Amendment):
+class Reword(Amendment, frozen=True):
     number: str
     text: Template
 
 
-@frozen
-class Renumber(Amendment):
+class Renumber(Amendment, frozen=True):
     old: str
     new: str
 
@@ -781,35 +686,29 @@ class Renumber(Amendment):
 # The frame of a file
 
 
-@frozen
-class Header(Node):
+class Header(Node, frozen=True):
     title: str
     entries: tuple[Node, ...]
 
 
-@frozen
-class Edition(Node):
+class Edition(Node, frozen=True):
     text: str
 
 
-@frozen
-class Sides(Node):
+class Sides(Node, frozen=True):
     names: tuple[str, ...]
 
 
-@frozen
-class Include(Node):
+class Include(Node, frozen=True):
     word: OneOf["include", "use", "amends"]
     target: str
 
 
-@frozen
-class RuleText(Node):
+class RuleText(Node, frozen=True):
     text: Template
 
 
-@frozen
-class Rule(Node):
+class Rule(Node, frozen=True):
     number: str
     title: str | None
     # The variant without which it does not exist.
@@ -817,14 +716,12 @@ class Rule(Node):
     entries: tuple[Node, ...]
 
 
-@frozen
-class Relation(Node):
+class Relation(Node, frozen=True):
     word: OneOf["after", "supersedes", "requires", "excludes"]
     names: tuple[str, ...]
 
 
-@frozen
-class Layer(Cited):
+class Layer(Cited, frozen=True):
     sort: OneOf["erratum", "variant"]
     name: str
     title: str | None

@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
+import copy
 import io
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from importlib import resources
-from typing import Any, NamedTuple
+from typing import Any
 from unicodedata import normalize
 
+import lark
 from attrs import frozen
-from lark import Lark
-from lark import __version__ as lark_version
-from lark.parsers.lalr_analysis import Shift
+from lark import Lark, UnexpectedToken
+from lark.parsers.lalr_interactive_parser import InteractiveParser
 
 from rulelang import limits
 from rulelang.diagnostics import Diagnostic, RulesError, Source, Span
 from rulelang.syntax import nodes as n
-from rulelang.syntax.builder import Builder
+from rulelang.syntax.builder import Builder, Progress, reading
 from rulelang.syntax.cache import recall, remember
 from rulelang.syntax.errors import unexpected
 from rulelang.syntax.lexer import Lexer, Token
@@ -49,13 +50,13 @@ def grammar_text() -> str:
 def _lark() -> Lark:
     builder: Any = Builder(parse_expression)
     grammar = grammar_text()
-    key = f"{grammar} {STARTS} {list(vars(builder))} {lark_version} {sys.version_info[:2]}"
+    key = f"{grammar} {STARTS} {list(vars(builder))} {lark.__version__} {sys.version_info[:2]}"
     if tables := recall(key):
         return Lark.load(io.BytesIO(tables))
-    lark = Lark(grammar, parser="lalr", lexer="basic", start=STARTS, transformer=builder)
-    lark.save(saved := io.BytesIO())
+    parser = Lark(grammar, parser="lalr", lexer="basic", start=STARTS, transformer=builder)
+    parser.save(saved := io.BytesIO())
     remember(key, saved.getvalue())
-    return lark
+    return parser
 
 
 @cache
@@ -64,66 +65,26 @@ def _terminals() -> dict[str, str]:
     return {terminal.pattern.value: terminal.name for terminal in _lark().terminals}
 
 
-class _Reduction(NamedTuple):
-    size: int
-    name: str
-    # None if the rule only passes its one part on, as most levels of an expression do.
-    build: Callable[[list[Any]], Any] | None
-
-
-class _Moves(dict[int, dict[str, "int | _Reduction"]]):
-    """Lark's table in a form that is quicker to follow: a state to go to, or a rule to reduce by."""
-
-    def __init__(self) -> None:
-        self.setup = _lark().parse_interactive(start=STARTS[0]).parser_state.parse_conf
-        self.reduction = cache(self._reduction)
-
-    def __missing__(self, state: int) -> dict[str, int | _Reduction]:
-        actions: Any = self.setup.states[state].items()
-        self[state] = {name: to if action is Shift else self.reduction(to) for name, (action, to) in actions}
-        return self[state]
-
-    def _reduction(self, rule: Any) -> _Reduction:
-        parts = rule.expansion
-        is_bare = len(parts) == 1 and not parts[0].is_term and not parts[0].name.startswith("_")
-        passes_on = is_bare and rule.options.expand1 and not (rule.alias or rule.options.empty_indices)
-        return _Reduction(
-            len(parts), str(rule.origin.name), None if passes_on else self.setup.callbacks[rule]
-        )
-
-
-_moves = cache(_Moves)
-
-
 class _Run:
+    """Feeds Lark the tokens of one text, and tells keywords from names as it goes."""
+
     def __init__(self, lexer: Lexer, start: str) -> None:
-        self.lexer, self.table, self.terminals = lexer, _moves(), _terminals()
-        ends = self.table.setup.parse_table
-        self.states: list[Any] = [ends.start_states[start]]
-        self.end = ends.end_states[start]
+        self.lexer, self.start, self.terminals = lexer, start, _terminals()
+        self.parser = _lark().parse_interactive(start=start)
+        self.fed: list[str] = []
 
     def parse(self) -> Any:
-        table, states, last = self.table, self.states, None
-        values: list[Any] = []
-        for token in self.classified():
-            before, type = states[:], token.type
-            while isinstance(move := table[states[-1]].get(type), tuple):
-                size, name, build = move
-                if build:
-                    start = len(values) - size
-                    values[start:] = [build(values[start:])]
-                    states[start + 1 :] = [table[states[start]][name]]
-                else:
-                    states[-1] = table[states[-2]][name]
-                if type == "$END" and states[-1] == self.end:
-                    return values[-1]
-            if move is None:
-                raise unexpected(token, self.expected(before), self.lexer, last)
-            states.append(move)
-            values.append(token)
-            if token.text and type != "NL":
-                last = token
-        raise AssertionError("the last token is always the end")
+        progress = Progress()
+        with reading(progress):
+            for token in self.classified():
+                try:
+                    value = self.parser.feed_token(token)  # type: ignore[arg-type]
+                except UnexpectedToken:
+                    raise unexpected(token, self.expected(), self.lexer, progress.last) from None
+                self.fed.append(token.type)
+                if token.text and token.type != "NL":
+                    progress.last = token
+        return value
 
     def classified(self) -> Iterator[Token]:
         tokens = self.lexer.tokens()
@@ -133,30 +94,40 @@ class _Run:
             keyword = self.terminals.get(token.text)
             if token.type in ("SIGN", "KEYWORD"):
                 token.type = keyword or token.type
-            elif keyword and token.type == "NAME":
-                stack = self.states
-                if (as_keyword := self.shifted(stack, keyword)) is not None:
-                    if self.shifted(stack, "NAME") is not None:
-                        waiting = next(tokens)
-                    if not waiting or self.continues(as_keyword, waiting):
-                        token.type = keyword
+            elif keyword and token.type == "NAME" and (as_keyword := _after(self.parser, keyword)):
+                if _after(self.parser, "NAME"):
+                    waiting = next(tokens)
+                if not waiting or self.continues(as_keyword, waiting):
+                    token.type = keyword
             yield token
 
-    def continues(self, stack: list[Any], token: Token) -> bool:
+    def continues(self, parser: InteractiveParser, token: Token) -> bool:
         types = (token.type, self.terminals.get(token.text, ""))
-        return token.text not in _AFTER_A_NAME and any(self.shifted(stack, t) is not None for t in types)
+        return token.text not in _AFTER_A_NAME and any(_after(parser, type) for type in types)
 
-    def shifted(self, stack: list[Any], terminal: str) -> list[Any] | None:
-        """The parser's states after such a token, or None if it does not fit. Nothing is built."""
-        while isinstance(move := self.table[stack[-1]].get(terminal), tuple):
-            stack = stack[: len(stack) - move.size]
-            stack.append(self.table[stack[-1]][move.name])
-        return None if move is None else [*stack, move]
-
-    def expected(self, stack: list[Any]) -> list[str]:
+    def expected(self) -> list[str]:
+        """In place of a token that did not fit. Trying that has moved the parser on, so start again."""
+        parser = _after(_lark().parse_interactive(start=self.start), *self.fed)
+        assert parser
         typed = {name: text for text, name in self.terminals.items()}
-        names = [name for name in self.table[stack[-1]] if name.isupper()]
-        return [typed.get(name, name) for name in names if self.shifted(stack, name) is not None]
+        return [typed.get(name, name) for name in sorted(parser.accepts())]
+
+
+def _after(parser: InteractiveParser, *terminals: str) -> InteractiveParser | None:
+    """A copy that has been given such tokens, or None if they do not fit. The copy builds no nodes."""
+    if terminals and terminals[0] not in parser.choices():
+        return None
+    trial: InteractiveParser = parser.copy(deepcopy_values=False)
+    state = trial.parser_state
+    if state.parse_conf.callbacks:
+        state.parse_conf = copy.copy(state.parse_conf)
+        state.parse_conf.callbacks = {}
+    try:
+        for terminal in terminals:
+            trial.feed_token(lark.Token(terminal, ""))
+    except UnexpectedToken:
+        return None
+    return trial
 
 
 def parse_expression(text: str, start: Span) -> n.Expr:

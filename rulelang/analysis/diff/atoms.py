@@ -12,13 +12,12 @@ from fractions import Fraction
 from functools import cache
 from typing import Any
 
-from attrs import fields
-
 from rulelang.analysis.diff.noticed import Noticed
-from rulelang.check import ir
-from rulelang.check import types as t
-from rulelang.check.program import Function, Routine, Store
 from rulelang.citations import Origin
+from rulelang.program import ir
+from rulelang.program import types as t
+from rulelang.program.declarations import Function, Routine, Store
+from rulelang.program.operations import Op
 from rulelang.values import Compound
 
 Atoms = list[Any]
@@ -49,24 +48,24 @@ class Flattener:
             return "Set", node.local, node.local.type, node.value, "."
         if isinstance(node, ir.Call) and node.function.sort == "part" and not node.args:
             return ["default"]  # It is compared where it is declared.
-        if isinstance(node, ir.Op | ir.Do):
+        if isinstance(node, ir.Apply | ir.Do):
             match node:
-                case ir.Op(name="present" | "bounded", args=(value, _)):  # These follow from declarations.
+                case ir.Apply(op=Op.PRESENT | Op.BOUNDED, args=(value, _)):  # These follow from declarations.
                     return [value]
-                case ir.Op(name="surely", args=(value, _)):
+                case ir.Apply(op=Op.SURELY, args=(value, _)):
                     return "surely", value
-                case ir.Op(name="unexpected"):
+                case ir.Apply(op=Op.UNEXPECTED):
                     return ["unexpected"]
-                case ir.Op(name="construct", args=(ir.Const(value=shape), *args)):
+                case ir.Apply(op=Op.CONSTRUCT, args=(ir.Const(value=shape), *args)):
                     return "construct", shape, _by_field(shape.fields, args)
-                case ir.Op(name="field", args=(value, ir.Const(value=name))) if getattr(
+                case ir.Apply(op=Op.FIELD, args=(value, ir.Const(value=name))) if getattr(
                     value.type, "is_record", False
                 ):
                     record: Any = value.type
                     return "field", value, [f for f in record.cases[record.name].fields if f.name == name]
                 case ir.Do() if not self.with_words and self.noticed.says_only_words(node):
                     return ()
-                case ir.Op(name="wording", args=pieces) if not self.with_words:
+                case ir.Apply(op=Op.WORDING, args=pieces) if not self.with_words:
                     return [piece for piece in pieces if not self.noticed.is_only_words(piece)]
         sort: Any = type(node)
         return sort.__name__, *[getattr(node, name) for name in _meaningful(sort)], "."
@@ -74,7 +73,7 @@ class Flattener:
 
 @cache
 def _meaningful(sort: Any) -> list[str]:
-    return [field.name for field in fields(sort) if field.name not in ("span", "type", "question", "origin")]
+    return [name for name in sort.__struct_fields__ if name not in ("span", "type", "question", "origin")]
 
 
 def _opened(value: Any) -> Sequence[Any]:

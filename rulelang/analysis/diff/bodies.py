@@ -12,9 +12,9 @@ from attrs import evolve, frozen
 from rulelang.analysis.diff.changes import Change, Kind
 from rulelang.analysis.diff.matching import Matching
 from rulelang.analysis.diff.parts import Outline, Part
-from rulelang.check import ir
-from rulelang.check.scope import mentioned
 from rulelang.citations import Origin
+from rulelang.program import ir
+from rulelang.program.ir import mentioned
 from rulelang.syntax import nodes as n
 from rulelang.syntax.headings import heading, one_line
 
@@ -51,13 +51,13 @@ def _lines(outline: Outline, body: n.Body, step: str | None, origin: Origin) -> 
         inner = Origin(own.rule or origin.rule, own.layer) if own.rule or own.layer else origin
         if isinstance(node, n.Step | n.Inserted):
             yield from _lines(outline, node.body, node.name if isinstance(node, n.Step) else step, inner)
-        elif code := outline.checked(node):
+        elif code := outline.program.forms_of(node):
             yield _Line(node, step, inner, code)
 
 
 def _lets(outline: Outline, part: Part) -> list[ir.Local]:
     lets = (node for statement in part.body for node in n.walk(statement) if isinstance(node, n.Let))
-    sets = ([x for x in ir.walk(outline.checked(let)) if isinstance(x, ir.Set)] for let in lets)
+    sets = ([x for x in ir.walk(outline.program.forms_of(let)) if isinstance(x, ir.Set)] for let in lets)
     return [found[0].local for found in sets]
 
 
@@ -68,8 +68,8 @@ class BodyDiff:
 
     def changes(self) -> list[Change]:
         (old, new), (a, b) = self.parts, self.outlines
-        if self.matching.key(a.words(a.checked(*old.body))) == self.matching.key(
-            b.words(b.checked(*new.body))
+        if self.matching.key(a.words(a.program.forms_of(*old.body))) == self.matching.key(
+            b.words(b.program.forms_of(*new.body))
         ):
             return []
         olds, news = _lets(a, old), _lets(b, new)

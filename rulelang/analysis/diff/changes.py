@@ -8,9 +8,9 @@ from typing import Literal
 from attrs import Factory, define, frozen
 
 from rulelang.analysis.diff.parts import Part
-from rulelang.check import ir
-from rulelang.check.charts import Cell
 from rulelang.citations import Origin, Rule
+from rulelang.program import ir
+from rulelang.program.charts import Cell
 
 Kind = Literal["added", "removed", "changed", "renamed", "moved"]
 

@@ -18,11 +18,11 @@ from rulelang.analysis.diff.rosters import cell_changes
 from rulelang.analysis.diff.rules import match_rules, rule_changes
 from rulelang.analysis.diff.tables import TableDiff
 from rulelang.analysis.reach import named_in
-from rulelang.check import ir
-from rulelang.check import types as t
-from rulelang.check.program import Store
 from rulelang.citations import Rule, natural
 from rulelang.interpreter import Code
+from rulelang.program import ir
+from rulelang.program import types as t
+from rulelang.program.declarations import Store
 from rulelang.syntax import nodes as n
 from rulelang.values import Thing
 
@@ -91,7 +91,7 @@ def _unplaced(matching: Matching, changes: list[Change]) -> list[Change]:
 
 def _code(outline: Outline, part: Part, with_body: bool) -> tuple[ir.Node, ...]:
     own = tuple(node for node in part.meaning if isinstance(node, ir.Node))
-    return own + (outline.checked(*part.body) if with_body else ())
+    return own + (outline.program.forms_of(*part.body) if with_body else ())
 
 
 def _stray(outline: Outline, part: Part, is_added: bool) -> Change:

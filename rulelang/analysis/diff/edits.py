@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
-from attrs import evolve
+from msgspec.structs import replace
 
 from rulelang.amend import Book
 from rulelang.diagnostics import Source
@@ -33,7 +33,7 @@ class Edits:
         for node in (*old.declarations, *new.declarations):
             if (line := (self._number(node), node.origin.number)) not in shared and line not in self._walked:
                 self._walked.add(line)
-                self._seen |= {part.span[:2] for part in n.walk(node)}
+                self._seen |= {_line_of(part) for part in n.walk(node)}
         orders = [[line for line in lines if line in shared] for lines in (before, after)]
         moved = tuple((a, b) for a, b in zip(*orders, strict=False) if a != b)
         return frozenset(before) - shared, frozenset(after) - shared, moved
@@ -46,7 +46,7 @@ class Edits:
 
         def lines(entries: list[n.Node]) -> str | None:
             edited = (entry for entry in entries if self._number(entry) not in shared)
-            hidden = (x for x in edited if self._seen.isdisjoint(part.span[:2] for part in n.walk(x)))
+            hidden = (x for x in edited if self._seen.isdisjoint(_line_of(part) for part in n.walk(x)))
             return "; ".join(map(_first_line, hidden)) or None
 
         for label in (label for label in olds if label in news):
@@ -79,7 +79,7 @@ def _entries_by_layer(book: Book) -> dict[str, list[n.Node]]:
             if isinstance(entry, n.Rule):
                 yield from leaves(entry.entries)
             elif isinstance(entry, n.Set):  # `was` only guards it.
-                yield evolve(entry, was=None)
+                yield replace(entry, was=None)
             elif isinstance(entry, n.Cited) and not isinstance(entry, (n.Layer, *_TRACELESS)):
                 yield entry
 
@@ -87,6 +87,10 @@ def _entries_by_layer(book: Book) -> dict[str, list[n.Node]]:
     found = {f"{layer.sort} {layer.name}": list(leaves(layer.entries)) for layer in layers}
     found |= {f"file {file.stem}": list(leaves(file.entries)) for file in book.files[1:]}
     return found | {"the book": list(leaves(book.files[0].entries))}
+
+
+def _line_of(node: n.Node) -> tuple[Source, int]:
+    return node.span.source, node.span.line
 
 
 def _first_line(node: n.Node) -> str:

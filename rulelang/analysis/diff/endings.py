@@ -14,11 +14,12 @@ from typing import NamedTuple
 
 from rulelang.analysis.diff.matching import Matching
 from rulelang.analysis.diff.parts import Outline, Part
-from rulelang.check import ir
-from rulelang.check import types as t
-from rulelang.check.charts import Chart
-from rulelang.check.program import Store
-from rulelang.check.scope import mentioned
+from rulelang.program import ir
+from rulelang.program import types as t
+from rulelang.program.charts import Chart
+from rulelang.program.declarations import Store
+from rulelang.program.ir import mentioned
+from rulelang.program.operations import Op
 from rulelang.values import Shape
 
 # The parts whose names a value can print.
@@ -127,13 +128,13 @@ def _ends(matching: Matching, outline: Outline) -> Iterator[_End]:
                 yield from within(ir.children(node), part, inner)
 
     for part in (part for part in outline.parts if part.can_affect_play):
-        yield from within(list(outline.checked(*part.body)), part, None)
+        yield from within(list(outline.program.forms_of(*part.body)), part, None)
 
 
 def _pieces(text: ir.Expr) -> tuple[tuple[str, ...], list[ir.Expr]]:
     """A text's words, and the values between them."""
     words, values = [""], []
-    for piece in text.args if isinstance(text, ir.Op) and text.name == "text" else [text]:
+    for piece in text.args if isinstance(text, ir.Apply) and text.op is Op.TEXT else [text]:
         if isinstance(piece, ir.Const) and piece.type is t.TEXT:
             words[-1] += piece.value
         else:
@@ -165,10 +166,12 @@ def _texts(outline: Outline, part: Part) -> Iterator[str]:
             yield from (value for value in roster.values() if isinstance(value, str))
         case Shape(form=tuple() as form):
             yield from (piece for piece in form if isinstance(piece, str))
-    pending = [*(x for x in part.meaning if isinstance(x, ir.Node)), *outline.checked(*part.body)][::-1]
+    pending = [*(x for x in part.meaning if isinstance(x, ir.Node)), *outline.program.forms_of(*part.body)][
+        ::-1
+    ]
     while pending:
         match node := pending.pop():
-            case ir.Op(name="wording"):
+            case ir.Apply(op=Op.WORDING):
                 continue
             case ir.End(label=label):
                 pending += reversed(_pieces(label)[1])

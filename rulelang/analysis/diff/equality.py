@@ -17,27 +17,31 @@ from functools import cache
 from typing import Any
 
 from attrs import evolve, fields, frozen
+from msgspec.structs import replace
 
 from rulelang.analysis.diff.lookups import look_up_alike
 from rulelang.analysis.diff.matching import Matching
 from rulelang.analysis.diff.parts import Outline, Part
-from rulelang.check import check, ir
-from rulelang.check import types as t
-from rulelang.check.charts import Chart
-from rulelang.check.program import PAUSED, Action, Clause, Function, Question, Routine, Store
+from rulelang.check import check
 from rulelang.citations import Origin
 from rulelang.hexes import Grid
 from rulelang.interpreter import Code
+from rulelang.program import ir
+from rulelang.program import types as t
+from rulelang.program.charts import Chart
+from rulelang.program.declarations import PAUSED, Action, Clause, Function, Question, Routine, Store
+from rulelang.program.operations import Op
 from rulelang.values import Compound, Member, Shape, Thing
 
 _LEFT_OUT = {
     # Where it is written, what it is called, and how it is logged.
-    *("span", "origin", "roster_origins", "name", "is_unlogged"),
+    *("span", "origin", "roster_origins", "id", "name", "is_unlogged"),
     # Its place among the stores, and among the parameters, which are numbered first.
     *("index", "position"),
     # What the checker works out from the rest.
     *("reads", "is_recursive", "has_loop", "explains", "may_read_hidden", "changes", "questions"),
     *("is_variable", "has_stated_range", "is_created", "is_deleted", "roster_size", "living", "alive"),
+    *("is_modified", "searcher"),
     # For bots, which play by the rules like anyone else.
     *("tactics", "steps"),
     # The position at the start stands for it.
@@ -45,7 +49,7 @@ _LEFT_OUT = {
 }
 # Their order is never seen: all of them apply, and none depends on another.
 _UNORDERED = ("hides", "resets", "phases")
-_PLAIN = (str, int, Fraction, t.Basic, t.Whole)
+_PLAIN = (str, int, Fraction, t.Basic, t.Whole, Op, ir.Notice)
 
 
 @frozen
@@ -98,7 +102,7 @@ def _with_clauses_in_old_order(matching: Matching, skipped: set[Part]) -> Matchi
     declarations: list[Any] = list(new.program.book.declarations)
     for index, node in enumerate(declarations):
         if getattr(node, "clauses", None) and node.name in restored:
-            declarations[index] = evolve(node, clauses=restored[node.name])
+            declarations[index] = replace(node, clauses=restored[node.name])
     program = check(evolve(new.program.book, declarations=declarations))
     return Matching(matching.old.code, Code(program)) if program.loads else matching
 
@@ -107,7 +111,8 @@ def _with_clauses_in_old_order(matching: Matching, skipped: set[Part]) -> Matchi
 def _kept(sort: Any) -> list[str]:
     # An expression's type and a function's follow from their code. A deduced one holds its constants.
     is_deduced = issubclass(sort, ir.Expr | Function)
-    return [x.name for x in fields(sort) if x.name not in _LEFT_OUT and not (is_deduced and x.name == "type")]
+    names = sort.__struct_fields__ if issubclass(sort, ir.Node) else [field.name for field in fields(sort)]
+    return [name for name in names if name not in _LEFT_OUT and not (is_deduced and name == "type")]
 
 
 class _Form:
@@ -180,7 +185,7 @@ class _Form:
             return (value,)
         if isinstance(value, _PLAIN):
             return value
-        if isinstance(value, ir.Op):
+        if isinstance(value, ir.Apply):
             return self.operation(value)
         if isinstance(value, ir.Node):
             return self.opened(value)
@@ -225,7 +230,7 @@ class _Form:
         outer = self._locals
         if isinstance(value, Function | Routine):
             self._locals = {local: number for number, local in enumerate(value.locals)}
-        form: list[Hashable] = [type(value).__name__, value.name if isinstance(value, ir.Ask) else None]
+        form: list[Hashable] = [type(value).__name__]
         sort: Any = type(value)
         for name in _kept(sort):
             field = getattr(value, name)
@@ -238,21 +243,21 @@ class _Form:
         self._locals = outer
         return tuple(form)
 
-    def operation(self, node: ir.Op) -> Hashable:
+    def operation(self, node: ir.Apply) -> Hashable:
         args: Any = node.args
         match node:
-            case ir.Op(name="present" | "surely", args=(value, _)):  # The second is for the message.
+            case ir.Apply(op=Op.PRESENT | Op.SURELY, args=(value, _)):  # The second is for the message.
                 args = [value]
-            case ir.Op(name="bounded", args=(value, ir.Const(value=(bounds, _)))):
+            case ir.Apply(op=Op.BOUNDED, args=(value, ir.Const(value=(bounds, _)))):
                 args = [value, bounds]
-            case ir.Op(name="wording") if not self.with_words:
+            case ir.Apply(op=Op.WORDING) if not self.with_words:
                 args = [piece for piece in node.args if not self.noticed.is_only_words(piece)]
-            case ir.Op(name="construct", args=(ir.Const(value=shape), *values)):
+            case ir.Apply(op=Op.CONSTRUCT, args=(ir.Const(value=shape), *values)):
                 in_order = [value for value in values if not self.noticed.is_harmless([value])]
-                return node.name, self.of(shape), self.of(in_order), self.by_field(shape, values)
-            case ir.Op(name="field", args=(value, ir.Const(value=name))):
-                return node.name, self.of(value), self.field(t.required(value.type), name)
-        return node.name, self.of(args)
+                return node.op, self.of(shape), self.of(in_order), self.by_field(shape, values)
+            case ir.Apply(op=Op.FIELD, args=(value, ir.Const(value=name))):
+                return node.op, self.of(value), self.field(t.required(value.type), name)
+        return node.op, self.of(args)
 
     def field(self, type: t.Type, name: str) -> Hashable:
         cases = type.cases.values() if isinstance(type, t.Variants) else ()

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from attrs import evolve, fields
+from msgspec.structs import replace
 
 from rulelang.analysis.diff.compare import Comparison
 from rulelang.analysis.reach import leading_to
-from rulelang.check.program import Routine
 from rulelang.check.queries import check_other_example, reanalyse
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Code
 from rulelang.interpreter.script import run_example
+from rulelang.program.declarations import Routine
 from rulelang.syntax import nodes as n
 
 _CALLED = ("const", "def", "modifiers", "permission", "table", "procedure", "phase", "action")
@@ -27,7 +27,7 @@ def broken_examples(comparison: Comparison) -> Iterator[tuple[Routine, RulesErro
     names = {change.old: change.new for change in changes if change.kind == "renamed" and change.parts}
     exposed = _exposed(comparison)
     trials: list[tuple[Routine, Routine | RulesError]] = []
-    for node, example in old.context.declared:
+    for node, example in old.program.declared:
         if not isinstance(node, n.Example) or not isinstance(example, Routine) or example not in exposed:
             continue
         try:
@@ -83,6 +83,6 @@ def _renamed(node: Any, names: dict[str | None, str | None]) -> Any:
         return tuple(_renamed(item, names) for item in node)
     if not isinstance(node, n.Node):
         return node
-    parts = {field.name: _renamed(getattr(node, field.name), names) for field in fields(type(node))}
+    parts = {name: _renamed(getattr(node, name), names) for name in node.__struct_fields__}
     parts |= {key: names.get(parts[key], parts[key]) for key in ("name", "kind") if key in parts}
-    return evolve(node, **parts)
+    return replace(node, **parts)

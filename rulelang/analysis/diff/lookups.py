@@ -7,9 +7,9 @@ from fractions import Fraction
 from itertools import pairwise, product
 
 from rulelang.analysis.diff.matching import Matching
-from rulelang.check import types as t
-from rulelang.check.charts import Axis, Chart
 from rulelang.diagnostics import RulesError
+from rulelang.program import types as t
+from rulelang.program.charts import Axis, Chart
 from rulelang.values import Value
 
 _NO_ANSWER = object()

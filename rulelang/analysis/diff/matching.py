@@ -14,10 +14,10 @@ from fractions import Fraction
 from rulelang.analysis.diff.atoms import Atoms, key
 from rulelang.analysis.diff.noticed import Noticed
 from rulelang.analysis.diff.parts import Outline, Part
-from rulelang.check import ir
-from rulelang.check import types as t
-from rulelang.check.charts import Chart
 from rulelang.interpreter import Code
+from rulelang.program import ir
+from rulelang.program import types as t
+from rulelang.program.charts import Chart
 from rulelang.values import Compound, Member, Shape, Thing, Value
 
 _SAME_IN_BOTH = {type(None), bool, int, str, Fraction}

@@ -11,24 +11,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from rulelang.analysis.reach import named_in, reachable
-from rulelang.check import Program, ir
-from rulelang.check import types as t
-from rulelang.check.program import Action, Function, Routine
-from rulelang.check.scope import mentioned
-
-_RANKING = ("min", "max", "min_of", "max_of", "sort")
-# The operations that only pass a text on, or build a longer one.
-_CARRYING = ("say", "wording", "text", "join", "list", "present", "surely", "reveal", "first", "item")
-# The operations that cannot fail, the limits aside, and that tell nobody anything.
-_HARMLESS = frozenset(
-    (
-        *("+", "-", "add", "*", "negate", "abs", "floor", "ceil", "toward_zero", "nearest", "min", "max"),
-        *("not", "is_none", "is_case", "unless_none", "any", "all", "count", "sum", "first", "take"),
-        *("list", "range", "join", "without", "sort", "sort_by", "reverse", "unique", "text", "wording"),
-        *("construct", "field", "with_fields", "has", "shift", "clause_name", "outcome", "winner"),
-        *("near", "opposite", "hex_column", "hex_row", "hex_on_map"),
-    )
-)
+from rulelang.program import Program, ir
+from rulelang.program import types as t
+from rulelang.program.declarations import Action, Function, Routine
+from rulelang.program.ir import mentioned
+from rulelang.program.operations import Effect, Op, Values
 
 
 class Noticed:
@@ -56,7 +43,7 @@ class Noticed:
             for node in ir.walk(statement for body in bodies for statement in body):
                 if isinstance(node, ir.End):
                     labels.add(node.label)
-                elif isinstance(node, ir.Op | ir.Compare | ir.Visible | ir.Read | ir.Write | ir.Ask):
+                elif isinstance(node, ir.Apply | ir.Compare | ir.Visible | ir.Read | ir.Write | ir.Ask):
                     self._note(node, is_label=node in labels)
                     self._note_ranking(node)
             for node in ir.walk(
@@ -69,27 +56,27 @@ class Noticed:
 
     def _note_ranking(self, node: ir.Node) -> None:
         match node:
-            case ir.Op(name="sort_by", args=(ir.Comprehension(item=ir.Op(args=(_, key))),)):
+            case ir.Apply(op=Op.SORT_BY, args=(ir.Comprehension(item=ir.Apply(args=(_, key))),)):
                 self.ranked.add(str(t.core(key.type)))
-            case ir.Op(name=name, args=args) if name in _RANKING:
+            case ir.Apply(op=op, args=args) if op.values is Values.RANKS:
                 self.ranked |= {str(t.core(arg.type)) for arg in args}
             case ir.Compare(operands=operands, operators=signs) if any(sign[0] in "<>" for sign in signs):
                 self.ranked |= {str(t.core(operand.type)) for operand in operands}
 
     def _note(self, node: ir.Node, is_label: bool) -> None:
         match node:
-            case ir.Op(name="clause_name") | ir.Visible():
+            case ir.Apply(op=Op.CLAUSE_NAME) | ir.Visible():
                 hosts = (x for x in reachable(named_in([node])) if isinstance(x, Function | Action))
                 self.refusing |= {host.name for host in hosts}
-                self._names_clauses |= isinstance(node, ir.Op)
-            case ir.Op(name="column" | "shift", args=(ir.Const(value=chart), *_)):
+                self._names_clauses |= isinstance(node, ir.Apply)
+            case ir.Apply(op=Op.COLUMN | Op.SHIFT, args=(ir.Const(value=chart), *_)):
                 self.counted.add(chart)
-            case ir.Op(name="look_up" | "has", args=(ir.Const(value=chart), _, _, shift)):
+            case ir.Apply(op=Op.LOOK_UP | Op.HAS, args=(ir.Const(value=chart), _, _, shift)):
                 if not (isinstance(shift, ir.Const) and shift.value == 0):
                     self.counted.add(chart)
-            case ir.Op(name="reveal"):
+            case ir.Apply(op=Op.REVEAL):
                 self._reveals = True
-            case ir.Op(name="text", args=args):
+            case ir.Apply(op=Op.TEXT, args=args):
                 printed = self._in_labels if is_label else self._printed
                 printed |= {str(inner) for arg in args for inner in t.types_in(arg.type)}
         if not self._compares_texts:
@@ -108,7 +95,7 @@ class Noticed:
 
     def says_only_words(self, statement: object) -> bool:
         match statement:
-            case ir.Do(value=ir.Op(name="say", args=(_, ir.Op(args=pieces)))):
+            case ir.Do(value=ir.Apply(op=Op.SAY, args=(_, ir.Apply(args=pieces)))):
                 return statement not in self._private and all(map(self.is_only_words, pieces))
         return False
 
@@ -125,8 +112,8 @@ class Noticed:
 
     def of_shown(self, kind: t.Kind) -> list[ir.Expr]:
         """The pieces of its description that are more than words."""
-        texts = (x for x in ir.walk(kind.shown.body if kind.shown else ()) if isinstance(x, ir.Op))
-        pieces = (piece for text in texts if text.name == "wording" for piece in text.args)
+        texts = (x for x in ir.walk(kind.shown.body if kind.shown else ()) if isinstance(x, ir.Apply))
+        pieces = (piece for text in texts if text.op is Op.WORDING for piece in text.args)
         return [piece for piece in pieces if not self.is_harmless([piece])]
 
     def is_harmless(self, nodes: Iterable[ir.Node]) -> bool:
@@ -135,8 +122,8 @@ class Noticed:
 
     def _is_harmless(self, node: ir.Node) -> bool:
         match node:
-            case ir.Op(name=name):
-                return name in _HARMLESS
+            case ir.Apply(op=op):
+                return op.effect is Effect.NONE
             case ir.Call(function=function):
                 if function not in self._harmless:
                     self._harmless[function] = not function.is_recursive and self.is_harmless(function.body)
@@ -149,7 +136,7 @@ def _privately(body: Iterable[ir.Node]) -> Iterator[ir.Node]:
     depth = 0
     for node in body:
         if isinstance(node, ir.Trace):
-            depth += {"begin_private": 1, "end_private": -1}.get(node.event, 0)
+            depth += {ir.Notice.BEGIN_PRIVATE: 1, ir.Notice.END_PRIVATE: -1}.get(node.notice, 0)
         elif depth:
             yield node
         elif not isinstance(node, ir.Expr):
@@ -159,16 +146,16 @@ def _privately(body: Iterable[ir.Node]) -> Iterator[ir.Node]:
 def _examined(node: ir.Node) -> Iterable[ir.Expr]:
     """The values that it looks into, as against those that it passes on."""
     match node:
-        case ir.Op(name="sort_by", args=(ir.Comprehension(item=ir.Op(args=(_, key))),)):
+        case ir.Apply(op=Op.SORT_BY, args=(ir.Comprehension(item=ir.Apply(args=(_, key))),)):
             return (key,)
-        case ir.Op(name=name, args=args) if name not in _CARRYING:
+        case ir.Apply(op=op, args=args) if op.values is not Values.PASSES:
             return args
         case ir.Compare(operands=operands):
             is_none = any(isinstance(x, ir.Const) and x.value is None for x in operands)
             return () if is_none else operands
         case ir.Ask(args=args):
             return args
-        case ir.Read(key=ir.Op(name="list", args=keys)) | ir.Write(key=ir.Op(name="list", args=keys)):
+        case ir.Read(key=ir.Apply(op=Op.LIST, args=keys)) | ir.Write(key=ir.Apply(op=Op.LIST, args=keys)):
             return keys
         case ir.Read(key=ir.Expr() as key) | ir.Write(key=ir.Expr() as key):
             return (key,)

@@ -10,8 +10,8 @@ from itertools import combinations
 from rulelang.analysis.diff.changes import Change
 from rulelang.analysis.diff.matching import Matching
 from rulelang.analysis.diff.parts import Outline, Part
-from rulelang.check import ir
-from rulelang.check import types as t
+from rulelang.program import ir
+from rulelang.program import types as t
 from rulelang.values import Thing
 
 # If more rows of a roster than this have moved, it has been sorted afresh, which is one change.

@@ -17,9 +17,10 @@ from rulelang.amend.version import PRINTED
 from rulelang.analysis.diff.changes import UNPLACED, Change
 from rulelang.analysis.diff.compare import Comparison, compare
 from rulelang.analysis.diff.edits import Edits, differ_in_code
-from rulelang.check import Program, check
+from rulelang.check import check
 from rulelang.citations import Origin
 from rulelang.interpreter import Code
+from rulelang.program import Program
 from rulelang.syntax import nodes as n
 from rulelang.syntax.unparse import unparse
 

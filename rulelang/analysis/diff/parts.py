@@ -9,13 +9,12 @@ from attrs import Factory, define
 
 from rulelang.analysis.diff.atoms import Atoms, Flattener
 from rulelang.analysis.diff.noticed import Noticed
-from rulelang.check import ir
-from rulelang.check import types as t
-from rulelang.check.charts import Chart
-from rulelang.check.program import Action, Function, Routine, Store
 from rulelang.citations import UNSTAMPED, Origin
 from rulelang.diagnostics import Span
 from rulelang.interpreter import Code
+from rulelang.program import types as t
+from rulelang.program.charts import Chart
+from rulelang.program.declarations import Action, Function, Routine, Store
 from rulelang.syntax import nodes as n
 from rulelang.syntax.headings import heading, one_line
 from rulelang.syntax.unparse import unparse
@@ -80,12 +79,10 @@ class Outline:
 
     def __init__(self, code: Code, noticed: Noticed) -> None:
         self.code, self.program, self.noticed = code, code.program, noticed
-        assert self.program.context
-        self.context = self.program.context
         self.parts = [
             Part("side", name, UNSTAMPED, "side", side) for name, side in self.program.sides.members.items()
         ]
-        self.parts += [self._declared(node, symbol) for node, symbol in self.context.declared]
+        self.parts += [self._declared(node, symbol) for node, symbol in self.program.declared]
         self.parts += [
             self._thing(kind, thing)
             for kind in self.program.kinds.values()
@@ -112,13 +109,10 @@ class Outline:
     def named(self, name: str) -> Part | None:
         return self._by_name.get(name)
 
-    def checked(self, *nodes: n.Node) -> tuple[ir.Node, ...]:
-        return tuple(part for node in nodes for part in self.context.checked.get(id(node), ()))
-
     def atoms(self, part: Part) -> Atoms:
         """Its meaning and its body together."""
         if part not in self._atoms:
-            self._atoms[part] = self.play(*part.meaning, *self.checked(*part.body))
+            self._atoms[part] = self.play(*part.meaning, *self.program.forms_of(*part.body))
         return self._atoms[part]
 
     def _thing(self, kind: t.Kind, thing: Thing) -> Part:
@@ -127,7 +121,7 @@ class Outline:
             for name, store in kind.fields.items()
             if thing in store.roster
         ]
-        own = self.context.places[thing.name][1]
+        own = self.program.places[thing.name][1]
         return Part(
             "thing",
             thing.name,
@@ -148,7 +142,7 @@ class Outline:
             origin,
             heading(node),
             symbol,
-            (sort, *self.checked(node)),
+            (sort, *self.program.forms_of(node)),
             body=getattr(node, "body", ()),
         )
         if isinstance(routine, Function | Routine) and sort != "trigger":
@@ -228,7 +222,7 @@ class Outline:
     def _add_clauses(self, host: Part, clauses: tuple[n.Modifier | n.Clause | n.Require, ...]) -> None:
         names = [getattr(clause, "path", ("",))[-1] for clause in clauses]
         for name, clause in zip(names, clauses, strict=True):
-            origin, checked = self.context.clause_origins[id(clause)], self.checked(clause)
+            origin, checked = self.program.clause_origins[clause.id], self.program.forms_of(clause)
             if isinstance(clause, n.Require):
                 callee = clause.condition.callee if isinstance(clause.condition, n.Call) else None
                 host.add(
@@ -253,5 +247,5 @@ class Outline:
         for node in self.program.book.declarations:
             if isinstance(node, n.Tactic):
                 host, name = self._by_name[node.path[0]], ".".join(node.path[1:])
-                host.add("tactic", name, node.origin, heading(node), node, self.checked(node))
+                host.add("tactic", name, node.origin, heading(node), node, self.program.forms_of(node))
                 self.tactics[node.span] = host.children[-1]

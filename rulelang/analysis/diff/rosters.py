@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from rulelang.analysis.diff.changes import Change
 from rulelang.analysis.diff.matching import Matching
 from rulelang.analysis.diff.parts import Part
-from rulelang.check.program import Store
+from rulelang.program.declarations import Store
 from rulelang.values import Thing, show, things_in
 
 
@@ -52,7 +52,10 @@ def cell_changes(matching: Matching, old: Part, new: Part) -> Iterator[Change]:
                 and not is_same
                 and sorted(map(show, same)) == sorted(map(show, after))
             )
-            texts = (show(value) + "?" * doubt for value, doubt in zip((before, after), doubts, strict=True))
+            texts = (
+                f"{show(value)}?" if doubt else show(value)
+                for value, doubt in zip((before, after), doubts, strict=True)
+            )
             yield Change(
                 "moved" if is_moved else "changed",
                 f"{b.kind}.{new.name}[{other}]" if other.name.isdigit() else f"{other}.{new.name}",

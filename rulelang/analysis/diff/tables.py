@@ -11,9 +11,9 @@ from rulelang.analysis.diff.changes import Change, ColumnOdds
 from rulelang.analysis.diff.matching import Matching
 from rulelang.analysis.diff.parts import Part
 from rulelang.analysis.odds.dice import chances
-from rulelang.check import types as t
-from rulelang.check.charts import Axis, Cell, Chart, Key
 from rulelang.diagnostics import RulesError
+from rulelang.program import types as t
+from rulelang.program.charts import Axis, Cell, Chart, Key
 from rulelang.values import Value, show, signed
 
 # The indices of the keys that hold one value: none in a gap, several in an overlap.
@@ -223,6 +223,6 @@ def _is_doubtful(cell: Cell) -> bool:
 
 
 def _text(cell: Cell) -> str:
-    return (
-        "(empty)" if cell.fault == "is empty" else "n/a" if cell.fault else show(cell.value)
-    ) + "?" * _is_doubtful(cell)
+    return ("(empty)" if cell.fault == "is empty" else "n/a" if cell.fault else show(cell.value)) + (
+        "?" if _is_doubtful(cell) else ""
+    )

@@ -11,8 +11,8 @@ from itertools import combinations_with_replacement, product
 from operator import add
 from typing import Any
 
-from rulelang.check.charts import Number
 from rulelang.interpreter import Roll
+from rulelang.program.charts import Number
 
 # Some faces that give the outcome, and its weight.
 Outcome = tuple[tuple[int, ...], int]

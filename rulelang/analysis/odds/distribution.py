@@ -12,11 +12,11 @@ from rulelang import limits
 from rulelang.amend import Version
 from rulelang.analysis.evaluate import Asked, prepare, seeded_script, set_up, value_of
 from rulelang.analysis.odds.explore import Explorer, refuse_decision
+from rulelang.analysis.odds.merging import mergeable
 from rulelang.analysis.reach import marks_within_reach, never_read
 from rulelang.check import Query
 from rulelang.citations import Mark
 from rulelang.interpreter import Code, Decision, Machine
-from rulelang.interpreter.memory import Mode
 from rulelang.interpreter.script import Script
 from rulelang.play.bots import random_bot
 from rulelang.values import Compound, Member, Thing, Value, show
@@ -72,8 +72,7 @@ class Problem:
         return problem
 
     def solve(self, random_choices: bool = False, budget: int = limits.ODDS_STATES) -> dict[Value, Fraction]:
-        machine = self.start.copy()
-        machine.position.mode = Mode.MERGING
+        machine = self.start.untraced(self.start.code.rewritten(mergeable))
         explorer = Explorer(machine, self._ignored, random_choices, budget)
         shares: dict[Value, Fraction] = {}
         for finished, share in explorer.odds_of(self.query.question, self.args).items():

@@ -6,19 +6,18 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache, lru_cache
-from typing import Any
 
 from rulelang import limits
 from rulelang.analysis.odds import dice, flow
+from rulelang.analysis.odds.merging import reads_if_only_chance
 from rulelang.analysis.odds.states import States
-from rulelang.check.program import Routine, Store
+from rulelang.analysis.odds.tallies import Tally
 from rulelang.diagnostics import RulesError, Span, error
 from rulelang.interpreter import Decision, Draw, Finished, Machine, Roll
-from rulelang.interpreter.machine import Frame
-from rulelang.interpreter.merging import reads_if_only_chance
-from rulelang.interpreter.position import STEP
+from rulelang.interpreter.frames import Frame
 from rulelang.interpreter.requests import Request, Summary
-from rulelang.interpreter.tallies import Tally
+from rulelang.program.declarations import Routine, Store
+from rulelang.program.prices import STEP
 from rulelang.values import Value
 
 # A frame, the request made there, and the state's number. An end has only its request.
@@ -43,7 +42,7 @@ def refuse_decision(decision: Decision) -> RulesError:
 
 
 class Explorer:
-    """The machine's position must be in merging mode."""
+    """The machine's code must be rewritten by `merging`."""
 
     def __init__(self, machine: Machine, ignored: set[Store], random_choices: bool, budget: int) -> None:
         self.machine, self.random_choices = machine, random_choices
@@ -163,14 +162,14 @@ class Explorer:
             raise error("limit", message, self.span, hint)
 
 
-def _bulk(frame: Any) -> int:
+def _bulk(frame: Frame | None) -> int:
     """The items in the lists that a stop keeps in its locals."""
     items = 0
     while frame:
-        for value in frame[1]:
+        for value in frame.locals:
             if type(value) is tuple:
                 items += len(value)
-        frame = frame[2]
+        frame = frame.caller
     return items
 
 

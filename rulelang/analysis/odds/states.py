@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from typing import Any
 
-from rulelang.check.program import Store
 from rulelang.interpreter.position import Position
+from rulelang.program.declarations import Store
 from rulelang.values import Value
 
 

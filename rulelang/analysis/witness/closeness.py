@@ -15,8 +15,8 @@ from rulelang.analysis.diff import Change
 from rulelang.analysis.diff.matching import Matching
 from rulelang.analysis.diff.parts import Outline, Part
 from rulelang.analysis.reach import named_in, within_reach
-from rulelang.check import ir
-from rulelang.check.program import Routine
+from rulelang.program import ir
+from rulelang.program.declarations import Routine
 
 _ROUNDS = 9
 # Of the weight of code that must run: what goes to its callers, and what to the values that it uses.
@@ -31,7 +31,10 @@ def code_of(outline: Outline, part: Part) -> list[ir.Node]:
     nodes: list[ir.Node] = []
     for inner in part.with_descendants():
         if inner.can_affect_play:
-            nodes += [*(x for x in inner.meaning if isinstance(x, ir.Node)), *outline.checked(*inner.body)]
+            nodes += [
+                *(x for x in inner.meaning if isinstance(x, ir.Node)),
+                *outline.program.forms_of(*inner.body),
+            ]
     return nodes
 
 

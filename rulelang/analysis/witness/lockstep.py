@@ -12,12 +12,12 @@ from attrs import frozen
 
 from rulelang.analysis.diff import Change
 from rulelang.analysis.diff.matching import Matching
-from rulelang.check import ir
-from rulelang.check.program import Store
 from rulelang.diagnostics import RulesError, listing
 from rulelang.interpreter import Decision, Draw, Finished, Machine, Roll, veil
-from rulelang.interpreter.position import place_name
 from rulelang.interpreter.requests import Request
+from rulelang.program import ir
+from rulelang.program.declarations import Store
+from rulelang.program.operations import Op
 from rulelang.values import Member, Value, in_words, show
 
 Start = Callable[[], Machine]
@@ -50,7 +50,7 @@ class Minding:
         """The costly comparisons are made only if a change could show in them. What is said counts
         only while its wording is the same, so that a difference lies in a value, such as a score."""
         code = ir.walk(node for change in changes for node in change.code)
-        is_reworded = any(isinstance(node, ir.Op) and node.name == "say" for node in code)
+        is_reworded = any(isinstance(node, ir.Apply) and node.op is Op.SAY for node in code)
         is_reworded |= any(not c.affects_play and part.can_affect_play for c in changes for part in c.parts)
         return Minding(
             options=True,
@@ -176,7 +176,7 @@ class Lockstep:
             before, after = old.get(store, key), new.get(other, same)
             if translate(before) != after:
                 subject = (
-                    f"the list of each {other.name}" if other.is_internal else place_name(other, show(same))
+                    f"the list of each {other.name}" if other.is_internal else other.cell_name(show(same))
                 )
                 return Parting("state", subject, show(before), show(after), (other, same))
         return None
@@ -235,5 +235,5 @@ class Lockstep:
                         continue
                     if before != bool(veil.hides_cell(new, other, translate(key), translate(side))):
                         texts = ("hidden", "seen") if before else ("seen", "hidden")
-                        subject = f"{place_name(other, show(translate(key)))}, to {translate(side)},"
+                        subject = f"{other.cell_name(show(translate(key)))}, to {translate(side)},"
                         yield Parting("sight", subject, *texts, (other, translate(key)), translate(side))

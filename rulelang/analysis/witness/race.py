@@ -7,53 +7,57 @@ in fewer steps wins, so the answer is the same whether they run side by side or 
 from __future__ import annotations
 
 import math
-import mmap
-import os
-from collections.abc import Callable
+from collections.abc import Callable, MutableSequence
+from functools import partial
 
-from rulelang.analysis.forks import can_fork, side_by_side
+from rulelang.analysis import processes
 from rulelang.analysis.witness.search import Report, Search
 
+Begin = Callable[[], Search]
 _TOGETHER = 1_500
 
 
-def race(begin: Callable[[], Search], steps: int, jobs: int) -> tuple[Search, Report]:
-    """`begin` makes the same search each time. Gives the first one made, and the report of all."""
-    search = begin()
-    search.run(min(steps, _TOGETHER), steps)
+def race(begin: Begin, begin_elsewhere: Begin, steps: int, jobs: int | None) -> tuple[Search, Report]:
+    """Both make the same search each time, and the second must pickle. Gives the first search made, and
+    the report of all."""
+    search = _as_far_as_the_split(begin, steps)
     if search.best or steps <= _TOGETHER:
         return search, search.report()
     each, shared_tries = (steps + _TOGETHER) // 2, search.tries
-    reports = _side_by_side(search, each) if jobs > 1 and can_fork() else _in_turn(search, begin, steps, each)
+    if (jobs or processes.cores()) > 1:
+        parcel = processes.parcel_of(partial(_as_far_as_the_split, begin_elsewhere, steps))
+        with processes.pool_for(search, parcel, 1, signals=[math.inf, math.inf]) as pool:
+            second = pool.submit(_second_branch, each)
+            reports = [_branch(search, 0, each, pool.signals), second.result()]
+    else:
+        search.run(each, each)
+        other = _as_far_as_the_split(begin, steps)
+        other.branch_off()
+        other.run(min(each, search.found_at), each)
+        reports = [search.report(), other.report()]
     winner = min(reports, key=lambda report: report.found_at)
     tries = winner.tries if winner.answers is not None else sum(r.tries for r in reports) - shared_tries
     return search, winner._replace(tries=tries)
 
 
-def _in_turn(search: Search, begin: Callable[[], Search], steps: int, each: int) -> list[Report]:
-    search.run(each, each)
-    other = begin()
-    other.run(_TOGETHER, steps)
-    other.branch_off()
-    other.run(min(each, search.found_at), each)
-    return [search.report(), other.report()]
+def _as_far_as_the_split(begin: Begin, steps: int) -> Search:
+    search = begin()
+    search.run(min(steps, _TOGETHER), steps)
+    return search
 
 
-def _side_by_side(search: Search, each: int) -> list[Report]:
-    # The step at which each has found a case, after which the other need not go on. Both see this.
-    finds, parent = memoryview(mmap.mmap(-1, 16)).cast("d"), os.getpid()
-    finds[0] = finds[1] = math.inf
+def _second_branch(search: Search, each: int) -> Report:
+    search.branch_off()
+    return _branch(search, 1, each, processes.signals())
 
-    def run(own: int) -> Report:
-        def is_beaten() -> bool:
-            finds[own] = search.found_at
-            is_orphan = own == 1 and os.getppid() != parent
-            return is_orphan or finds[1 - own] < min(search.steps, search.found_at)
 
-        if own:
-            search.branch_off()
-        search.run(each, each, is_beaten)
+def _branch(search: Search, own: int, each: int, finds: MutableSequence[float]) -> Report:
+    """`finds` has the step at which each branch has found a case, after which the other need not go on."""
+
+    def is_beaten() -> bool:
         finds[own] = search.found_at
-        return search.report()
+        return finds[1 - own] < min(search.steps, search.found_at)
 
-    return list(side_by_side(lambda: run(0), lambda: run(1)))
+    search.run(each, each, is_beaten)
+    finds[own] = search.found_at
+    return search.report()

@@ -9,12 +9,13 @@ from attrs import frozen
 
 from rulelang.analysis.diff import Change
 from rulelang.analysis.diff.matching import Matching
-from rulelang.check import Program, check_query
-from rulelang.check import types as t
-from rulelang.check.charts import Chart
-from rulelang.check.program import Function, Routine
+from rulelang.check import check_query
 from rulelang.check.queries import statements_of
 from rulelang.diagnostics import RulesError
+from rulelang.program import Program
+from rulelang.program import types as t
+from rulelang.program.charts import Chart
+from rulelang.program.declarations import Function, Routine
 from rulelang.values import show
 
 _MOST_CALLS = 40

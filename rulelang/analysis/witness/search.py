@@ -20,10 +20,10 @@ from attrs import define
 from rulelang.analysis.odds.dice import totals
 from rulelang.analysis.witness.lockstep import Lockstep
 from rulelang.analysis.witness.steering import Steering
-from rulelang.check.program import PHASES, Routine
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import PASS, Decision, Draw, Roll
 from rulelang.play.bots import tactics_bot
+from rulelang.program.declarations import PHASES, Routine
 from rulelang.values import Value
 
 # Steps between saved positions, and how long a try from the start goes on with nothing new.
@@ -214,7 +214,7 @@ class _Temper:
         options = request.options
         if len(options) == 1 or isinstance(request, Draw):
             return self.search.pick(options)
-        place = request.action or request.question, len(request.args) * (request.sort == "pick")
+        place = request.action or request.question, len(request.args) if request.sort == "pick" else 0
         choice = self.choice(pair, request, place)
         self.search.taken[place, choice] += 1
         self.search.taken[place] += 1
@@ -254,7 +254,7 @@ class _Temper:
             if len(liked) == 1 or self.random.random() < self.idleness[decision.side]:
                 return PASS
             decision, options = decision._replace(options=liked), liked
-        if self.random.random() < self.whim + 0.15 * is_rare:
+        if self.random.random() < self.whim + (0.15 if is_rare else 0):
             edges = (options[0], options[-1]) if type(options[0]) is int else ()
             return search.pick(
                 edges if edges and self.random.random() < 0.5 else [x for x in options if x is not PASS]

@@ -13,12 +13,13 @@ from fractions import Fraction
 from rulelang.analysis.diff import Change
 from rulelang.analysis.diff.matching import Matching
 from rulelang.analysis.witness.closeness import closeness, code_of
-from rulelang.check import ir
-from rulelang.check import types as t
-from rulelang.check.charts import Chart
-from rulelang.check.program import Action, Routine
 from rulelang.interpreter import Code
-from rulelang.interpreter.code import Probe
+from rulelang.interpreter.python.namespace import Probe
+from rulelang.program import ir
+from rulelang.program import types as t
+from rulelang.program.charts import Chart
+from rulelang.program.declarations import Action, Routine
+from rulelang.program.operations import Op
 from rulelang.values import Member, Thing, Value
 
 # How many of the closest parts are probed.
@@ -76,8 +77,8 @@ class Steering:
             node for part in old.parts if part.can_affect_play and charts for node in code_of(old, part)
         ):
             if (
-                isinstance(node, ir.Op)
-                and node.name == "look_up"
+                isinstance(node, ir.Apply)
+                and node.op is Op.LOOK_UP
                 and getattr(node.args[0], "value", None) in charts
             ):
                 weights |= dict.fromkeys(node.args[1:3], _CHANGED)

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from attrs import frozen
 
 from rulelang.analysis.diff import Change, Comparison
 from rulelang.analysis.witness.lockstep import Lockstep, Minding, Parting, telling
-from rulelang.check.program import PHASES, Action, Routine
 from rulelang.citations import Origin
 from rulelang.interpreter import Code, Decision, Machine, Tracer
 from rulelang.interpreter.memory import Mode
-from rulelang.interpreter.notes import Note
 from rulelang.interpreter.offers import Search
 from rulelang.interpreter.requests import Request
-from rulelang.play.game import Event, event_of
+from rulelang.interpreter.trace.events import Event, LookedUp, began
+from rulelang.play.game import SavedEvent, event_of
+from rulelang.program.declarations import PHASES, Action, Routine
 from rulelang.values import Value
 
 # Lines of the story before the last step.
@@ -27,9 +27,9 @@ _MOST_REASONS = 3
 @frozen
 class Story:
     parting: Parting
-    # Under the old version and the new: what each was told, and the lines round the parting.
-    events: tuple[list[Event], list[Event]]
-    notes: tuple[list[Note], list[Note]]
+    # Under the old version and the new: what each was told, and what happened round the parting.
+    events: tuple[list[SavedEvent], list[SavedEvent]]
+    logs: tuple[list[Event], list[Event]]
     # Why each does not offer what the other does.
     refusals: tuple[list[str], list[str]]
     responsible: list[Change]
@@ -37,7 +37,7 @@ class Story:
 
     @property
     def is_explained(self) -> bool:
-        old, new = ([note.text() for note in notes] for notes in self.notes)
+        old, new = ([*map(_facts, events)] for events in self.logs)
         return old != new or any(self.refusals) or self.parting.sort in ("options", "sight", "failure")
 
     @property
@@ -66,19 +66,19 @@ class Retelling:
             partial(Machine, *args, minding.invariants) for args in zip(codes, routines, first, strict=True)
         )
         self.pair = Lockstep(comparison.matching, (old, new), minding)
-        self.events: tuple[list[Event], list[Event]] = ([], [])
+        self.events: tuple[list[SavedEvent], list[SavedEvent]] = ([], [])
         self.marks = [0, 0]
         self.earlier: set[Origin] = set()
 
     def watch(self) -> None:
         for machine, tracer in zip(self.pair.machines, self.tracers, strict=True):
-            tracer.attach(machine.position)
+            machine.trace(tracer)
 
     def answer(self, value: Value, may_be_last: bool = True) -> None:
         """Only the last step needs watching closely."""
         pair = self.pair
         requests = [machine.request for machine in pair.machines]
-        marks = [len(tracer.notes) for tracer in self.tracers]
+        marks = [len(tracer.events) for tracer in self.tracers]
         for machine, tracer in zip(pair.machines, self.tracers, strict=True):
             tracer.minds_options = may_be_last
             if may_be_last:
@@ -96,7 +96,7 @@ class Retelling:
         if not pair.parting:
             return None
         old, new = (
-            _recent(tracer.notes, mark) for tracer, mark in zip(self.tracers, self.marks, strict=True)
+            _recent(tracer.events, mark) for tracer, mark in zip(self.tracers, self.marks, strict=True)
         )
         refusals: tuple[list[str], list[str]] = ([], [])
         if pair.parting.sort in ("options", "sequence", "result"):
@@ -106,7 +106,7 @@ class Retelling:
                 _refusals(b, a.request, matching.translate),
             )
         words = [
-            *({note.text() or "" for note in old} ^ {note.text() or "" for note in new}),
+            *(set(map(_facts, old)) ^ set(map(_facts, new))),
             *refusals[0],
             *refusals[1],
         ]
@@ -144,12 +144,28 @@ class Retelling:
         return [change for change in self.changes if rank(change) == best]
 
 
-def _recent(notes: list[Note], mark: int) -> list[Note]:
+def _facts(event: Event) -> str:
+    """The names and values in it, by which it is told from what happens under the other version."""
+    if isinstance(event, LookedUp):  # As a change's path has it.
+        return f"{event.chart.name}[{event.cell.place}] {event.result}"
+    own = [getattr(event, name) for name in event.__struct_fields__ if name not in Event.__struct_fields__]
+    return " ".join([type(event).__name__, *_names(own or event.origin.subject)])
+
+
+def _names(value: object) -> Iterator[str]:
+    if isinstance(value, list | tuple | dict):
+        for item in value.items() if isinstance(value, dict) else value:
+            yield from _names(item)
+    else:
+        yield str(getattr(value, "name", value))
+
+
+def _recent(events: list[Event], mark: int) -> list[Event]:
     """From the start of the action or phase that the last step was in, if that is near."""
     first = max(0, mark - _LEAD_IN)
-    headings = [index for index in range(first, mark) if notes[index].sort in ("action", "phase")]
-    opens_itself = mark < len(notes) and notes[mark].sort == "action"
-    return notes[mark if opens_itself else headings[-1] if headings else first :]
+    headings = [index for index in range(first, mark) if began(events[index], "action", "phase")]
+    opens_itself = mark < len(events) and began(events[mark], "action")
+    return events[mark if opens_itself else headings[-1] if headings else first :]
 
 
 def _refusals(machine: Machine, other: Request, translate: Callable[[Value], Value]) -> list[str]:

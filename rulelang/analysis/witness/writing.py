@@ -6,11 +6,11 @@ import textwrap
 from collections.abc import Iterator
 
 from rulelang.analysis.witness.story import Story
-from rulelang.check.program import Store
 from rulelang.diagnostics import error
 from rulelang.interpreter import Finished
 from rulelang.interpreter.requests import Decision, Draw, Roll
 from rulelang.interpreter.script import waiting_for
+from rulelang.program.declarations import Store
 from rulelang.values import Thing, Value, show
 
 
@@ -53,7 +53,7 @@ def _expectation(story: Story, is_game: bool) -> Iterator[str]:
             place = f"thing.{parting.cell[0].name}"
         else:
             place = _place(*parting.cell)
-        yield f"expect {'not ' * (parting.new == 'hidden')}visible({parting.side}, {place})"
+        yield f"expect {'not ' if parting.new == 'hidden' else ''}visible({parting.side}, {place})"
     elif parting.cell:
         yield from (f"let found = {_place(*parting.cell)}", f'expect "{{found}}" == {_quoted(parting.new)}')
     elif isinstance(request, Finished) and request.ending:

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from attrs import frozen
 
 from rulelang.analysis.odds.distribution import natural_order
-from rulelang.check import types as t
-from rulelang.check.program import Store
 from rulelang.interpreter import Code
+from rulelang.program import types as t
+from rulelang.program.declarations import Store
 from rulelang.report.pages.colours import fills
 from rulelang.report.pages.layout import ROOM, Edge, lay_out
 from rulelang.report.pages.network import Place, links_of, things_of

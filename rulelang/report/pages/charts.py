@@ -9,10 +9,10 @@ from fractions import Fraction
 from attrs import define, frozen
 
 from rulelang.analysis.chart_use import ChartUse
-from rulelang.check import types as t
 from rulelang.check.cells import undoubted
-from rulelang.check.charts import Axis, Cell, Chart, Key
 from rulelang.diagnostics import Span
+from rulelang.program import types as t
+from rulelang.program.charts import Axis, Cell, Chart, Key
 from rulelang.report.odds import percent
 from rulelang.report.pages.errata import Changes
 from rulelang.report.pages.words import printed_key, spaced

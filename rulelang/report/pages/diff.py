@@ -11,7 +11,7 @@ from rulelang.analysis.chart_use import ChartUse, chart_uses
 from rulelang.analysis.diff import Comparison
 from rulelang.analysis.diff.tables import TableDiff
 from rulelang.analysis.odds import Distribution
-from rulelang.check.charts import Chart
+from rulelang.program.charts import Chart
 from rulelang.report.diff import Shares, side_by_side
 from rulelang.report.diff_by_rule import by_version, summary_text
 from rulelang.report.pages.charts import Grid, grid, modifiers_in_range, other_axis, result_text, shares

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from rulelang.analysis.reach import leading_to
-from rulelang.check import Program
 from rulelang.citations import Rule
 from rulelang.diagnostics import Span
+from rulelang.program import Program
 from rulelang.report.pages.index import is_numbered
 from rulelang.syntax import nodes as n
 
@@ -32,12 +32,11 @@ def _helpers(program: Program, rule: Rule) -> list[object]:
 
     Use alone does not show that: a printed rule may be modelled by a def that only examples call.
     """
-    assert program.context
     is_aside = "example" in f"{rule.number} {rule.title}".casefold()
     is_wordless = program.game and rule not in program.prose
     if is_numbered(rule.number) or not (is_aside or is_wordless):
         return []
-    own = [(node, symbol) for node, symbol in program.context.declared if node.origin.rule is rule]
+    own = [(node, symbol) for node, symbol in program.declared if node.origin.rule is rule]
     is_plain = all(isinstance(node, n.Const | n.Def | n.Procedure) for node, _ in own)
     is_marked = any(mark.rule is rule for mark in program.marks)
     return (

@@ -15,10 +15,10 @@ from math import sqrt
 
 from attrs import Factory, define, frozen
 
-from rulelang.check import types as t
-from rulelang.check.program import Store
 from rulelang.hexes import Grid, Hex
 from rulelang.interpreter import Code
+from rulelang.program import types as t
+from rulelang.program.declarations import Store
 from rulelang.report.pages.areas import facts, legend
 from rulelang.report.pages.rosters import value_text
 from rulelang.report.pages.words import spaced

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from attrs import evolve, frozen
+from attrs import frozen
+from msgspec.structs import replace
 
 from rulelang.analysis.chart_use import WithModifiers
-from rulelang.check import Program
 from rulelang.citations import Rule
+from rulelang.program import Program
 from rulelang.report.pages.errata import Changes
 from rulelang.report.pages.index import Index, Link
 from rulelang.report.pages.words import spaced, titled
@@ -45,17 +46,16 @@ class ModifierList:
 def modifier_list(
     program: Program, node: WithModifiers, role: str, index: Index, changes: Changes | None
 ) -> ModifierList:
-    assert program.context
     changed = {id(part.entity) for change in changes.all for part in change.parts} if changes else set()
     params = {param.name for param in getattr(node, "params", ())}
-    constants = {name: x for name, x in program.context.constants.items() if name not in params}
+    constants = {name: x for name, x in program.book.constants.items() if name not in params}
     rows = [
         ModifierRow(
             *_amount(clause, constants),
             titled(clause.path[-1]),
             unparse(clause.guard) if clause.guard else "",
             ", ".join(map(spaced, clause.overrides)),
-            index.link(program.context.clause_origins[id(clause)].rule),
+            index.link(program.clause_origins[clause.id].rule),
             id(clause) in changed,
         )
         for clause in node.clauses
@@ -80,13 +80,12 @@ def _amount(clause: n.Modifier, constants: dict[str, n.Const]) -> tuple[str, str
         amount = named.value
     formula = unparse(amount) if len(unparse(amount)) > _SHORT else ""
     shown = n.Name("n", span=amount.span) if formula else amount
-    text = heading(evolve(clause, amount=shown, guard=None, overrides=()))
+    text = heading(replace(clause, amount=shown, guard=None, overrides=()))
     return _SIGNS.get(text[0], text[0]) + text[1:], formula
 
 
 def sources(program: Program) -> dict[Rule | None, list[Line]]:
     """A clause added from afar stands under its own rule. Grids are shown elsewhere."""
-    assert program.context
     found: dict[Rule | None, list[Line]] = {}
     for node in program.book.declarations:
         if not isinstance(node, n.Declaration) or isinstance(node, n.Invariant) or hasattr(node, "rows"):
@@ -95,7 +94,7 @@ def sources(program: Program) -> dict[Rule | None, list[Line]]:
         lines = found.setdefault(rule, [])
         lines.append((0, _opening(node)))
         for clause in getattr(node, "clauses", ()):
-            own = program.context.clause_origins[id(clause)].rule
+            own = program.clause_origins[clause.id].rule
             if own is rule and not isinstance(node, n.Const | n.Def):
                 lines.append((1, _clause(clause, "")))
             else:
@@ -117,10 +116,10 @@ def _opening(node: n.Declaration) -> str:
             return f"const {name} = {text}"
         case n.Var(name, keys, type):
             keyed = f"[{', '.join(map(heading, keys))}]" if keys else ""
-            return f"var {name}{keyed}{':' if type else ' ='} {heading(evolve(node, keys=()))}"
+            return f"var {name}{keyed}{':' if type else ' ='} {heading(replace(node, keys=()))}"
         case n.Enum(name, members):
             return f"enum {name}: {', '.join(member.name for member in members)}"
-    return text + ":" * (not isinstance(node, n.Event | n.Hide))
+    return text if isinstance(node, n.Event | n.Hide) else f"{text}:"
 
 
 def _clause(node: n.Modifier | n.Clause | n.Require, host: str) -> str:
@@ -129,7 +128,9 @@ def _clause(node: n.Modifier | n.Clause | n.Require, host: str) -> str:
         words = f' "{node.words}"' if node.words else ""
         return f"{node.sort} {host}{node.path[-1]}{words}{text.removeprefix(node.sort)}"
     return (
-        f"{'modifier ' * bool(host)}{host}{node.path[-1]}: {text}" if isinstance(node, n.Modifier) else text
+        f"{'modifier ' if host else ''}{host}{node.path[-1]}: {text}"
+        if isinstance(node, n.Modifier)
+        else text
     )
 
 
@@ -142,8 +143,9 @@ def _statements(body: n.Body, depth: int) -> Iterator[Line]:
                 yield from _statements(arm.body, depth + 2)
             continue
         for text, inner in blocks(node):
-            yield from [(depth, text)] * bool(text)
-            yield from _statements(inner, depth + bool(text))
+            if text:
+                yield depth, text
+            yield from _statements(inner, depth + 1 if text else depth)
 
 
 def blocks(node: n.Statement) -> list[tuple[str, n.Body]]:
@@ -152,8 +154,11 @@ def blocks(node: n.Statement) -> list[tuple[str, n.Body]]:
         case n.Inserted(_, body):
             return [("", body)]
         case n.If(branches, otherwise):
-            found = [("el" * bool(i) + heading(branch), branch.body) for i, branch in enumerate(branches)]
-            return found + [("else:", otherwise)] * bool(otherwise)
+            found = [
+                (f"el{heading(branch)}" if i else heading(branch), branch.body)
+                for i, branch in enumerate(branches)
+            ]
+            return [*found, ("else:", otherwise)] if otherwise else found
         case n.Match(subject, arms):
             return [(f"if {unparse(subject)} is {heading(arm)}", arm.body) for arm in arms]
     return [(heading(node), getattr(node, "body", ()))]

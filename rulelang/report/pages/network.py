@@ -11,9 +11,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise, product
 
-from rulelang.check import types as t
-from rulelang.check.program import Store
 from rulelang.interpreter import Code
+from rulelang.program import types as t
+from rulelang.program.declarations import Store
 from rulelang.values import Member, Thing
 
 # A region is a member of an enum.

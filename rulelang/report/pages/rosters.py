@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
-from rulelang.check.program import Store
 from rulelang.citations import Mark, Rule
 from rulelang.interpreter import Code
+from rulelang.program.declarations import Store
 from rulelang.report.pages.charts import Square, result_text
 from rulelang.report.pages.errata import Changes
 from rulelang.report.pages.words import spaced

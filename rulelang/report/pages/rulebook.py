@@ -191,7 +191,8 @@ def _sections(
     code: Code, rules: list[Rule], index: Index, changes: Changes | None, with_preface: bool = True
 ) -> dict[Rule | None, Section]:
     program, notes = code.program, layer_notes(code)
-    sections = {rule: _section(code, rule, index, changes) for rule in [None] * with_preface + [*rules]}
+    homes: list[Rule | None] = [None, *rules] if with_preface else [*rules]
+    sections = {rule: _section(code, rule, index, changes) for rule in homes}
     for rule, lines in sources(program).items():
         if rule in sections:
             sections[rule].lines = lines

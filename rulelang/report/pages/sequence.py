@@ -7,7 +7,7 @@ from functools import cache
 
 from attrs import Factory, define
 
-from rulelang.check import Program
+from rulelang.program import Program
 from rulelang.report.pages.index import Index, Link
 from rulelang.report.pages.mechanics import blocks
 from rulelang.report.pages.words import spaced, titled
@@ -90,7 +90,8 @@ class _Reader:
             and not action.is_for_humans
             and (side is None or action.side in (None, side))
         ]
-        self.waiting += [(conditions, name, stage)] * (name in self.leading)
+        if name in self.leading:
+            self.waiting.append((conditions, name, stage))
         return stage
 
     def set_out(self) -> None:

@@ -72,7 +72,7 @@ def edits(old: str, new: str) -> list[Run]:
     matcher = SequenceMatcher(None, a, b, autojunk=len(before) * len(after) > 1_000_000)
     opcodes = matcher.get_opcodes()
     if matcher.ratio() < _ALIKE and any(tag == "replace" for tag, *_ in opcodes):
-        return [Run(old, "del"), Run(" " * bool(old and new)), Run(new, "ins")]
+        return [Run(old, "del"), Run(" " if old and new else ""), Run(new, "ins")]
     runs = []
     for tag, i, j, k, m in opcodes:
         lost, kept = "".join(before[i:j]), "".join(after[k:m])

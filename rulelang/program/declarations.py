@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections import Counter
 
 from attrs import Factory, define, frozen
 
 from rulelang.amend import Book
-from rulelang.check import ir
-from rulelang.check.types import NOTHING, Enum, Kind, Parameter, Type
 from rulelang.citations import Mark, Origin, Rule
 from rulelang.diagnostics import Diagnostic, Span
+from rulelang.program import ir
+from rulelang.program.charts import Chart
+from rulelang.program.types import NOTHING, Enum, Kind, Parameter, Type, Variants
+from rulelang.syntax import nodes as n
 from rulelang.values import Member, Thing, Value
-
-if TYPE_CHECKING:
-    from rulelang.check.charts import Chart
-    from rulelang.check.context import Context
 
 
 @define(eq=False, repr=False)
@@ -46,11 +44,26 @@ class Store:
     def is_state(self) -> bool:
         return self.changes or not (self.kind or self.is_internal)
 
+    @property
+    def is_fixed(self) -> bool:
+        """Whether its whole column is the same all game."""
+        return not (self.changes or (self.kind and self.kind.is_created))
+
+    def cell_name(self, key: str | None) -> str:
+        """As the language writes it, given the printed key: turn, alpha.men, rp[red]."""
+        if self.kind:
+            return f"{key}.{self.name}"
+        if key is None or not self.keys:
+            return self.name
+        return self.name + (key if len(self.keys) > 1 else f"[{key}]")
+
 
 @define(eq=False, repr=False)
 class Function:
     """Anything that computes a value and has no effects."""
 
+    # From `Program.new_id`.
+    id: str
     name: str
     # The word that declares it, or "part" for a piece of another declaration.
     sort: str
@@ -61,6 +74,10 @@ class Function:
     locals: list[ir.Local] = Factory(list)
     body: ir.Body = ()
     is_unlogged: bool = False
+    # Whether it is a constant with `modifier` clauses, which alone may depend on the position.
+    is_modified: bool = False
+    # If it is the cost of a step, the function that searches the map under it.
+    searcher: Function | None = None
     # The rest is filled in by `effects`, and includes all that it calls.
     reads: frozenset[Store] = frozenset()
     is_recursive: bool = False
@@ -69,11 +86,21 @@ class Function:
     explains: bool = False
     may_read_hidden: bool = False
 
+    @property
+    def literal(self) -> ir.Const | None:
+        """Its value, if that is all that it is."""
+        match self.body:
+            case (ir.Return(value=ir.Const() as value),) if not self.params:
+                return value
+        return None
+
 
 @define(eq=False, repr=False)
 class Routine:
     """Anything that may roll, ask or change state."""
 
+    # From `Program.new_id`.
+    id: str
     name: str
     # The word that declares it, or "guard" for the test that fires a trigger, or "query".
     sort: str
@@ -127,12 +154,17 @@ class Action:
     is_for_humans: bool = False
     picks: list[Pick] = Factory(list)
     # Item k takes the actor and k picks: the clauses and tactics that need just those.
-    bars: list[Function | None] = Factory(list)
+    prohibitions: list[Function | None] = Factory(list)
     tactics: list[list[Function]] = Factory(list)
     phases: list[Routine] = Factory(list)
 
     def __repr__(self) -> str:
         return self.name
+
+    @property
+    def functions(self) -> list[Function]:
+        """Those that decide whether it is legal."""
+        return [pick.options for pick in self.picks] + [test for test in self.prohibitions if test]
 
 
 @define(eq=False, repr=False)
@@ -187,8 +219,27 @@ class Program:
     setup_order: list[Store] = Factory(list)
     marks: list[Mark] = Factory(list)
     diagnostics: list[Diagnostic] = Factory(list)
-    # Kept so that a query can be checked against the book.
-    context: Context | None = None
+    # What each name of the book stands for, and where it is declared.
+    symbols: dict[str, object] = Factory(dict)
+    places: dict[str, tuple[Span, Origin]] = Factory(dict)
+    # The enums and results that have a member of each name.
+    owners: dict[str, list[Enum | Variants]] = Factory(dict)
+    # Each declaration and example, with what was made for it.
+    declared: list[tuple[n.Declaration | n.Example, object]] = Factory(list)
+    # What each statement, clause and so on of the book became, and the origin of each clause.
+    forms: dict[n.NodeId, tuple[ir.Node, ...]] = Factory(dict)
+    clause_origins: dict[n.NodeId, Origin] = Factory(dict)
+    _namesakes: Counter[tuple[str, str]] = Factory(Counter)
+
+    def new_id(self, sort: str, name: str) -> str:
+        """Such as "procedure fire". It is the same in every run, and in every version that has the same
+        declaration. Parts that share a name are numbered in the order that they are made."""
+        self._namesakes[sort, name] += 1
+        count = self._namesakes[sort, name]
+        return f"{sort} {name}" if count == 1 else f"{sort}#{count} {name}"
+
+    def forms_of(self, *nodes: n.Node) -> tuple[ir.Node, ...]:
+        return tuple([form for node in nodes for form in self.forms.get(node.id, ())])
 
     @property
     def loads(self) -> bool:

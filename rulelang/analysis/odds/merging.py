@@ -10,25 +10,25 @@ why play does not use this form.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import repeat
+from itertools import count, repeat
 from typing import Any
 
-from attrs import evolve
+from msgspec.structs import replace
 
-from rulelang.check import ir
-from rulelang.check import types as t
-from rulelang.check.context import constant
-from rulelang.check.program import Function, Question, Routine, Store
+from rulelang.analysis.odds.tallies import as_tally
 from rulelang.diagnostics import Span
-from rulelang.interpreter.hoist import suspends
-from rulelang.interpreter.tallies import as_tally
+from rulelang.program import ir
+from rulelang.program import types as t
+from rulelang.program.declarations import Function, Question, Routine, Store
+from rulelang.program.ir import changes_state, constant, suspends
+from rulelang.program.operations import Op, Order
 
-_REDUCERS = ("sum", "count", "min_of", "max_of")
-_IGNORE_ORDER = (*_REDUCERS, "sort", "any", "all")
-_KEEP_ORDER = ("join", "present", "bounded", "reveal", "reverse", "unique")
-_CHANCE = ("roll", "pool", "draw", "bag", "summary")
+# Those that can take their list an item at a time.
+_REDUCERS = (Op.SUM, Op.COUNT, Op.MIN_OF, Op.MAX_OF)
+# Makes a routine, with these parameters, for a part of the one that is being rewritten.
+_NewPart = Callable[[Span, list[ir.Local]], Routine]
 
 
 def mergeable(routine: Routine) -> ir.Body:
@@ -39,13 +39,19 @@ def mergeable(routine: Routine) -> ir.Body:
     if not routine.after and routine.sort not in ("phase", "action"):
         body = _with_tail_calls(body)
 
+    numbers = count(1)
+
+    def part_of_it(span: Span, locals: list[ir.Local]) -> Routine:
+        name = f"{routine.id}, part {next(numbers)}"
+        return Routine(name, routine.name, "outlined", routine.origin, span, locals=locals)
+
     def rewrite(old: ir.Node, node: ir.Node) -> ir.Node:
-        return _rewrite(node, is_unordered=old in unordered)
+        return _rewrite(node, old in unordered, part_of_it)
 
-    return _outline_loops(routine, ir.transform(body, rewrite))
+    return _outline_loops(routine, ir.transform(body, rewrite), part_of_it)
 
 
-def _outline_loops(routine: Routine, body: ir.Body) -> ir.Body:
+def _outline_loops(routine: Routine, body: ir.Body, new_part: _NewPart) -> ir.Body:
     """Make a procedure of each loop that does nothing but roll, so that its odds are worked out once
     and not again in every state of the battle round it."""
 
@@ -60,20 +66,20 @@ def _outline_loops(routine: Routine, body: ir.Body) -> ir.Body:
         span, first = node.span, node if isinstance(node, ir.For) else node.parts[0]
         assert isinstance(first, ir.For | ir.Each)
         items = ir.Local("items", first.items.type)
-        first_here: Any = evolve(first, items=ir.get(items, span))
+        first_here: Any = replace(first, items=ir.get(items, span))
         loop = (
-            evolve(node, parts=(first_here, *node.parts[1:]))
+            replace(node, parts=(first_here, *node.parts[1:]))
             if isinstance(node, ir.Comprehension)
             else first_here
         )
         inside = Counter(locals_of([old]))
         outer = [x for x in dict.fromkeys(locals_of([loop])) if mentions[x] > inside[x]]
         changed = [x for x in outer if any(isinstance(s, ir.Set) and s.local is x for s in ir.walk([loop]))]
-        part = Routine(routine.name, "outlined", routine.origin, span, locals=[items, *outer])
+        part = new_part(span, [items, *outer])
         if isinstance(loop, ir.For):
             part.body = (
                 loop,
-                ir.Return(span, ir.Op(span, t.UNKNOWN, "list", tuple(ir.get(x, span) for x in changed))),
+                ir.Return(span, ir.Apply(span, t.UNKNOWN, Op.LIST, tuple(ir.get(x, span) for x in changed))),
             )
         elif isinstance(loop, ir.Expr):
             part.body = (ir.Return(span, loop),)
@@ -89,7 +95,7 @@ def _outline_loops(routine: Routine, body: ir.Body) -> ir.Body:
             return call
         values = ir.Local("values", t.UNKNOWN)
         parts = (
-            ir.Op(span, x.type, "item", (ir.get(values, span), constant(i, span)))
+            ir.Apply(span, x.type, Op.ITEM, (ir.get(values, span), constant(i, span)))
             for i, x in enumerate(changed)
         )
         return ir.Cited(
@@ -101,25 +107,25 @@ def _outline_loops(routine: Routine, body: ir.Body) -> ir.Body:
 
 
 def _summary(routine: Routine, args: tuple[ir.Expr, ...], type: t.Type, span: Span) -> ir.Ask:
-    return ir.Ask(span, type, "summary", Question(routine.origin, span), (constant(routine, span), *args))
+    return ir.Ask(span, type, Op.SUMMARY, Question(routine.origin, span), (constant(routine, span), *args))
 
 
 def _is_pool(node: ir.Node) -> bool:
-    return isinstance(node, ir.Ask) and node.name in ("pool", "bag")
+    return isinstance(node, ir.Ask) and node.op in (Op.POOL, Op.BAG_OF_DICE)
 
 
 def _one_by_one(pool: Any, local: ir.Local) -> tuple[ir.Each, ir.Each]:
-    span, (dice, count) = pool.span, pool.args
-    roll = ir.Ask(span, local.type, "roll", pool.question, (dice,))
-    rounds = ir.Each(span, ir.Local("round", t.INT), ir.Op(span, t.UNKNOWN, "pool_size", (count,)))
-    return rounds, ir.Each(span, local, ir.Op(span, t.UNKNOWN, "list", (roll,)))
+    span, (dice, number) = pool.span, pool.args
+    roll = ir.Ask(span, local.type, Op.ROLL, pool.question, (dice,))
+    rounds = ir.Each(span, ir.Local("round", t.INT), ir.Apply(span, t.UNKNOWN, Op.POOL_ROUNDS, (number,)))
+    return rounds, ir.Each(span, local, ir.Apply(span, t.UNKNOWN, Op.LIST, (roll,)))
 
 
-def _rewrite(node: ir.Node, is_unordered: bool) -> ir.Node:
+def _rewrite(node: ir.Node, is_unordered: bool, new_part: _NewPart) -> ir.Node:
     span = node.span
     match node:
-        case ir.Ask(name="pool") if is_unordered:
-            return evolve(node, name="bag")
+        case ir.Ask(op=Op.POOL) if is_unordered:
+            return replace(node, op=Op.BAG_OF_DICE)
         case ir.For() if _is_pool(node.items):
             rounds, die = _one_by_one(node.items, node.local)
             (roll,) = ir.children(die.items)
@@ -132,13 +138,13 @@ def _rewrite(node: ir.Node, is_unordered: bool) -> ir.Node:
                 parts += (
                     _one_by_one(part.items, part.local) if is_pool and isinstance(part, ir.Each) else [part]
                 )
-            node = evolve(node, parts=tuple(parts))
+            node = replace(node, parts=tuple(parts))
             return (
-                evolve(node, gives="bag")
+                replace(node, gives="bag")
                 if is_unordered and node.gives == "list" and suspends(node)
                 else node
             )
-        case ir.Op(name=name, args=(items, *rest)) if name in _REDUCERS:
+        case ir.Apply(op=op, args=(items, *rest)) if op in _REDUCERS:
             if _is_pool(items):
                 die_local = ir.Local("die", t.INT)
                 items = ir.Comprehension(
@@ -146,15 +152,15 @@ def _rewrite(node: ir.Node, is_unordered: bool) -> ir.Node:
                 )
             if not (isinstance(items, ir.Comprehension) and items.gives == "bag"):
                 return node
-            if name in ("min_of", "max_of"):
-                return evolve(node, args=(evolve(items, gives="min" if name == "min_of" else "max"), *rest))
+            if op in (Op.MIN_OF, Op.MAX_OF):
+                return replace(node, args=(replace(items, gives="min" if op is Op.MIN_OF else "max"), *rest))
             one = ir.Sequence(span, t.INT, (ir.Do(span, items.item),), constant(1, span, t.INT))
-            return evolve(items, type=node.type, item=items.item if name == "sum" else one, gives="sum")
-        case ir.Compare(operands=(ir.Ask(name="roll") as roll, target)):
+            return replace(items, type=node.type, item=items.item if op is Op.SUM else one, gives="sum")
+        case ir.Compare(operands=(ir.Ask(op=Op.ROLL) as roll, target)):
             # A check has two outcomes, however many faces lead to each.
             local = ir.Local("target", target.type)
-            check = Routine("check", "outlined", roll.question.origin, span, locals=[local])
-            check.body = (ir.Return(span, evolve(node, operands=(roll, ir.get(local, span)))),)
+            check = new_part(span, [local])
+            check.body = (ir.Return(span, replace(node, operands=(roll, ir.get(local, span)))),)
             return _summary(check, (target,), node.type, span)
         case ir.Invoke(is_last=False) if reads_if_only_chance(node.routine) is not None:
             return _summary(node.routine, node.args, node.type, span)
@@ -167,11 +173,11 @@ def _inline_pool_readers(_: ir.Node, node: ir.Node) -> ir.Node:
         case ir.Call(function=Function(body=(ir.Return(value=value),)) as function) if any(
             map(_is_pool, node.args)
         ):
-            fresh = cache(evolve)
+            fresh = cache(replace)
 
             def renamed(_: ir.Node, part: ir.Node) -> ir.Node:
                 return (
-                    evolve(part, local=fresh(part.local))
+                    replace(part, local=fresh(part.local))
                     if isinstance(part, ir.Get | ir.Set | ir.Each)
                     else part
                 )
@@ -190,9 +196,9 @@ def _postpone_pools(body: ir.Body) -> ir.Body:
         if isinstance(node, ir.Set) and isinstance(pool := node.value, ir.Ask) and _is_pool(pool):
             uses = [read for read in reads if read.local is node.local]
             if len(uses) == 1 and not node.local.is_variable and _is_gone_through_once(nodes, node, uses[0]):
-                count = ir.Local("count", t.INT)
-                postponed[node] = ir.Set(node.span, count, pool.args[1])
-                postponed[uses[0]] = evolve(pool, args=(pool.args[0], ir.get(count, node.span)))
+                number = ir.Local("number", t.INT)
+                postponed[node] = ir.Set(node.span, number, pool.args[1])
+                postponed[uses[0]] = replace(pool, args=(pool.args[0], ir.get(number, node.span)))
     result: ir.Body = ir.transform(body, lambda old, node: postponed.get(old, node))
     return result
 
@@ -210,7 +216,7 @@ def _is_gone_through_once(nodes: list[ir.Node], rolled: ir.Set, use: ir.Get) -> 
 
     parent = next(node for node in nodes if use in ir.children(node))
     is_consumed = isinstance(parent, ir.For | ir.Each) or (
-        isinstance(parent, ir.Op) and parent.name in _REDUCERS
+        isinstance(parent, ir.Apply) and parent.op in _REDUCERS
     )
     return is_consumed and not any(use in part and rolled not in part for part in map(repeated, nodes))
 
@@ -223,9 +229,9 @@ def _with_tail_calls(body: ir.Body, is_last: bool = True) -> ir.Body:
         ends = is_last if following is None else is_bare_return
         match statement:
             case ir.Return(value=ir.Invoke() as call):
-                statement = evolve(statement, value=evolve(call, is_last=True))
+                statement = replace(statement, value=replace(call, is_last=True))
             case ir.Do(value=ir.Invoke(type=t.NOTHING) as call) if ends:
-                statement = evolve(statement, value=evolve(call, is_last=True))
+                statement = replace(statement, value=replace(call, is_last=True))
             case ir.Return(value=ir.Conditional() as choice):
                 branch = ir.Branch(choice.span, choice.condition, (ir.Return(choice.span, choice.then),))
                 (statement,) = _with_tail_calls(
@@ -233,11 +239,11 @@ def _with_tail_calls(body: ir.Body, is_last: bool = True) -> ir.Body:
                 )
             case ir.If(branches=branches, otherwise=otherwise):
                 branches = tuple(
-                    evolve(branch, body=_with_tail_calls(branch.body, ends)) for branch in branches
+                    replace(branch, body=_with_tail_calls(branch.body, ends)) for branch in branches
                 )
-                statement = evolve(statement, branches=branches, otherwise=_with_tail_calls(otherwise, ends))
+                statement = replace(statement, branches=branches, otherwise=_with_tail_calls(otherwise, ends))
             case ir.Cited():
-                statement = evolve(statement, body=_with_tail_calls(statement.body, ends))
+                statement = replace(statement, body=_with_tail_calls(statement.body, ends))
         result.append(statement)
     return tuple(result)
 
@@ -269,8 +275,10 @@ class _OrderAnalysis:
         self, node: ir.Node, is_free: bool, ordered: set[ir.Local], returns: bool
     ) -> Iterator[ir.Node]:
         match node:
-            case ir.Op(name=name) if name in _IGNORE_ORDER or (is_free and name in _KEEP_ORDER):
-                yield from node.args[: 1 + (name == "join")]
+            case ir.Apply(op=op) if op.order is Order.IGNORES:
+                yield node.args[0]
+            case ir.Apply(op=op) if op.order is Order.KEEPS and is_free:
+                yield from node.args
             case ir.Compare(operators=("in" | "not in",)):
                 yield node.operands[1]
             case ir.Comprehension() if (is_free or node.gives != "list") and not _has_effects(node):
@@ -298,15 +306,6 @@ class _OrderAnalysis:
             }
             self._params[callee, is_free] = [local not in ordered for local in callee.locals]
         return self._params[callee, is_free]
-
-
-def changes_state(node: ir.Node) -> bool:
-    is_change = isinstance(node, ir.Op) and node.name in ("create", "delete", "secrecy")
-    return (
-        is_change
-        or isinstance(node, ir.Write | ir.End)
-        or (isinstance(node, ir.Ask) and node.name not in _CHANCE)
-    )
 
 
 def _has_effects(node: ir.Node) -> bool:

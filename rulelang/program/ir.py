@@ -6,24 +6,27 @@ now, so there is one meaning for each and the interpreter needs to know none of 
 
 from __future__ import annotations
 
+import inspect
 import re
 from collections.abc import Callable, Iterable, Iterator
+from enum import Enum, auto
 from functools import cache
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from attrs import define, field, fields
+from msgspec import Struct
+from msgspec.structs import replace
 
-from rulelang.check.types import Type
 from rulelang.citations import Origin
 from rulelang.diagnostics import Span
+from rulelang.program.operations import Effect, Op
+from rulelang.program.types import UNKNOWN, Type
 from rulelang.values import Value
 
 if TYPE_CHECKING:
-    from rulelang.check.program import Action, Function, Question, Routine, Store
+    from rulelang.program.declarations import Action, Function, Question, Routine, Store
 
 
-@define(eq=False)
-class Local:
+class Local(Struct, eq=False):
     name: str
     type: Type
     is_variable: bool = False
@@ -32,84 +35,74 @@ class Local:
     position: int | None = None
 
 
-@define(eq=False)
-class Node:
-    span: Span = field(repr=False)
+class Node(Struct, eq=False):
+    span: Span
 
 
-@define(eq=False)
+N = TypeVar("N", bound=Node)
+
+
 class Expr(Node):
     type: Type
 
 
-@define(eq=False)
 class Const(Expr):
-    """A value, or something that an `Op` needs to know, such as a table."""
+    """A value, or a part of the program that an operation needs to know, such as a table."""
 
     value: Value
 
 
-@define(eq=False)
 class Get(Expr):
     local: Local
 
 
-@define(eq=False)
 class Read(Expr):
     store: Store
     # A field's thing or a keyed variable's key; None for a plain variable.
     key: Expr | None = None
 
 
-@define(eq=False)
-class Op(Expr):
+class Apply(Expr):
     """An operator or built-in, which takes its arguments evaluated, left to right."""
 
-    name: str
+    op: Op
     args: tuple[Expr, ...]
 
 
-@define(eq=False)
 class Compare(Expr):
     operands: tuple[Expr, ...]
     operators: tuple[str, ...]
 
 
-@define(eq=False)
 class Logic(Expr):
     operator: str
     operands: tuple[Expr, ...]
 
 
-@define(eq=False)
 class Conditional(Expr):
     condition: Expr
     then: Expr
     otherwise: Expr
 
 
-@define(eq=False)
 class Each(Node):
     local: Local
     items: Expr
 
 
-@define(eq=False)
 class Comprehension(Expr):
     parts: tuple[Each | Expr, ...]
     item: Expr
-    # "any" and "all" stop early. The last four are only for `interpreter.merging`: a list in no
+    # "any" and "all" stop early. The last four are only for `odds.merging`: a list in no
     # order, a total, and a list of just the least or greatest item.
     gives: Literal["list", "any", "all", "bag", "sum", "min", "max"] = "list"
 
 
-@define(eq=False)
 class Call(Expr):
     function: Function
     args: tuple[Expr, ...]
 
 
-@define(eq=False)
 class Refusal(Expr):
     """The clause that forbids an action, or none. With no actor, none if any side may do it."""
 
@@ -118,13 +111,11 @@ class Refusal(Expr):
     args: tuple[Expr, ...]
 
 
-@define(eq=False)
 class Visible(Expr):
     side: Expr
     value: Expr
 
 
-@define(eq=False)
 class Invoke(Expr):
     routine: Routine
     args: tuple[Expr, ...]
@@ -132,22 +123,19 @@ class Invoke(Expr):
     is_last: bool = False
 
 
-@define(eq=False)
 class Ask(Expr):
     """Runs one of the machine's own routines: a roll, a decision, or the testing of conditions."""
 
-    name: str
+    op: Op
     question: Question
     args: tuple[Expr, ...]
 
 
-@define(eq=False)
 class Sequence(Expr):
     body: Body
     value: Expr
 
 
-@define(eq=False)
 class Statement(Node):
     pass
 
@@ -155,13 +143,11 @@ class Statement(Node):
 Body = tuple[Statement, ...]
 
 
-@define(eq=False)
 class Set(Statement):
     local: Local
     value: Expr
 
 
-@define(eq=False)
 class Write(Statement):
     store: Store
     key: Expr | None
@@ -170,67 +156,71 @@ class Write(Statement):
     during: tuple[str, Routine] | None = None
 
 
-@define(eq=False)
 class Do(Statement):
     value: Expr
 
 
-@define(eq=False)
 class Branch(Node):
     condition: Expr
     body: Body
 
 
-@define(eq=False)
 class If(Statement):
     branches: tuple[Branch, ...]
     otherwise: Body = ()
 
 
-@define(eq=False)
 class For(Statement):
     local: Local
     items: Expr
     body: Body
 
 
-@define(eq=False)
 class While(Statement):
     condition: Expr
     body: Body
 
 
-@define(eq=False)
 class Break(Statement):
     pass
 
 
-@define(eq=False)
 class Continue(Statement):
     pass
 
 
-@define(eq=False)
 class Return(Statement):
     value: Expr
 
 
-@define(eq=False)
 class End(Statement):
     label: Expr
     winner: Expr
     origin: Origin
 
 
-@define(eq=False)
-class Trace(Statement):
-    """Tells the tracer something, by calling its method `event`. Untraced play skips it."""
+class Notice(Enum):
+    """What a `Trace` can tell."""
 
-    event: str
+    # Of a list of modifiers: its start, each clause that applies, and its total.
+    BEGIN_TOTAL = auto()
+    MODIFIED = auto()
+    END_TOTAL = auto()
+    # Of a `require`, a `forbid` that applies, and an `allow` that silences one.
+    REQUIRED = auto()
+    REFUSED = auto()
+    EXCEPTED = auto()
+    BEGIN_PRIVATE = auto()
+    END_PRIVATE = auto()
+
+
+class Trace(Statement):
+    """Tells the tracer something. Untraced play skips it."""
+
+    notice: Notice
     args: tuple[Expr, ...]
 
 
-@define(eq=False)
 class Cited(Statement):
     """Statements that answer to another rule, layer or mark than the body around them."""
 
@@ -246,10 +236,15 @@ def get(local: Local, span: Span) -> Get:
     return Get(span, local.type, local)
 
 
+def constant(value: object, span: Span, type: Type = UNKNOWN) -> Const:
+    return Const(span, type, value)
+
+
 @cache
 def _holders(sort: Any) -> list[str]:
     """The fields of a sort of node that can hold other nodes."""
-    return [f.name for f in fields(sort) if re.search("Expr|Body|Branch", str(f.type))]
+    types = {name: type for base in sort.__mro__ for name, type in inspect.get_annotations(base).items()}
+    return [name for name in sort.__struct_fields__ if re.search("Expr|Body|Branch", types[name])]
 
 
 def children(node: Node) -> list[Node]:
@@ -257,7 +252,10 @@ def children(node: Node) -> list[Node]:
     sort: Any = type(node)
     for name in _holders(sort):
         value = getattr(node, name)
-        found += value if type(value) is tuple else () if value is None else (value,)
+        if type(value) is tuple:
+            found += value
+        elif value is not None:
+            found.append(value)
     return found
 
 
@@ -266,15 +264,56 @@ def walk(nodes: Iterable[Node]) -> Iterator[Node]:
     while pending:
         node = pending.pop()
         yield node
-        pending += children(node)
+        if type(node) is not Get and type(node) is not Const:
+            pending += children(node)
+
+
+def with_children(node: N, new: Iterable[Node]) -> N:
+    """A copy that has these in place of its `children`."""
+    sort: Any = type(node)
+    rest = iter(new)
+    changes: dict[str, object] = {}
+    for name in _holders(sort):
+        value = getattr(node, name)
+        if type(value) is tuple:
+            changes[name] = tuple([next(rest) for _ in value])
+        elif value is not None:
+            changes[name] = next(rest)
+    return replace(node, **changes)
 
 
 def transform(node: Any, change: Callable[[Node, Node], Node]) -> Any:
     """A node or body rebuilt from the leaves up. `change` gets each old node and its new copy."""
     if type(node) is tuple:
         return tuple(transform(item, change) for item in node)
-    if not isinstance(node, Node):
-        return node
     if isinstance(node, Const):
         return change(node, node)
-    return change(node, type(node)(*(transform(getattr(node, a.name), change) for a in fields(type(node)))))
+    return change(node, with_children(node, [transform(child, change) for child in children(node)]))
+
+
+def mentioned(nodes: Iterable[Node]) -> set[Local]:
+    return {node.local for node in walk(nodes) if isinstance(node, Get)}
+
+
+def free_locals(nodes: Iterable[Node]) -> list[Local]:
+    """Those that are read, but for any that a comprehension inside brings in."""
+    read: dict[Local, None] = {}
+    bound = set()
+    for node in walk(nodes):
+        if type(node) is Get:
+            read[node.local] = None
+        elif type(node) is Each:
+            bound.add(node.local)
+    return [local for local in read if local not in bound]
+
+
+def suspends(node: Node) -> bool:
+    """Whether the machine must take over somewhere inside it."""
+    return any(isinstance(part, Invoke | Ask) for part in walk([node]))
+
+
+def changes_state(node: Node) -> bool:
+    """Whether it may, leaving aside its children and what it calls. Triggers can run at any decision."""
+    if isinstance(node, Apply | Ask):
+        return node.op.effect in (Effect.CHANGES, Effect.ASKS)
+    return isinstance(node, Write | End)

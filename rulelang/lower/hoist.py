@@ -7,18 +7,11 @@ set aside first, so that the order is still left to right.
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
-from attrs import evolve, fields
-
-from rulelang.check import ir
-from rulelang.check import types as t
-from rulelang.check.context import constant
-
-
-def suspends(node: ir.Node) -> bool:
-    """Whether the machine must take over somewhere inside it."""
-    return any(isinstance(part, ir.Invoke | ir.Ask) for part in ir.walk([node]))
+from rulelang.program import ir
+from rulelang.program import types as t
+from rulelang.program.ir import constant
+from rulelang.program.operations import Op
 
 
 def _has_statements(node: ir.Node) -> bool:
@@ -59,15 +52,8 @@ class Hoister:
         return [self.set_aside(x) if i < last else self.pure(x) for i, x in enumerate(nodes)]
 
     def with_pure_parts(self, node: ir.Expr) -> ir.Expr:
-        parts = iter(self.in_order([part for part in ir.children(node) if isinstance(part, ir.Expr)]))
-        changes: dict[str, Any] = {}
-        for attribute in fields(type(node)):
-            value = getattr(node, attribute.name)
-            if isinstance(value, ir.Expr):
-                changes[attribute.name] = next(parts)
-            elif type(value) is tuple and value and isinstance(value[0], ir.Expr):
-                changes[attribute.name] = tuple(next(parts) for _ in value)
-        return evolve(node, **changes)
+        parts = [part for part in ir.children(node) if isinstance(part, ir.Expr)]
+        return ir.with_children(node, self.in_order(parts))
 
 
 def _as_statements(node: ir.Expr, result: ir.Local) -> ir.Body:
@@ -75,7 +61,7 @@ def _as_statements(node: ir.Expr, result: ir.Local) -> ir.Body:
     so_far = ir.get(result, span)
 
     def unless_settled(settles: bool, *body: ir.Statement) -> ir.Statement:
-        return ir.when(ir.Op(span, t.BOOL, "not", (so_far,)) if settles else so_far, *body)
+        return ir.when(ir.Apply(span, t.BOOL, Op.NOT, (so_far,)) if settles else so_far, *body)
 
     match node:
         case ir.Conditional():
@@ -102,15 +88,18 @@ def _as_statements(node: ir.Expr, result: ir.Local) -> ir.Body:
     assert isinstance(node, ir.Comprehension)
     stops = node.gives in ("any", "all")
     start: object = ()
-    value: ir.Expr = ir.Op(span, node.type, "join", (so_far, ir.Op(span, node.type, "list", (node.item,))))
+    value: ir.Expr = ir.Apply(
+        span, node.type, Op.JOIN, (so_far, ir.Apply(span, node.type, Op.LIST, (node.item,)))
+    )
     if stops:
         start, value = node.gives == "all", node.item
     elif node.gives == "sum":
-        start, value = 0, ir.Op(span, node.type, "+", (so_far, node.item))
+        start, value = 0, ir.Apply(span, node.type, Op.PLUS, (so_far, node.item))
     elif node.gives == "bag":
-        value = ir.Op(span, node.type, "bag", (value,))
+        value = ir.Apply(span, node.type, Op.BAG, (value,))
     elif node.gives != "list":
-        value = ir.Op(span, node.type, "list", (ir.Op(span, node.item.type, node.gives, (value,)),))
+        extreme = Op.MIN_OF if node.gives == "min" else Op.MAX_OF
+        value = ir.Apply(span, node.type, Op.LIST, (ir.Apply(span, node.item.type, extreme, (value,)),))
     inner: ir.Statement = ir.Set(span, result, value)
     for part in reversed(node.parts):
         if not isinstance(part, ir.Each):

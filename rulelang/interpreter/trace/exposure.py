@@ -9,7 +9,7 @@ from rulelang.values import Member
 
 @define
 class Exposure:
-    """A cause is a cell as (store, key), a thing's name, or a `Source`, as in a taint."""
+    """A cause is a cell as (store, key), a thing's name, or a `Secret`, as in a taint."""
 
     # The causes that the rules have acted on: in a test, an assignment, a list of options or a call.
     # One that only went into a line of the log is not here, since the line masks it.
@@ -22,9 +22,9 @@ class Exposure:
     has_been_private: bool = False
     # Whether a `secretly` block has ended, or `reveal` has told a secret die or decision.
     has_unsealed: bool = False
-    # How many notes there were at the start.
-    first_note: int = 0
+    # How many events there were at the start.
+    first_event: int = 0
 
     def copy(self) -> Exposure:
         sets = set(self.used), set(self.open), set(self.deciders)
-        return Exposure(*sets, self.has_been_private, self.has_unsealed, self.first_note)
+        return Exposure(*sets, self.has_been_private, self.has_unsealed, self.first_event)

@@ -6,65 +6,67 @@ and decisions that go into it, and each local of a routine carries its own. A va
 any of its taint is still hidden when it is shown.
 
 A secret may also begin in the open, as in `plan = choose(...)`. Only the assignment shows that the
-decision was secret, so a die or decision is a `Source` that can be hidden after the event.
+decision was secret, so a die or decision is a `Secret` that can be hidden after the event.
 """
 
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
-from attrs import evolve
-
 from rulelang import limits
-from rulelang.check import types as t
-from rulelang.check.charts import Chart
-from rulelang.check.program import SECRECY, Action, Clause, Function, Question, Routine, Store
 from rulelang.citations import Mark, Origin
-from rulelang.interpreter import runtime
-from rulelang.interpreter.audience import Audience, Taint
-from rulelang.interpreter.exposure import Exposure
-from rulelang.interpreter.memory import Mode, fixed_value
-from rulelang.interpreter.notes import Note, Piece, Sort, Source
+from rulelang.interpreter import operations
+from rulelang.interpreter.frames import Taint
+from rulelang.interpreter.memory import Mode
 from rulelang.interpreter.offers import Search
-from rulelang.interpreter.position import STEP, Position, is_same, place_name
+from rulelang.interpreter.position import Position, is_same
 from rulelang.interpreter.requests import Decision, Ending
-from rulelang.values import Member, Thing, Value, show, signed, things_in
+from rulelang.interpreter.trace import events as e
+from rulelang.interpreter.trace.audience import Audience
+from rulelang.interpreter.trace.events import Event, Secret, Shown
+from rulelang.interpreter.trace.exposure import Exposure
+from rulelang.program import prices
+from rulelang.program import types as t
+from rulelang.program.charts import Chart
+from rulelang.program.declarations import SECRECY, Action, Clause, Function, Question, Routine, Store, Watch
+from rulelang.values import Member, Thing, Value, things_in
 
 CLEAN: Taint = frozenset()
-# Notes take memory, so an endless loop must stop sooner when it is being logged.
-PER_LINE = 5 * STEP
-_LONGEST_FREE_PIECE = 100
+_LONGEST_FREE_VALUE = 100
 _NOBODY: frozenset[Member] = frozenset()
 Printer = Callable[[Value, Member | None], str]
-_HEADINGS: dict[str, Sort] = {
-    "phase": "phase", "action": "action", "procedure": "call", "event": "call", "trigger": "trigger",
-}  # fmt: skip
-_AMOUNTS = {"*": "*{}", "=": "= {}", "/down": "/{} round down", "/up": "/{} round up"}
+# The start of one of these is an event, and what it does stands under that.
+_ANNOUNCED = ("phase", "action", "procedure", "event", "trigger")
+# What `unlogged` makes a detail.
+_BOOKKEEPING = (e.Changed, e.Created, e.Deleted, e.Totalled, e.Applied, e.LookedUp)
 
 
 class Tracer:
-    def __init__(self, sides: Iterable[Member] = (), takes_notes: bool = True) -> None:
-        """`sides` are those whose view will be asked for."""
+    def __init__(self, sides: Iterable[Member] = (), records: bool = True) -> None:
+        """`sides` are those whose view will be asked for. Unless it `records`, it learns only what ran."""
         self.sides = tuple(sides)
         # Of the game. It deals out the handles of things that look alike.
         self.seed = 0
-        self.notes: list[Note] = []
-        # How many notes there have been. Between two requests, a reader may clear those it has read.
-        self.lines = 0
+        # Events are numbered from 0. These are the ones after those that have been dropped.
+        self.events: list[Event] = []
+        self.dropped = 0
+        # The number of the first that no side may read, as in an open `secretly` block.
+        self.first_withheld: int | None = None
         # By how many characters their values have run past the width of a log.
         self._overrun = 0
         # All that has run, in the order that it first did.
         self.origins: dict[Origin, None] = {}
         self.taint = CLEAN
-        self.muted = int(not takes_notes)
+        # Those of the locals of the block that runs next.
+        self.kept: tuple[Taint, ...] = ()
+        self.muted = int(not records)
         # Whether the rules that shape a decision's options count as having run.
         self.minds_options = True
         self.depth = 0
-        # Where the notes start that no side may read: those of an open `secretly` block.
-        self.sealed_from: int | None = None
-        self._sealed: tuple[Source, ...] = ()
+        self._sealed: tuple[Secret, ...] = ()
         # How many `unlogged` routines and functions, and how many comprehensions, are running.
         self.unlogged = self.surveys = 0
         # What the running comprehension has explained already, with its value and taint.
@@ -73,20 +75,31 @@ class Tracer:
         self._passed: tuple[Taint, ...] = ()
         # For each routine that is waiting inside an `if` or a loop, what went into those.
         self._waiting: tuple[Taint, ...] = ()
+        # For each total being worked out, where its events start in the list, and its first value.
         self._totals: list[tuple[int, Value]] = []
         self._stores: set[Store] = set()
         self._cited: set[Origin] = set()
 
     def attach(self, position: Position) -> None:
-        self.position, position.tracer, position.mode = position, self, Mode.TRACED
+        self.position, position.tracer = position, self
         self.audience = Audience(position, self.sides, self.seed)
 
-    def copy_to(self, position: Position) -> None:
+    def copy_to(self, position: Position) -> Tracer:
         other = position.tracer = copy.copy(self)
-        position.mode = Mode.TRACED
         other.position, other.audience = position, self.audience.copy_to(position)
-        other.notes, other.origins, other._totals = list(self.notes), dict(self.origins), []
+        other.events, other.origins, other._totals = list(self.events), dict(self.origins), []
         other._stores, other._cited, other.surveyed = set(self._stores), set(self._cited), {}
+        return other
+
+    @property
+    def count(self) -> int:
+        """How many events there have been."""
+        return self.dropped + len(self.events)
+
+    def drop(self, count: int) -> None:
+        """Keep none of the game's first `count` events. Call it only while the machine is stopped."""
+        del self.events[: count - self.dropped]
+        self.dropped = count
 
     @property
     def exposure(self) -> Exposure:
@@ -106,50 +119,42 @@ class Tracer:
         self.origins[origin] = None
 
     def cite(self, origin: Origin) -> None:
-        """Something has run that has no line of its own. If it was amended or is a ruling, say so once."""
+        """Something has run that has no event of its own. If it was amended or is a ruling, say so once."""
         self.origins[origin] = None
         if (origin.marks or origin.amended) and not self.muted and origin not in self._cited:
             if not (self._private or self.taint):  # Otherwise some side may have missed it.
                 self._cited.add(origin)
             if origin.amended or any(mark.sort == "ruling" for mark in origin.marks):
-                self._note("citation", origin, self._piece(origin.subject, self.taint), is_detail=True)
+                self._record(e.ReliedOn(is_detail=True), origin, self._shown(None, self.taint))
 
-    def _note(
-        self,
-        sort: Sort,
-        origin: Origin,
-        *parts: str | Piece,
-        is_detail: bool = False,
-        remarks: tuple[str, ...] = (),
-    ) -> None:
+    def _records(self, origin: Origin) -> bool:
+        """Whether an event is wanted for something that has run."""
         self.origins[origin] = None
-        if not self.muted:
-            is_detail |= bool(self.unlogged and sort in ("change", "total", "clause", "look-up"))
-            self._add(Note(sort, origin, self.depth, parts, self._outsiders(), is_detail, remarks))
+        return not self.muted
 
-    def _add(self, note: Note) -> None:
-        self.position.fuel -= PER_LINE
-        self.lines += 1
-        self.notes.append(note)
+    def _record(self, event: Event, origin: Origin, *rests_on: Shown) -> None:
+        event.origin, event.depth, event.rests_on = origin, self.depth, rests_on
+        event.kept_from = self._outsiders()
+        event.is_detail |= self.unlogged > 0 and isinstance(event, _BOOKKEEPING)
+        self.position.fuel -= prices.EVENT
+        self.events.append(event)
 
     def _outsiders(self) -> frozenset[Member]:
         return frozenset(self.sides) - {self._private[-1]} if self._private else _NOBODY
 
-    def _piece(self, value: Value, taint: Taint, printer: Printer | None = None) -> Piece | str:
-        if self.muted:
-            return ""
+    def _shown(self, value: Value, taint: Taint, printer: Printer | None = None) -> Shown:
         audience = self.audience
         printer = printer or audience.show
         if self._overrun > limits.LOG_OVERRUN:
             printer = partial(_unless_long, printer)
-        printed = printer(value, None)
-        if len(printed) > _LONGEST_FREE_PIECE:
-            self.position.spend(len(printed))
-            self._overrun += max(0, len(printed) - limits.LOG_WIDTH)
+        in_full = printer(value, None)
+        if len(in_full) > _LONGEST_FREE_VALUE:
+            self.position.spend(len(in_full) * prices.ITEM_VISITED)
+            self._overrun += max(0, len(in_full) - limits.LOG_WIDTH)
         if not self.sides:
-            return printed
+            return Shown(value, in_full)
         seen = {side: None if audience.spoils(taint, side) else printer(value, side) for side in self.sides}
-        return Piece(printed, seen, tuple(cause for cause in taint if isinstance(cause, Source)))
+        return Shown(value, in_full, seen, tuple(cause for cause in taint if isinstance(cause, Secret)))
 
     # Taint
 
@@ -165,13 +170,17 @@ class Tracer:
             self.exposure.used |= taint
         return taint
 
+    def take(self, count: int) -> tuple[Taint, ...]:
+        """Those of a block's locals. A frame that was made before tracing began has none."""
+        return self.kept or (CLEAN,) * count
+
     def answered(self, decision: Decision) -> None:
         """Call this as a decision is taken. One that is put to a person starts a new exposure."""
         if not self.sides or len(decision.options) == 1:
             return
         if decision.side in self.sides:
-            is_private = bool(self._private) or self.sealed_from is not None
-            self.audience.exposure = Exposure(has_been_private=is_private, first_note=len(self.notes))
+            is_private = bool(self._private) or self.first_withheld is not None
+            self.audience.exposure = Exposure(has_been_private=is_private, first_event=self.count)
             # What comes next may show which branch this decision is in, or how long its loop is.
             self.exposure.used.update(*self._waiting)
             self.taint = CLEAN
@@ -188,7 +197,7 @@ class Tracer:
         self._passed = taints
 
     def _taint_of(self, argument: int) -> Taint:
-        """Untraced code, in a game that the tracer joined late, passes none."""
+        """A call that was made before tracing began has passed none."""
         return self._passed[argument] if argument < len(self._passed) else CLEAN
 
     def read(self, store: Store, key: Value) -> Value:
@@ -196,7 +205,9 @@ class Tracer:
             self._first_read(store)
         if store.kind and (origin := store.roster_origins.get(key)):
             self.origins[origin] = None
-        is_sealed = self.sides and self.position.sealed and self.position.sealers_of(store, key)
+        is_sealed = (
+            self.sides and self.position.secret_changes and self.position.secretly_changed_by(store, key)
+        )
         if is_sealed or (store.hides and any(self.audience.is_hidden(store, key, s) for s in self.sides)):
             self.taint |= {(store, key)}
         return self.position.get(store, key)
@@ -206,9 +217,9 @@ class Tracer:
         self.ran(store.origin)
         if store.kind:
             self.ran(store.kind.origin)
-        if store.default and not fixed_value(store.default):
+        if store.default and not store.default.literal:
             # The default was worked out before play, but play relies on what went into it.
-            code, witness = self.position.code, Tracer(takes_notes=False)
+            code, witness = self.position.code, Tracer(records=False)
             witness.attach(start := code.start.copy())
             witness._stores = set(self._stores)
             code.function(store.default, Mode.TRACED)(start.cells)
@@ -219,56 +230,61 @@ class Tracer:
             self.taint |= set(things_in(value))
         return value
 
-    def piece(self, outer: Taint, value: Value) -> Piece | str:
+    def piece(self, outer: Taint, value: Value) -> Value:
+        """Of a `say` or a prompt."""
         taint, self.taint = self.taint, outer
-        if self.position.sealed:  # A prompt is read before its `secretly` block ends.
+        if self.position.secret_changes:  # A prompt is read before its `secretly` block ends.
             cells = (cause for cause in taint if isinstance(cause, tuple))
-            sealers = {sealer for cell in cells for sealer in self.position.sealers_of(*cell)}
-            seals = tuple(Source(None, sealer, is_sealed=True) for sealer in sealers)
-            self._sealed += seals
-            taint = taint.union(seals)
-        return self._piece(value, taint, self.audience.tell)
+            sides = {side for cell in cells for side in self.position.secretly_changed_by(*cell)}
+            secrets = tuple(Secret(None, side, is_sealed=True) for side in sides)
+            self._sealed += secrets
+            taint = taint.union(secrets)
+        return value if self.muted else self._shown(value, taint, self.audience.tell)
+
+    def _pieces(self, pieces: tuple[Value, ...]) -> tuple[Shown, ...]:
+        """Those that were worked out before tracing began are still plain values."""
+        return tuple(x if isinstance(x, Shown) else self._shown(x, CLEAN, self.audience.tell) for x in pieces)
 
     def reveal(self, outer: Taint, value: Value) -> Value:
         taint, self.taint = self.set_aside(), outer
         if not self.muted:
             for cause in taint:
-                if isinstance(cause, Source) and cause.value == value:
+                if isinstance(cause, Secret) and cause.value == value:
                     self.exposure.has_unsealed |= any(map(cause.is_hidden_from, self.sides))
                     cause.is_revealed = True
         return value
 
-    def _source(self, value: Value, owner: Member | None, taint: Taint = CLEAN) -> Taint:
+    def _new_secret(self, value: Value, owner: Member | None, taint: Taint = CLEAN) -> Taint:
         """`taint` is that of the list which the value was taken from."""
         if not self.sides:
             return CLEAN
-        earlier = [cause for cause in taint if isinstance(cause, Source)]
+        earlier = [cause for cause in taint if isinstance(cause, Secret)]
         spoiled = (
-            s
-            for s in self.sides
-            if self.audience.spoils(taint, s) or any(e.is_hidden_from(s) for e in earlier)
+            side
+            for side in self.sides
+            if self.audience.spoils(taint, side) or any(x.is_hidden_from(side) for x in earlier)
         )
         self.set_aside()
-        source = Source(
-            value, owner, {*spoiled, *self._outsiders()}, bool(owner and self.sealed_from is not None)
-        )
-        self._sealed += (source,) * source.is_sealed
-        return frozenset([source])
+        secret = Secret(value, owner, {*spoiled, *self._outsiders()})
+        if owner and self.first_withheld is not None:
+            secret.is_sealed = True
+            self._sealed += (secret,)
+        return frozenset([secret])
 
     def _keep_secret(self, store: Store, key: Value, value: Value, taints: Iterable[Taint]) -> None:
         """Hide the dice and decisions that went into a hidden cell, unless they only picked a thing
         to act on, and the side is told no more than its handle."""
-        sources = [cause for taint in taints for cause in taint if isinstance(cause, Source)]
+        secrets = [cause for taint in taints for cause in taint if isinstance(cause, Secret)]
         for side in self.sides if store.hides else ():
             if self.audience.is_hidden(store, key, side):
                 told = {
                     *things_in(value),
                     *(x for x in things_in(key) if not self.audience.is_anonymous(x, side)),
                 }
-                for source in sources:
-                    things = set(things_in(source.value))
+                for secret in secrets:
+                    things = set(things_in(secret.value))
                     if not things or things & told:
-                        source.hidden_from.add(side)
+                        secret.hidden_from.add(side)
 
     def begin_private(self, side: Member) -> None:
         self._private += (side,)
@@ -282,75 +298,91 @@ class Tracer:
         self.exposure.has_been_private = True
         if not self.position.cells[SECRECY][0]:
             self._unseal()
-        elif self.sealed_from is None:
-            self.sealed_from = len(self.notes)
+        elif self.first_withheld is None:
+            self.first_withheld = self.count
 
     def _unseal(self) -> None:
-        for source in self._sealed:
-            source.is_sealed = False
+        for secret in self._sealed:
+            secret.is_sealed = False
         self.exposure.has_unsealed = True
-        self.sealed_from, self._sealed = None, ()
+        self.first_withheld, self._sealed = None, ()
 
     # Routines
 
     def enter(self, routine: Routine, *args: Value) -> tuple[Taint, ...]:
         taints = self._passed if args else ()
-        if sort := _HEADINGS.get(routine.sort):
-            printer = self.audience.describe if sort == "action" else self.audience.show
-            pieces = [self._piece(arg, taint, printer) for arg, taint in zip(args, taints, strict=True)]
-            actor = [pieces.pop(0), ": "] if sort == "action" else []
-            listed = [part for piece in pieces for part in (", ", piece)][1:]
-            brackets = ["(", *listed, ")"] if listed and sort != "trigger" else []
-            name = f"{routine.sort} {routine.name}" if routine.sort in ("trigger", "event") else routine.name
-            self._note(
-                sort, routine.origin, *actor, name, *brackets, is_detail=sort == "call" or routine.is_unlogged
-            )
+        if routine.sort in _ANNOUNCED:
+            if self._records(routine.origin):
+                printer = self.audience.describe if routine.sort == "action" else self.audience.show
+                shown = tuple([self._shown(x, taint, printer) for x, taint in zip(args, taints, strict=True)])
+                is_a_call = routine.sort in ("procedure", "event")
+                event = e.Began(routine, shown, is_detail=is_a_call or routine.is_unlogged)
+                self._record(event, routine.origin, *shown if is_a_call else ())
             self.unlogged += routine.is_unlogged
             self.depth += 1
         return taints
 
-    def leave(self, routine: Routine, taint: Taint) -> None:
-        self.set_aside()
-        self.taint = taint
-        self.depth -= routine.sort in _HEADINGS
-        self.unlogged -= routine.is_unlogged
+    def leave(self, routine: Routine) -> None:
+        """The taint of its value has just been gathered. It may have begun before tracing did."""
+        self.taint = self.set_aside()
+        if routine.sort in _ANNOUNCED:
+            self.depth -= 1
+        if routine.is_unlogged and self.unlogged:
+            self.unlogged -= 1
 
-    def say(self, origin: Origin, pieces: tuple[Piece, ...]) -> None:
+    def fired(self, watch: Watch, args: tuple[Value, ...]) -> None:
+        """Of the `when` conditions, only one that fires counts as relied on."""
+        with self.listing_options() as mode:
+            self.set_aside()
+            self.position.code.function(watch.holding, mode)(self.position.cells)
+        self.pass_on(*[self.taint] * len(args))
+
+    @contextmanager
+    def listing_options(self) -> Iterator[Mode]:
+        """Working out what could be done is no part of the story of what was. Gives the mode to do it in."""
+        self.muted += 1
+        try:
+            yield Mode.TRACED if self.minds_options else Mode.PLAIN
+        finally:
+            self.muted -= 1
+
+    def say(self, origin: Origin, pieces: tuple[Value, ...]) -> None:
         self.position.say(pieces)
-        self._note("say", origin, *pieces)
+        if self._records(origin):
+            self._record(e.Said(self._pieces(pieces)), origin)
 
     def ended(self, origin: Origin, ending: Ending) -> None:
         self._unseal()
         self._private, self._waiting, self.depth, self.unlogged = (), (), 0, 0
-        self._note(
-            "end", origin, ending.label, f" ({ending.winner} wins)" if ending.winner else " (no winner)"
-        )
+        if self._records(origin):
+            self._record(e.Ended(ending), origin)
 
     # Dice and decisions
 
     def rolled(self, question: Question, dice: tuple[int, int], faces: tuple[int, ...], value: Value) -> None:
-        count, sides = dice
-        name = f"{count if count > 1 else ''}d{sides}"
-        if isinstance(value, tuple):
-            text = f"pool({len(value)}, {name}) = {show(value)}"
-        else:
-            text = f"{name} = {value}" + (f" ({' + '.join(map(str, faces))})" if count > 1 else "")
-        self.taint = self._source(value, None, CLEAN.union(*self._passed))
-        self._note("roll", question.origin, self._piece(text, self.taint))
+        self.taint = self._new_secret(value, None, CLEAN.union(*self._passed))
+        if self._records(question.origin):
+            result = self._shown(value, self.taint)
+            self._record(e.Rolled(*dice, faces, result), question.origin, result)
 
     def drew(self, question: Question, value: Value) -> None:
-        self.taint = self._source(value, None, self._taint_of(0))
-        self._note("roll", question.origin, "draw = ", self._piece(value, self.taint, self.audience.describe))
+        self.taint = self._new_secret(value, None, self._taint_of(0))
+        if self._records(question.origin):
+            result = self._shown(value, self.taint, self.audience.describe)
+            self._record(e.Drew(result), question.origin, result)
 
     def chose(self, decision: Decision, value: Value) -> None:
-        self.taint = self._source(value, decision.side, self._taint_of(1))
-        answer = self._piece(value, self.taint, self.audience.describe)
-        self._note(
-            "decision", decision.question.origin, f"{decision.side}: ", *decision.prompt, " -> ", answer
-        )
+        self.taint = self._new_secret(value, decision.side, self._taint_of(1))
+        if self._records(origin := decision.question.origin):
+            prompt, answer = (
+                self._pieces(decision.prompt),
+                self._shown(value, self.taint, self.audience.describe),
+            )
+            self._record(e.Chose(decision.side, prompt, answer), origin, *prompt, answer)
 
     def passed(self, question: Question, side: Member) -> None:
-        self._note("decision", question.origin, f"{side} passes", is_detail=True)
+        if self._records(question.origin):
+            self._record(e.Passed(side, is_detail=True), question.origin)
 
     def picked(self, action: Action, args: tuple[Value, ...]) -> None:
         if not self.sides:
@@ -368,7 +400,7 @@ class Tracer:
             causes = (
                 c for c in self.taint if not (is_things and isinstance(c, tuple)) or t.kinds_in(c[0].type)
             )
-            taints.append(self._source(value, args[0], frozenset(causes)))
+            taints.append(self._new_secret(value, args[0], frozenset(causes)))
         self.muted -= 1
         self.exposure.used = used
         self._passed = tuple(taints)
@@ -382,27 +414,27 @@ class Tracer:
         store: Store,
         key: Value,
         value: Value,
-        *during: Value,
+        during: tuple[str, Routine] | None,
     ) -> None:
         position = self.position
+        assign = partial(position.hold, *during) if during else position.write
         self.ran(store.origin)
         self.exposure.used.update(*taints)  # The `if` that it stands under may have been tested long ago.
         if self.muted or store.is_internal:
-            _assign(position, store, key, value, during)
+            assign(store, key, value)
             return
-        old, cell = position.get(store, key), frozenset([(store, key)])
-        before = self._piece(old, cell)
+        old = self._shown(position.get(store, key), frozenset([(store, key)]))
         was_hidden = {side for side in self.sides if self.audience.is_hidden(store, key, side)}
-        _assign(position, store, key, value, during)
+        assign(store, key, value)
         self._keep_secret(store, key, value, taints)
         new = value if during else position.get(store, key)
         hidden = frozenset(side for side in self.sides if self.audience.is_hidden(store, key, side))
-        if not is_same(old, new) or during or was_hidden - hidden:
-            place = self._piece(key, CLEAN, lambda k, side: place_name(store, self.audience.show(k, side)))
-            lasting = f" during {during[0]} {during[1].name}" if during else ""
-            parts = (place, " ", before, " -> ", self._piece(new, CLEAN), lasting)
-            is_detail = store.is_unlogged or self.unlogged > 0
-            self._add(Note("change", origin, self.depth, parts, hidden or _NOBODY, is_detail))
+        if not is_same(old.value, new) or during or was_hidden - hidden:
+            place, now = self._shown(key, CLEAN), self._shown(new, CLEAN)
+            self._record(
+                event := e.Changed(store, place, old, now, during, is_detail=store.is_unlogged), origin
+            )
+            event.kept_from = hidden  # What all can see is no secret, even if it is changed in private.
 
     def create(
         self, site: tuple[t.Kind, tuple[Store, ...], Origin], model: Thing | None, *values: Value
@@ -410,48 +442,44 @@ class Tracer:
         kind, stores, origin = site
         thing = self.position.create(kind, model, dict(zip(stores, values, strict=True)))
         self.ran(kind.origin)
-        parts: list[str | Piece] = []
+        fields = {}
         for store, value in zip(stores, values, strict=True):
             self._keep_secret(store, thing, value, [self.taint])
-            if not store.is_unlogged:
-                parts += [
-                    ", " if parts else ": ",
-                    f"{store.name} = ",
-                    self._piece(value, frozenset([(store, thing)])),
-                ]
+            if not (self.muted or store.is_unlogged):
+                fields[store] = self._shown(value, frozenset([(store, thing)]))
         taint = self.set_aside()
-        copied = [", a copy of ", self._piece(model, taint)] if model else []
-        self._note("change", origin, "new ", self._piece(thing, CLEAN), *copied, *parts)
+        if self._records(origin):
+            copied = self._shown(model, taint) if model else None
+            self._record(e.Created(self._shown(thing, CLEAN), copied, fields), origin)
         return thing
 
     def delete(self, site: tuple[t.Kind, Origin], thing: Thing) -> None:
-        name = self._piece(thing, CLEAN)
-        self.position.delete(site[0], thing)
-        self._note("change", site[1], name, " is removed")
+        kind, origin = site
+        shown = self._shown(thing, CLEAN) if self._records(origin) else None
+        self.position.delete(kind, thing)
+        if shown:
+            self._record(e.Deleted(shown), origin)
 
     # Tables, modifiers and permissions
 
     def look_up(self, chart: Chart, row: Value, column: Value, shift: int) -> Value:
         cell = chart.find(row, column, shift)
         self.ran(chart.origin)
-        if self.muted:
-            self.ran(cell.origin)
-            return cell.value
-        doubts = tuple("doubtful cell" for mark in cell.origin.marks if mark.sort == "doubtful")[:1]
-        line = self._piece(f"{chart.name}[{cell.place}] = {show(cell.value)}", self.taint)
-        self._note("look-up", cell.origin, line, remarks=doubts)
+        if self._records(cell.origin):
+            result = self._shown(cell.value, self.taint)
+            self._record(e.LookedUp(chart, cell, result), cell.origin, result)
         return cell.value
 
     def has(self, chart: Chart, row: Value, column: Value, shift: int) -> bool:
         self.ran(chart.origin)
-        return runtime.has(chart, row, column, shift)
+        return operations.has(chart, row, column, shift)
 
     def column(self, chart: Chart, key: Value) -> Member:
         self.ran(chart.origin)
         return chart.column(key)
 
     def begin_survey(self) -> None:
-        """A comprehension weighs many things, and the totals that it asks for are not events."""
+        """A comprehension weighs many things, and the totals that it asks for are only details."""
         self.surveys += 1
 
     def end_survey(self, _: None, value: Value) -> Value:
@@ -461,69 +489,42 @@ class Tracer:
         return value
 
     def begin_total(self, start: Value) -> None:
-        self._totals.append((len(self.notes), start))
+        self._totals.append((len(self.events), start))
         self.depth += 1
 
     def modified(self, clause: Clause, amount: Value, old: Value) -> None:
         if (clause.operator == "least" and old >= amount) or (clause.operator == "most" and old <= amount):
             return
-        if self.muted:
-            self.ran(clause.origin)
-            return
-        if clause.operator in "+-":
-            text = signed(amount if clause.operator == "+" else -amount)
-        else:
-            text = _AMOUNTS.get(clause.operator, f"at {clause.operator} {{}}").format(show(amount))
-        self._clause(clause, f"{text} {clause.name}")
+        if self._records(clause.origin):
+            shown = self._shown(amount, self.taint)
+            self._record(e.Applied(clause, shown), clause.origin, shown)
 
     def end_total(self, function: Function, value: Value) -> None:
-        start, first = self._totals.pop()
+        first, start = self._totals.pop()
         self.depth -= 1
-        if function.sort != "modifiers" and start == len(self.notes):
+        clauses = self.events[first:]
+        if (function.sort != "modifiers" and not clauses) or not self._records(function.origin):
             return
-        if self.muted:
-            self.ran(function.origin)
-            return
-        is_sum = first == 0 and t.is_numeric(function.type or t.UNKNOWN) and function.sort == "modifiers"
-        text = signed(value) if is_sum else show(value) + f" (from {show(first)})" * (first != value)
-        is_detail = bool(self.surveys or self._totals or function.is_unlogged) or (
-            start == len(self.notes) and not is_sum
-        )
-        self._note(
-            "total",
-            function.origin,
-            self._piece(f"{function.name} = {text}", self.taint),
-            is_detail=is_detail,
-        )
-        if not self.muted:  # The total heads its clauses, and what hides it hides them.
-            total = self.notes.pop()
-            mask = self._piece("", self.taint)
-            self.notes[start:] = [
-                total,
-                *(
-                    evolve(note, parts=(*note.parts, mask), is_detail=note.is_detail or is_detail)
-                    for note in self.notes[start:]
-                ),
-            ]
+        is_sum = start == 0 and t.is_numeric(function.type or t.UNKNOWN) and function.sort == "modifiers"
+        is_detail = bool(self.surveys or self._totals or function.is_unlogged) or not (clauses or is_sum)
+        total = self._shown(value, self.taint)
+        event = e.Totalled(function, self._shown(start, self.taint), total, is_sum, is_detail=is_detail)
+        self._record(event, function.origin, total)
+        self.events.insert(first, self.events.pop())
+        for clause in clauses:  # What hides the total hides them.
+            clause.rests_on += (total,)
+            clause.is_detail |= is_detail
 
     def refused(self, clause: Clause) -> None:
-        self._clause(clause, f"{clause.host}.{clause.name} forbids it")
+        if self._records(clause.origin):
+            self._record(
+                e.Applied(clause, None, is_detail=True), clause.origin, self._shown(None, self.taint)
+            )
 
-    def excepted(self, clause: Clause) -> None:
-        self._clause(clause, f"{clause.host}.{clause.name} applies")
+    excepted = refused
 
-    def applied(self, clause: Clause) -> None:
+    def required(self, clause: Clause) -> None:
         self.ran(clause.origin)
-
-    def _clause(self, clause: Clause, text: str) -> None:
-        if self.muted:
-            self.ran(clause.origin)
-            return
-        remarks = (f"overrides {', '.join(clause.overrides)}",) if clause.overrides else ()
-        is_detail = clause.operator in ("forbid", "allow")
-        self._note(
-            "clause", clause.origin, self._piece(text, self.taint), is_detail=is_detail, remarks=remarks
-        )
 
 
 def _unless_long(printer: Printer, value: Value, side: Member | None) -> str:
@@ -532,10 +533,3 @@ def _unless_long(printer: Printer, value: Value, side: Member | None) -> str:
         return "[...]"
     printed = printer(value, side)
     return printed if len(printed) <= limits.LOG_WIDTH else printed[: limits.LOG_WIDTH] + "..."
-
-
-def _assign(position: Position, store: Store, key: Value, value: Value, during: tuple[Value, ...]) -> None:
-    if during:
-        position.hold(during[0], during[1], store, key, value)
-    else:
-        position.write(store, key, value)

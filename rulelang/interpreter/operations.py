@@ -1,5 +1,7 @@
-"""The operations that compiled code calls by name. Each raises RulesError without a place, and
-`Code.located` supplies it."""
+"""What each row of `program.operations` does, in Python. The ones that stop are `own_blocks`.
+
+Each raises RulesError without a place, and `Code.locate` supplies it.
+"""
 
 from __future__ import annotations
 
@@ -11,14 +13,17 @@ from fractions import Fraction
 from typing import Any, NoReturn, TypeVar
 
 from rulelang import hexes, limits
-from rulelang.check import types as t
-from rulelang.check.charts import Chart, Number
-from rulelang.check.program import Clause
 from rulelang.diagnostics import RulesError, error, listing, plural
-from rulelang.interpreter.costs import too_long
-from rulelang.interpreter.position import STEP, Cells
-from rulelang.interpreter.requests import Ending
-from rulelang.values import Compound, Shape, Value, in_words, show
+from rulelang.interpreter import offers
+from rulelang.interpreter.position import Cells
+from rulelang.interpreter.routes import Routes
+from rulelang.interpreter.sizes import too_long
+from rulelang.program import prices
+from rulelang.program import types as t
+from rulelang.program.charts import Chart, Number
+from rulelang.program.declarations import Clause, Store
+from rulelang.program.operations import Op
+from rulelang.values import Compound, Value, in_words, show
 
 Items = tuple[Value, ...]
 S = TypeVar("S", bound=Sized)
@@ -59,20 +64,20 @@ def _bounded_length(items: S) -> S:
 def number_range(cells: Cells, low: int, high: int) -> Items:
     if high - low >= limits.LIST_LENGTH:
         raise too_long()
-    cells[-1].spend(max(0, high - low))
+    cells[-1].spend(max(0, high - low) * prices.ITEM_VISITED)
     return tuple(range(low, high + 1))
 
 
-def times(cells: Cells, count: int) -> range:
+def rounds(cells: Cells, count: int) -> range:
     if count < 0:
         raise error(
             "run", f"Nothing can be repeated {count} times.", None, "Use max(0, n) if that means none."
         )
-    cells[-1].spend(count * STEP // 2)
+    cells[-1].spend(count * prices.ROUND_OF_REPEAT)
     return range(count)
 
 
-def pool_size(count: int) -> range:
+def pool_rounds(count: int) -> range:
     if count < 0:
         raise error("run", f"A pool cannot have {count} dice.", None, "Use max(0, n) if that means none.")
     if count > limits.DICE:
@@ -90,13 +95,13 @@ def charged(cells: Cells, items: S, rate: float) -> S:
 
 def within(cells: Cells, centre: hexes.Hex, radius: int) -> Items:
     found = hexes.within(centre, radius)
-    cells[-1].spend(3 * len(found if centre.on_map else centre.grid.hexes))
+    cells[-1].spend(prices.ITEM_LOOKED_UP * len(found if centre.on_map else centre.grid.hexes))
     return found
 
 
 def line(cells: Cells, a: hexes.Hex, b: hexes.Hex) -> Items:
     crossed = hexes.line(a, b)
-    cells[-1].spend(hexes.distance(a, b) ** 2)
+    cells[-1].spend(hexes.distance(a, b) ** 2 * prices.ITEM_VISITED)
     return crossed
 
 
@@ -200,75 +205,104 @@ def unless_ended(value: Value) -> Value:
     return value
 
 
-def fold(names: tuple[str, ...], result: Value, *operands: Value) -> Value:
-    for name, operand in zip(names, operands, strict=True):
-        result = OPERATIONS[name](result, operand)
+def fold(ops: tuple[Op, ...], result: Value, *operands: Value) -> Value:
+    for op, operand in zip(ops, operands, strict=True):
+        result = ON_VALUES[op](result, operand)
     return result
 
 
-def _ending(field: str) -> Callable[[Ending | None], Value]:
-    return lambda ending: ending and getattr(ending, field)
+def _create(
+    cells: Cells, site: tuple[t.Kind, tuple[Store, ...], object], model: Value, *values: Value
+) -> Value:
+    kind, stores, _ = site
+    return cells[-1].create(kind, model, dict(zip(stores, values, strict=True)))
 
 
-def _is_case(value: Compound | None, shape: Shape) -> bool:
-    return value is not None and value.shape is shape
-
-
-OPERATIONS: dict[str, Callable[..., Any]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "add": lambda a, b: sized(a + b),
-    "*": multiply,
-    "/": divide,
-    "%": lambda a, b: a % _divisor(b),
-    "floor_divide": lambda a, b: a // _divisor(b),
-    "ceil_divide": lambda a, b: -(-a // _divisor(b)),
-    "floor": math.floor,
-    "ceil": math.ceil,
-    "toward_zero": math.trunc,
-    "nearest": lambda n: (2 * abs(n) + 1) // 2 * (1 if n > 0 else -1),
-    "abs": abs,
-    "min": min,
-    "max": max,
-    "min_of": _extreme(min),
-    "max_of": _extreme(max),
-    "count": len,
-    "sum": sum,
-    "any": any,
-    "all": all,
-    "join": lambda a, b: _bounded_length(a + b),
-    "sort": lambda items: tuple(sorted(items)),
-    "sort_by": lambda pairs: tuple([pair[0] for pair in sorted(pairs, key=operator.itemgetter(1))]),
-    "bag": lambda items: tuple(sorted(items, key=show)),
-    "pool_size": pool_size,
-    "reverse": lambda items: items[::-1],
-    "unique": lambda items: tuple(dict.fromkeys(items)),
-    "first": lambda items, default=None: items[0] if items else default,
-    "surely": surely,
-    "without": without,
-    "take": lambda items, count: items[: max(0, count)],
-    "unless_none": lambda value: () if value is None else (value,),
-    "text": lambda *parts: _bounded_length("".join(map(in_words, parts))),
-    "construct": lambda shape, *parts: Compound(shape, parts),
-    "field": lambda value, name: value.parts[value.shape.fields.index(name)],
-    "is_case": _is_case,
-    "look_up": lambda chart, row, column, shift: chart.find(row, column, shift).value,
-    "column": Chart.column,
-    "shift": Chart.shifted,
-    "clause_name": lambda clause: clause and clause.name,
-    "outcome": _ending("label"),
-    "winner": _ending("winner"),
-    **{f.__name__: f for f in (hexes.distance, hexes.opposite)},
-    **{
-        f.__name__: f
-        for f in (item, present, bounded, with_fields, agree, has, unexpected, unless_ended, fold, sized)
-    },
+ON_VALUES: dict[Op, Callable[..., Any]] = {
+    Op.PLUS: operator.add,
+    Op.PLUS_FRACTION: lambda a, b: sized(a + b),
+    Op.MINUS: operator.sub,
+    Op.TIMES: multiply,
+    Op.DIVIDE: divide,
+    Op.REMAINDER: lambda a, b: a % _divisor(b),
+    Op.FLOOR_DIVIDE: lambda a, b: a // _divisor(b),
+    Op.CEIL_DIVIDE: lambda a, b: -(-a // _divisor(b)),
+    Op.NEGATE: operator.neg,
+    Op.FLOOR: math.floor,
+    Op.CEIL: math.ceil,
+    Op.TOWARD_ZERO: math.trunc,
+    Op.NEAREST: lambda n: (2 * abs(n) + 1) // 2 * (1 if n > 0 else -1),
+    Op.ABS: abs,
+    Op.MIN: min,
+    Op.MAX: max,
+    Op.FOLD: fold,
+    Op.SIZED: sized,
+    Op.BOUNDED: bounded,
+    Op.NOT: operator.not_,
+    Op.IS_NONE: lambda value: value is None,
+    Op.UNLESS_NONE: lambda value: () if value is None else (value,),
+    Op.PRESENT: present,
+    Op.SURELY: surely,
+    Op.LIST: lambda *items: items,
+    Op.JOIN: lambda a, b: _bounded_length(a + b),
+    Op.WITHOUT: without,
+    Op.ITEM: item,
+    Op.FIRST: lambda items, default=None: items[0] if items else default,
+    Op.TAKE: lambda items, count: items[: max(0, count)],
+    Op.COUNT: len,
+    Op.SUM: sum_of_fractions,
+    Op.MIN_OF: _extreme(min),
+    Op.MAX_OF: _extreme(max),
+    Op.ANY: any,
+    Op.ALL: all,
+    Op.SORT: lambda items: tuple(sorted(items)),
+    Op.SORT_BY: lambda pairs: tuple([pair[0] for pair in sorted(pairs, key=operator.itemgetter(1))]),
+    Op.REVERSE: lambda items: items[::-1],
+    Op.UNIQUE: lambda items: tuple(dict.fromkeys(items)),
+    Op.TEXT: lambda *parts: _bounded_length("".join(map(in_words, parts))),
+    Op.WORDING: lambda *pieces: pieces,
+    Op.CONSTRUCT: lambda shape, *parts: Compound(shape, parts),
+    Op.WITH_FIELDS: with_fields,
+    Op.FIELD: lambda value, name: value.parts[value.shape.fields.index(name)],
+    Op.IS_CASE: lambda value, shape: value is not None and value.shape is shape,
+    Op.LOOK_UP: lambda chart, row, column, shift: chart.find(row, column, shift).value,
+    Op.HAS: has,
+    Op.COLUMN: Chart.column,
+    Op.SHIFT: Chart.shifted,
+    Op.NEAR: lambda hex: hex.near,
+    Op.HEX_COLUMN: lambda hex: hex.column,
+    Op.HEX_ROW: lambda hex: hex.row,
+    Op.HEX_ON_MAP: lambda hex: hex.on_map,
+    Op.OPPOSITE: hexes.opposite,
+    Op.DISTANCE: hexes.distance,
+    Op.AGREE: agree,
+    Op.CLAUSE_NAME: lambda clause: clause and clause.name,
+    Op.REVEAL: lambda value: value,
+    Op.OUTCOME: lambda ending: ending and ending.label,
+    Op.WINNER: lambda ending: ending and ending.winner,
+    Op.UNEXPECTED: unexpected,
+    Op.BAG: lambda items: tuple(sorted(items, key=show)),
+    Op.POOL_ROUNDS: pool_rounds,
 }
 
 # These take the position's cells first.
-ON_POSITION: dict[str, Callable[..., Any]] = {
-    "range": number_range,
-    "times": times,
-    "within": within,
-    "line": line,
+ON_POSITION: dict[Op, Callable[..., Any]] = {
+    Op.RANGE: number_range,
+    Op.ROUNDS: rounds,
+    Op.WITHIN: within,
+    Op.LINE: line,
+    Op.REACH: lambda cells, routes, points: routes.reach(cells, points),
+    Op.ROUTE: lambda cells, routes, goal: routes.route(cells, goal),
+    Op.ROUTE_COST: lambda cells, routes, goal: routes.route_cost(cells, goal),
+    Op.OPTIONS: offers.distinct,
+    Op.CREATE: _create,
+    Op.DELETE: lambda cells, site, thing: cells[-1].delete(site[0], thing),
+    Op.SECRECY: lambda cells, change: cells[-1].keep_secrets(change),
+    Op.SAY: lambda cells, origin, pieces: cells[-1].say(pieces),
 }
+
+# These run the book's functions, so they take the cells and then the mode.
+IN_MODE: dict[Op, Callable[..., Any]] = {Op.SEARCH: Routes, Op.LEGAL_ACTOR: offers.legal_actor}
+
+if _missing := [op.name for op in Op if not (op.stops or op in ON_VALUES | ON_POSITION | IN_MODE)]:
+    raise ImportError(f"There is no Python for {', '.join(_missing)}.")

@@ -11,7 +11,7 @@ from rulelang.hexes import Grid
 from rulelang.values import Member, Shape, Thing
 
 if TYPE_CHECKING:
-    from rulelang.check.program import Function, Hide, Store
+    from rulelang.program.declarations import Function, Hide, Store
 
 
 class Type:
@@ -137,6 +137,7 @@ NEVER = Basic("anything")
 # Stands where there was an error, and fits everywhere, so that one mistake makes one message.
 UNKNOWN = Basic("unknown")
 NONE = Maybe(NEVER)
+BUILT_IN: dict[str, Type] = {"Int": INT, "Number": NUMBER, "Bool": BOOL, "Text": TEXT}
 
 
 def is_numeric(type: Type) -> bool:

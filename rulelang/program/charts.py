@@ -7,9 +7,9 @@ from typing import Literal
 
 from attrs import Factory, define, frozen
 
-from rulelang.check import types as t
 from rulelang.citations import Origin
 from rulelang.diagnostics import Diagnostic, RulesError, Span
+from rulelang.program import types as t
 from rulelang.syntax import nodes as n
 from rulelang.values import Member, Value, show
 
@@ -47,8 +47,6 @@ class Axis:
     # The numbers that must be covered.
     required: t.Whole = t.INT
     keys: list[Key] = Factory(list)
-    # The type of each key that the book looks up, for finding rows that none can reach.
-    asked: list[t.Type] = Factory(list)
 
     @property
     def extent(self) -> Band | None:

@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from attrs import define
 
-from rulelang.check import ir
-from rulelang.check import types as t
-from rulelang.check.program import Routine
+from rulelang.program import ir
+from rulelang.program import types as t
+from rulelang.program.declarations import Routine
+from rulelang.program.operations import Op
 
 
 @define(eq=False, repr=False)
@@ -41,7 +42,7 @@ def as_tally(part: Routine, loop: ir.For | ir.Comprehension, changed: list[ir.Lo
     # A round is skipped if its thing has been deleted.
     minds_item = bool(t.kinds_in(first.local.type)) or any(_is_read(node, first.local) for node in nodes)
     return Tally(
-        part.name, part.sort, part.origin, part.span,
+        part.id, part.name, part.sort, part.origin, part.span,
         locals=part.locals, body=part.body, totals=totals, minds_item=minds_item,
     )  # fmt: skip
 
@@ -54,6 +55,9 @@ def _only_adds(total: ir.Local, nodes: list[ir.Node]) -> bool:
     values = [node.value for node in nodes if isinstance(node, ir.Set) and node.local is total]
     return (
         t.is_numeric(total.type)
-        and all(isinstance(x, ir.Op) and x.name in ("+", "-") and _is_read(x.args[0], total) for x in values)
+        and all(
+            isinstance(x, ir.Apply) and x.op in (Op.PLUS, Op.MINUS) and _is_read(x.args[0], total)
+            for x in values
+        )
         and sum(_is_read(node, total) for node in nodes) == len(values)
     )

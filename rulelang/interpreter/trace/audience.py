@@ -7,18 +7,15 @@ import hashlib
 from collections.abc import Iterable
 from functools import partial
 
-from rulelang.check.program import Store
-from rulelang.check.types import Kind
 from rulelang.citations import natural
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import veil
-from rulelang.interpreter.exposure import Exposure
 from rulelang.interpreter.memory import Mode
 from rulelang.interpreter.position import Position
+from rulelang.interpreter.trace.exposure import Exposure
+from rulelang.program.declarations import Store
+from rulelang.program.types import Kind
 from rulelang.values import Member, Thing, Value, in_words, show
-
-# What a value was computed from: hidden cells, the names of hidden things, dice and decisions.
-Taint = frozenset[object]
 
 
 class Audience:
@@ -66,9 +63,13 @@ class Audience:
 
     def copy_to(self, position: Position) -> Audience:
         other = self.looking_at(position)
-        other.handles = {key: dict(numbers) for key, numbers in self.handles.items()}
+        other.use_handles_of(self)
         other.exposure = self.exposure.copy()
         return other
+
+    def use_handles_of(self, other: Audience) -> None:
+        """A handle is dealt when it is first needed, and a view may need it before the log does."""
+        self.handles = {key: dict(numbers) for key, numbers in other.handles.items()}
 
     def is_hidden(self, store: Store, key: Value, side: Member | None) -> bool:
         if not (side and store.hides):

@@ -1,0 +1,5 @@
+"""The back end that turns blocks into Python. Nothing else imports `ast`.
+
+No word of a rulebook becomes code: every name in a tree is made up here, and every value goes in as
+an object.
+"""

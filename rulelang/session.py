@@ -1,0 +1,204 @@
+"""One game in play: what each side sees and may do, why, undo, the log and the save.
+
+The terminal and the Python interface are both faces on this. It prints nothing and opens no file.
+It holds an event only until each of its readers has had it, so a long game takes no more memory than
+its save. The save is enough to have the whole log again.
+"""
+
+from __future__ import annotations
+
+import copy
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+
+from attrs import evolve
+
+from rulelang.diagnostics import RulesError, Span, error, suggest_or_list
+from rulelang.interpreter import Code, Decision, Tracer
+from rulelang.interpreter.trace.events import Event
+from rulelang.play.bots import BOTS
+from rulelang.play.game import Game, SavedEvent
+from rulelang.play.paired import PairedGame, Sites
+from rulelang.play.saves import Save, answer_to, line_of
+from rulelang.play.secrets import discreetly
+from rulelang.play.undo import History
+from rulelang.play.views import View
+from rulelang.report.why import why_text
+from rulelang.values import Member, Value
+
+# A side, or None for one who may know everything.
+Reader = Member | None
+# Dice and decisions played between two clearings of the events.
+_BATCH = 100
+
+
+def sides_named(code: Code, names: Iterable[str]) -> tuple[Member, ...]:
+    sides = code.program.sides.members
+    for name in names:
+        if name not in sides:
+            raise error("usage", f"There is no side called `{name}`.", None, suggest_or_list(name, sides))
+    return tuple(side for side in sides.values() if side.name in names)
+
+
+def words_in(line: str) -> list[str]:
+    """Of what a player types, who may write `move(alpha, keep)` or `move alpha keep`."""
+    return re.findall(r"[^\s(),]+", line)
+
+
+class Session:
+    """Whatever plays or looks raises RulesError if the rules hit an error or a limit. The error tells
+    the humans nothing that is hidden from them. After one in play, there is no `decision`."""
+
+    def __init__(
+        self,
+        code: Code,
+        save: Save,
+        readers: Iterable[Reader] = (),
+        *,
+        records: bool = True,
+        checks_invariants: bool = False,
+        sites: Sites | None = None,
+    ) -> None:
+        """A game at its start, with the save's seed, bot and humans. `restore` plays the save's events.
+
+        `readers` are those who will ask for `unread`. Unless it `records`, there is no log at all. With
+        `sites`, it has the dice of a paired game, and can have no humans.
+        """
+        self.code, self.save, self.humans = code, save, sides_named(code, save.humans)
+        tracer = Tracer(self.humans, records)
+        if sites:
+            self.game: Game = PairedGame(code, save.seed, sites, tracer, checks_invariants)
+        else:
+            self.game = Game(code, save.seed, tracer, checks_invariants)
+        self.game.record = self._record
+        # Is told of each line that the save gains.
+        self.on_record: Callable[[SavedEvent], None] | None = None
+        # What a human must decide now, once play has got there.
+        self.decision: Decision | None = None
+        # Where the save has the latest decision of a human that has been restored.
+        self.last_choice: Span | None = None
+        self._played: list[SavedEvent] = []
+        self._history = History()
+        self._read = dict.fromkeys(readers, 0)
+
+    @property
+    def tracer(self) -> Tracer:
+        assert self.game.machine.tracer
+        return self.game.machine.tracer
+
+    def copy(self) -> Session:
+        """One that plays on alone, and tells no `on_record`."""
+        other = copy.copy(self)
+        other.game, other._history = self.game.copy(), self._history.copy()
+        other.game.record, other.on_record = other._record, None
+        other._played, other._read = list(self._played), dict(self._read)
+        return other
+
+    # Playing
+
+    def restore(self) -> None:
+        events = self.save.events
+        last_chance = max((i for i, (event, _) in enumerate(events) if "side" not in event), default=-1)
+        for index, (event, span) in enumerate(events):
+            request = self.game.machine.request
+            if isinstance(request, Decision) and request.side in self.humans and len(request.options) > 1:
+                self.last_choice = span
+                if index > last_chance:
+                    self._history.remember(self.game)
+            self.game.answer(answer_to(request, event, span))
+            self._drop_what_is_read()
+
+    def play_on(self, most: int = sys.maxsize) -> Decision | None:
+        """Dice and bots play, as far as a human's decision or the end, or for at most so many answers."""
+        self.decision = None
+        while most > 0 and not (self.decision or self.game.ending):
+            self.decision = self.game.play(BOTS[self.save.bot], self.humans, min(most, _BATCH))
+            most -= _BATCH
+            self._drop_what_is_read()
+        return self.decision
+
+    def choose(self, option: Value) -> None:
+        """Take one of the decision's options. `play_on` comes next."""
+        self._history.remember(self.game)
+        self.decision = None
+        self.game.answer(option)
+
+    def undo(self) -> bool:
+        """Go back to the last decision of a human, unless that would give anybody hindsight."""
+        if not self.decision or not (earlier := self._history.undo(self.game)):
+            return False
+        self.game = earlier
+        self._read = {reader: min(count, self.tracer.count) for reader, count in self._read.items()}
+        self.play_on()
+        return True
+
+    # Looking
+
+    @contextmanager
+    def view(self, side: Member) -> Iterator[View]:
+        """Of one of the humans. Looking runs the book's hides and descriptions, so do it in this block."""
+        with discreetly(self.tracer):
+            yield View(self.game.machine, side)
+
+    def prompt(self) -> str:
+        assert self.decision
+        with self.view(self.decision.side) as view:
+            return view.prompt(self.decision)
+
+    def options(self) -> list[tuple[Value, str]]:
+        """Each with its label, in an order that gives nothing away."""
+        if not self.decision:
+            return []
+        with self.view(self.decision.side) as view:
+            return view.options(self.decision)
+
+    def why(self, words: list[str]) -> list[str]:
+        """Why an action and its picks are not on offer. With no words, why each of the others is not."""
+        assert self.decision
+        with self.view(self.decision.side) as view:
+            return why_text(view, self.decision, words)
+
+    # The log
+
+    def unread(self, reader: Reader) -> list[Event]:
+        """What has happened since the reader last asked, as far as it may be told yet."""
+        events = self._events(self._read[reader], reader)
+        self._read[reader] += len(events)
+        self._drop_what_is_read()
+        return events
+
+    def _events(self, first: int, reader: Reader) -> list[Event]:
+        tracer = self.tracer
+        end = tracer.first_withheld if reader and tracer.first_withheld is not None else tracer.count
+        return tracer.events[first - tracer.dropped : max(first, end) - tracer.dropped]
+
+    def _drop_what_is_read(self) -> None:
+        self.tracer.drop(min(self._read.values(), default=self.tracer.count))
+
+    def replay(self) -> Session:
+        """This game from its start, for a caller that wants the whole log, and so must hold it."""
+        return Session(self.code, self.save, [None])
+
+    def whole_log(self, reader: Reader, replay: Session) -> list[Event]:
+        """It brings the replay up to date, so one replay serves until something is undone."""
+        replay.tracer.audience.use_handles_of(self.tracer.audience)
+        with suppress(RulesError):  # This game has reported it.
+            for event in self._played[replay.game.events :]:
+                replay.game.answer(answer_to(replay.game.machine.request, event, None))
+        replay.tracer.first_withheld = self.tracer.first_withheld
+        return replay._events(0, reader)
+
+    # The save
+
+    def _record(self, event: SavedEvent) -> None:
+        if "undo" in event:
+            del self._played[-event["undo"] :]
+        else:
+            self._played.append(event)
+        if self.on_record:
+            self.on_record(event)
+
+    def saved_text(self) -> str:
+        return evolve(self.save, events=()).text() + "".join(map(line_of, self._played))
