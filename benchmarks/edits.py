@@ -14,7 +14,7 @@ from rulelang.analysis.versions import build
 from rulelang.diagnostics import Span
 from rulelang.program import Program
 from rulelang.syntax import nodes as n
-from rulelang.syntax.parser import parse_file
+from rulelang.syntax.files import parse_file
 
 _COMPARISONS = {"==": "!=", "!=": "==", "<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 # These files hold only what the tactics and the examples use.

@@ -18,6 +18,7 @@ from pathlib import Path
 sys.path.insert(1, str(Path(__file__).resolve().parent.parent))  # This checkout, whatever is installed.
 
 import combat
+import commands
 import exact_odds
 import playouts
 import scaling
@@ -35,6 +36,7 @@ def rows(books: list[str]) -> dict[str, Callable[[], Iterator[Line]]]:
         "odds": exact_odds.measure,
         "games": partial(shipped_books.games, books),
         "check": partial(shipped_books.check, books),
+        "commands": commands.measure,
         "scaling": scaling.measure,
     }
 

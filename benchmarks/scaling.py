@@ -15,8 +15,9 @@ from itertools import count
 from timing import Line, duration, fastest, python
 
 from rulelang.amend import Version
+from rulelang.analysis.diagnosis import diagnose
 from rulelang.analysis.simulate import Plan, Simulation, Study
-from rulelang.analysis.versions import build, diagnose
+from rulelang.analysis.versions import build
 from rulelang.books import find_version
 
 Work = Callable[[], object]

@@ -13,13 +13,12 @@ from pathlib import Path
 from attrs import frozen
 
 from rulelang import limits
-from rulelang.amend.sharing import links_in, names_outer_folders, short_label, short_names
+from rulelang.amend.sharing import names_outer_folders, short_label, short_names
 from rulelang.amend.version import PRINTED, Version
 from rulelang.diagnostics import RulesError, Span, error, suggest, suggest_or_list
-from rulelang.git import ask_git
 from rulelang.paths import note_path, refuse_loop, short_name, split_revision
 from rulelang.syntax import nodes as n
-from rulelang.syntax.parser import parse_file
+from rulelang.syntax.files import links_in, parse_file
 from rulelang.textfiles import read_bytes, text_of
 
 _PACKAGE = Path(__file__).parent
@@ -57,6 +56,8 @@ class _File:
         return True
 
     def _from_git(self, option: str) -> bytes:
+        from rulelang.git import ask_git  # It is slow to import.
+
         path = self.path or os.curdir
         with suppress(ValueError):  # It is on another drive, which git will say is outside the repository.
             path = os.path.relpath(path)

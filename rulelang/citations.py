@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from typing import Literal
+from typing import Any, Literal
 
 from attrs import define, frozen
+from msgspec import Struct
 
 from rulelang.diagnostics import Span
 
@@ -34,8 +35,7 @@ class Mark:
     what: str = ""
 
 
-@frozen(eq=False)
-class Origin:
+class Origin(Struct, frozen=True, eq=False):
     rule: Rule | None = None
     # Such as "erratum misprint"; None in the book as printed.
     layer: str | None = None
@@ -44,6 +44,12 @@ class Origin:
     amended: tuple[Origin, ...] = ()
     # What it is the origin of, such as "const last_turn", once that is known.
     subject: str = ""
+
+    def __reduce__(self) -> Any:
+        """There is only one UNSTAMPED, in a cached program too."""
+        if self is UNSTAMPED:
+            return "UNSTAMPED"
+        return Origin, (self.rule, self.layer, self.marks, self.amended, self.subject)
 
     @property
     def number(self) -> str:

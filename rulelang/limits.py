@@ -15,7 +15,7 @@ BLOCK_NESTING = 60
 # CPython refuses to compile more than 20 nested loops.
 LOOP_NESTING = 16
 CALL_DEPTH = 1_000
-# About a microsecond of work each, counted from the last decision. `interpreter.costs` has the prices.
+# About a microsecond of work each, counted from the last decision. `program.prices` has the prices.
 STEPS = 1_000_000
 # Of `when` triggers, one after another.
 FIRINGS = 10_000
@@ -45,6 +45,9 @@ SYNTAX_ERRORS = 20
 # For `import`: the cells of a chart, empty ones too, and the size of an xlsx file once unpacked.
 SHEET_CELLS = 250_000
 WORKBOOK_BYTES = 50_000_000
+# Of the cache. The largest shipped book takes about 5 MB and 90 entries.
+CACHE_BYTES = 200_000_000
+CACHE_ENTRIES = 2_000
 
 
 def make_room() -> None:

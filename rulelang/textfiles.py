@@ -6,10 +6,12 @@ import re
 import unicodedata
 
 from rulelang import limits
+from rulelang.cache import remembered
 from rulelang.diagnostics import RulesError, Source, Span, error
 from rulelang.paths import refuse_loop
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_PLAIN_ASCII = b"\t\r\n" + bytes(range(32, 127))
 # What nobody types in Windows-1252: the UTF-8 of a Western letter or sign, of an Eastern European
 # letter inside a word, or of two letters of another alphabet. `ß“` is UTF-8 only by chance.
 _PLAINLY_UTF_8 = re.compile(
@@ -19,7 +21,13 @@ _PLAINLY_UTF_8 = re.compile(
 
 
 def encoding_of(data: bytes) -> str:
-    import chardet  # It is slow to import, and a worker reads no files.
+    # Plain ASCII reads alike in whichever is chosen, so all such files share one entry.
+    key = "encoding", data if data.translate(None, _PLAIN_ASCII) else bool(data)
+    return remembered(key, lambda: _detect(data))
+
+
+def _detect(data: bytes) -> str:
+    import chardet  # It is slow to load.
 
     found = chardet.detect(
         data.rstrip(b"\x1a"), max_bytes=limits.SOURCE_BYTES, include_encodings=_ENCODINGS, compat_names=False
@@ -42,7 +50,7 @@ def whole_text(data: bytes, name: str) -> str | None:
     encoding = encoding_of(data)
     if "\0" in data.decode(encoding, "replace"):
         return None
-    if encoding == "cp1252" and _PLAINLY_UTF_8.search(data):
+    if encoding == "cp1252" and not data.isascii() and _PLAINLY_UTF_8.search(data):
         encoding = "utf-8"  # So that the first Windows letter is the one reported.
     try:
         return normalised(data.decode(encoding))

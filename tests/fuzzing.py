@@ -15,8 +15,9 @@ from unittest import mock
 
 from attrs import evolve
 
+from rulelang.analysis.diagnosis import diagnose
 from rulelang.analysis.examples import run_examples
-from rulelang.analysis.versions import build, diagnose, other_variants
+from rulelang.analysis.versions import build, other_variants
 from rulelang.books import find_version
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Code, Tracer

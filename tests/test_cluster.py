@@ -15,6 +15,7 @@ import pytest
 from conftest import ROOT
 from distributed import Client
 
+from rulelang import cache
 from rulelang.analysis import cluster
 from rulelang.analysis.simulate import Simulation
 
@@ -93,7 +94,7 @@ def test_a_cluster_from_its_first_worker_to_its_end(dask, book, run, ask, monkey
     assert ask(*options, *there, exit=1) == ask(*options, "--jobs", 1, exit=1)
 
     with monkeypatch.context() as patch:
-        patch.setattr(cluster, "_release", lambda: "another")
+        patch.setattr(cache, "release", lambda: "another")
         assert "a different release" in run("simulate", book, *there, exit=2).stderr
 
     def fail(*_, **__):

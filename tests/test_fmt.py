@@ -8,7 +8,7 @@ from conftest import ROOT
 
 from rulelang.editing import layout
 from rulelang.editing.layout import formatted
-from rulelang.syntax.parser import parse_file
+from rulelang.syntax.files import parse_file
 from rulelang.textfiles import decode
 
 BOOKS = sorted(ROOT.glob("rulebooks/**/*.rules"))

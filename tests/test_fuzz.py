@@ -6,8 +6,9 @@ import pytest
 from click.testing import CliRunner
 from fuzzing import BOOKS, HEX_LAYERS, damaged, page, try_seed
 
+from rulelang.analysis.diagnosis import diagnose
 from rulelang.analysis.examples import run_examples
-from rulelang.analysis.versions import build, diagnose
+from rulelang.analysis.versions import build
 from rulelang.cli import main
 from rulelang.interpreter import Code
 

@@ -14,8 +14,9 @@ from pathlib import Path
 
 import pytest
 
+from rulelang.analysis.diagnosis import diagnose
 from rulelang.analysis.examples import versions_with_examples
-from rulelang.analysis.versions import build, diagnose
+from rulelang.analysis.versions import build
 from rulelang.books import find_version
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Code, Tracer

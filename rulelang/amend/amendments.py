@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from attrs import evolve
 from msgspec import structs
 
 from rulelang.amend import grids, maps, steps
@@ -114,7 +113,7 @@ def extend(draft: Draft, change: n.Extend, reserved: Slot | None) -> None:
         for member in more.members:
             draft.touch((more.name, member.name), member.span, adds=True)
             marks = change.origin.marks + member.origin.marks
-            members.append(structs.replace(member, origin=evolve(change.origin, marks=marks)))
+            members.append(structs.replace(member, origin=structs.replace(change.origin, marks=marks)))
         slot.node = structs.replace(old, members=(*old.members, *members))
         if isinstance(more, n.Kind) and more.low_columns:
             hint = "Put `hexes` in the kind itself, or `replace` the kind."
@@ -146,7 +145,9 @@ def _change_clause(draft: Draft, path: Path, change: n.Amendment, new: Any) -> b
     draft.touch(path, change.span)
     listed: Any = host.node
     if new:
-        origin = old.origin if afar or old.origin.amended else evolve(listed.origin, marks=(), amended=())
+        origin = (
+            old.origin if afar or old.origin.amended else structs.replace(listed.origin, marks=(), amended=())
+        )
         new = structs.replace(new, path=old.path, origin=in_place_of(origin, change.origin))
     else:
         listed = amended(listed, change.origin)

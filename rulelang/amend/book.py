@@ -83,6 +83,10 @@ class Book:
         return {x.name: x for file in self.files for x in file.entries if isinstance(x, n.Layer)}
 
     @property
+    def paragraphs(self) -> list[n.Template]:
+        return [text for texts in (*self.prose.values(), self.remarks) for text in texts]
+
+    @property
     def constants(self) -> dict[str, n.Const]:
         return {node.name: node for node in self.declarations if isinstance(node, n.Const)}
 

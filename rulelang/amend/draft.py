@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from attrs import define, evolve, frozen
+from attrs import define, frozen
 from msgspec.structs import replace
 
 from rulelang.amend.book import Book
@@ -165,26 +165,26 @@ def _clash(first: _Change, then: _Change) -> bool:
 def key_of(node: n.Cited) -> str:
     """What an amendment calls it. A roster has its kind's name, so it needs a word more."""
     match node:
+        case n.Declaration(name) if type(node) is not n.Roster:
+            return name
+        case n.Example(title) | n.RemoveExample(title):
+            return f"example {title}"
         case n.Roster(name) | n.Extend(n.Roster(name)):
             return f"roster {name}"
         case n.Map(kind, field) | n.RemoveMap(kind, field):
             return f"map {kind}.{field}"
-        case n.Declaration(name):
-            return name
         case n.Modifier(path) | n.Clause(_, path) | n.Tactic(path):
             return ".".join(path)
-        case n.Example(title) | n.RemoveExample(title):
-            return f"example {title}"
     raise AssertionError(node)
 
 
 def amended(node: C, by: Origin) -> C:
-    return replace(node, origin=evolve(node.origin, amended=(*node.origin.amended, by)))
+    return replace(node, origin=replace(node.origin, amended=(*node.origin.amended, by)))
 
 
 def in_place_of(old: Origin, by: Origin) -> Origin:
     """The origin of a replacement: under the old rule, but free of the old marks."""
-    return Origin(old.rule, old.layer, (), (*(evolve(o, marks=()) for o in old.amended), by))
+    return Origin(old.rule, old.layer, (), (*(replace(o, marks=()) for o in old.amended), by))
 
 
 def stale(what: str, found: str, claimed: str, span: Span) -> RulesError:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from rulelang.amend.book import Book, File
 from rulelang.syntax import nodes as n
-from rulelang.syntax.parser import parse_file
+from rulelang.syntax.files import parse_file
 
 
 def read_files(book: Book) -> list[File]:

@@ -73,7 +73,7 @@ def respect_corrections(draft: Draft) -> None:
     """A `set` overrules every map and roster, so this layer's must not contradict an earlier layer's."""
     corrections: dict[tuple[str, str], list[Slot]] = {}
     for slot in draft.slots:
-        if isinstance(slot.node, n.Map) and slot.node.is_correction:
+        if type(slot.node) is n.Map and slot.node.is_correction:
             corrections.setdefault((slot.node.kind, slot.node.field), []).append(slot)
     for (name, field), slots in corrections.items():
         kind = next((slot.node for slot in draft.find_all(name)), None)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from itertools import pairwise
 
 from attrs import evolve
@@ -12,18 +12,9 @@ from attrs import evolve
 from rulelang.amend.book import stem_of
 from rulelang.amend.version import Version
 from rulelang.paths import has_folders, leads_outside, short_name, split_revision
-from rulelang.syntax import nodes as n
-from rulelang.syntax.parser import parse_file
+from rulelang.syntax.files import links_in
 
 _TEXT = re.compile(r'"(?:[^"\\]|\\.)*"')
-
-
-def links_in(name: str, text: str) -> Iterator[n.Include]:
-    """Each `include`, `amends` and `use` of a file."""
-    for entry in parse_file(name, text).entries:
-        for link in entry.entries if isinstance(entry, n.Header | n.Layer) else (entry,):
-            if isinstance(link, n.Include):
-                yield link
 
 
 def short_names(version: Version) -> dict[str, str]:

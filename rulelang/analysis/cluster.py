@@ -7,13 +7,11 @@ simply runs it elsewhere.
 from __future__ import annotations
 
 import asyncio
-import hashlib
 import time
 from concurrent.futures import CancelledError
-from functools import cache
-from pathlib import Path
 from typing import Any
 
+from rulelang import cache
 from rulelang.analysis.processes import work_on
 from rulelang.analysis.simulate import Study
 from rulelang.analysis.workers import Batch, Games, in_order, parcel_of, play_batch
@@ -27,18 +25,9 @@ _Versions = dict[str, Any]
 _INSTALL = "Install the same release of rulelang, with its `cluster` extra, on every machine."
 
 
-@cache
-def _release() -> str:
-    """Of the code itself. Other code could play other games from the same seeds, and nobody would know."""
-    package = Path(__file__).parent.parent
-    paths = (*package.rglob("*.py"), *package.glob("*.lark"))
-    texts = sorted(path.read_text(encoding="utf-8") for path in paths)
-    return hashlib.sha256("".join(texts).encode()).hexdigest()
-
-
 def play_on_worker(release: str, parcel: bytes, seeds: range) -> Batch | None:
-    """None if this worker has other code."""
-    return work_on(parcel, play_batch, seeds) if release == _release() else None
+    """None if this worker has other code, which could play other games from the same seeds."""
+    return work_on(parcel, play_batch, seeds) if release == cache.release() else None
 
 
 def play_on_cluster(study: Study, seeds: range, address: str) -> Games:
@@ -132,7 +121,7 @@ class _Cluster:
         return self._count or 1
 
     def submit(self, seeds: range) -> Any:
-        return self.client.submit(play_on_worker, _release(), self.parcel, seeds, pure=False)
+        return self.client.submit(play_on_worker, cache.release(), self.parcel, seeds, pure=False)
 
     def result(self, submitted: Any) -> Batch:
         while True:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from attrs import evolve, frozen
 
 from rulelang.amend import Version
-from rulelang.analysis.versions import build, other_variants
+from rulelang.analysis.versions import build, build_abridged, other_variants
 from rulelang.check import Query, check_query
 from rulelang.check.queries import set_up_of, statements_of
 from rulelang.diagnostics import RulesError, error, listing, suggest
@@ -42,7 +42,7 @@ class Evaluation:
 
 def prepare(version: Version, asked: Asked, may_roll_first: bool = False) -> tuple[Code, Query]:
     """With `may_roll_first`, a `given` that queues nothing is part of the question. Raises RulesError."""
-    program = loaded(build(version))
+    program = loaded(build_abridged(version) if asked.example is None else build(version))
     situation: n.Body = ()
     if asked.example is not None:
         program, example = _find_example(program, asked.example)

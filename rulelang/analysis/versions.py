@@ -2,28 +2,51 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Iterator
 
 from attrs import evolve
 
+from rulelang import cache, limits
 from rulelang.amend import Book, Version, resolve
 from rulelang.amend.version import PRINTED
 from rulelang.check import check
-from rulelang.diagnostics import Diagnostic, error
-from rulelang.program import Program
-from rulelang.syntax.nodes import walk
+from rulelang.diagnostics import error
+from rulelang.program import Program, storing
 
-# Variants times declarations.
-_WORTH_A_FORK = 3_000
+# In characters. A smaller book is checked about as soon as it is read back.
+_WORTH_KEEPING = 20_000
 
 
-def build(version: Version) -> Program:
-    """Raises RulesError only if the version names an erratum or variant that the book lacks."""
-    return check(resolve(version))
+def build(version: Version, keeps: bool = True) -> Program:
+    """A new program each time, since a query adds to one. One that it `keeps` goes into the cache.
+
+    Raises RulesError only if the version names an erratum or variant that the book lacks.
+    """
+    return _cached("program", version, keeps, lambda: check(resolve(version)))
+
+
+def build_abridged(version: Version) -> Program:
+    """As `build`, for a question or a rule's text alone. It is far quicker to keep and to read back."""
+    return _cached("abridged program", version, True, lambda: storing.abridged(check(resolve(version))))
+
+
+def _cached(sort: str, version: Version, keeps: bool, make: Callable[[], Program]) -> Program:
+    if sum(map(len, version.files.values())) < _WORTH_KEEPING:
+        return make()
+    key = sort, evolve(version, label="")
+    if data := cache.recall(key):
+        limits.make_room()
+        program = storing.from_bytes(data)
+        program.book.version = version
+        return program
+    program = make()
+    if keeps:
+        cache.remember(key, lambda: storing.to_bytes(program))
+    return program
 
 
 def other_variants(
-    program: Program, prepare: Callable[[str, Book], Book] = lambda _, book: book, skip: Container[str] = ()
+    program: Program, prepare: Callable[[str, Book], Book] = lambda _, book: book
 ) -> Iterator[tuple[str, Program]]:
     """The book with each variant that is off, alone: two variants need not agree with each other.
     `prepare` may trim each before it is checked.
@@ -33,10 +56,9 @@ def other_variants(
     """
     version = program.book.version
     for name in program.book.variants_off:
-        if name not in skip:
-            other = check(prepare(name, resolve(evolve(version, variants=(name,)))))
-            if other.loads or not (version.until or version.without):
-                yield name, other
+        other = check(prepare(name, resolve(evolve(version, variants=(name,)))))
+        if other.loads or not (version.until or version.without):
+            yield name, other
 
 
 def base_of(version: Version) -> Version:
@@ -62,42 +84,3 @@ def base_of(version: Version) -> Version:
 def _relabelled(version: Version) -> Version:
     """With a label that names it as a BOOK."""
     return evolve(version, label=version.as_book())
-
-
-def diagnose(program: Program) -> list[Diagnostic]:
-    """Every error and warning, in the version and in each variant that is off."""
-    others = list(other_variants(program))
-    if any(d.severity == "warning" and not _has_line(program, d) for _, x in others for d in x.diagnostics):
-        others = list(other_variants(program))  # What one variant leaves idle, any other may use.
-    programs = [program, *(other for _, other in others)]
-    found = {_key(diagnostic): diagnostic for diagnostic in program.diagnostics}
-    for name, other in others:
-        for diagnostic in other.diagnostics:
-            found.setdefault(
-                _key(diagnostic),
-                evolve(diagnostic, message=f"With the variant `{name}`: {diagnostic.message}"),
-            )
-
-    def stands(diagnostic: Diagnostic, key: object) -> bool:
-        """What one variant uses is not idle, so a warning must hold wherever its subject exists."""
-        if diagnostic.severity == "error":
-            return True
-        if diagnostic.code == "unused" and not program.loads:
-            return diagnostic in program.diagnostics
-        subject = [p for p in programs if p.loads and _has_line(p, diagnostic)]
-        return all(key in map(_key, p.diagnostics) for p in subject)
-
-    kept = [diagnostic for key, diagnostic in found.items() if stands(diagnostic, key)]
-    return sorted(kept, key=lambda diagnostic: diagnostic.severity == "warning")
-
-
-def _key(diagnostic: Diagnostic) -> object:
-    return diagnostic.code, diagnostic.span, diagnostic.message
-
-
-def _has_line(program: Program, diagnostic: Diagnostic) -> bool:
-    span = diagnostic.span
-    declarations = program.book.declarations
-    return any(x.span == span for x in declarations) or any(
-        node.span == span for declaration in declarations for node in walk(declaration)
-    )

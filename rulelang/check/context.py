@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 
-from attrs import evolve
+from msgspec.structs import replace
 
 from rulelang import limits
 from rulelang.citations import UNSTAMPED, Mark, Origin
@@ -107,7 +107,7 @@ class Context:
         layer = origin.layer or (within.layer if within and not origin.rule else None)
         marks = tuple(Mark(m.sort, m.name or name, m.why, rule, what) for m in origin.marks)
         self.program.marks += marks
-        amended = tuple(self.cite(evolve(o, rule=o.rule or rule), name, what) for o in origin.amended)
+        amended = tuple(self.cite(replace(o, rule=o.rule or rule), name, what) for o in origin.amended)
         return Origin(rule, layer, marks, amended, f"{what} {name}")
 
     def store(self, name: str, type: t.Type | None, origin: Origin, span: Span) -> Store:
@@ -179,7 +179,7 @@ class Context:
                 return whole
             case n.ClampedType(n.RangeType() as inner):
                 type = self.type(inner)
-                return evolve(type, clamp=True) if isinstance(type, t.Whole) else type
+                return replace(type, clamp=True) if isinstance(type, t.Whole) else type
         message = "Only a table's axis can be dice, or clamp without a range."
         return self.fail("type", message, node.span, "Write a range, such as 1..6.").type
 

@@ -9,6 +9,7 @@ from attrs import frozen
 from msgspec.structs import replace
 
 from rulelang import limits
+from rulelang.cache import remembered
 from rulelang.check import bodies, effects
 from rulelang.check import expressions as e
 from rulelang.check.built_ins import settle
@@ -22,7 +23,6 @@ from rulelang.program import types as t
 from rulelang.program.declarations import Program, Routine
 from rulelang.program.operations import Op
 from rulelang.syntax import nodes as n
-from rulelang.syntax.parser import parse_statements
 
 
 @frozen
@@ -34,7 +34,13 @@ class Query:
 
 def statements_of(text: str, name: str) -> n.Body:
     """Raises RulesError."""
-    return parse_statements(Source(name, text.strip() or "pass"))
+
+    def parse() -> n.Body:
+        from rulelang.syntax.parser import parse_statements  # It is slow to load, and may not be needed.
+
+        return parse_statements(Source(name, text.strip() or "pass"))
+
+    return remembered(("statements", name, text), parse)
 
 
 @contextmanager
@@ -49,12 +55,18 @@ def _adding_to(program: Program) -> Iterator[Context]:
 def check_query(program: Program, question: n.Body, situation: n.Body = ()) -> Query:
     """If the last statement is an expression, the question gives its value.
 
-    A query may change what the book itself never does, so the program's effects are worked out
-    again: make the interpreter's `Code` after this. Raises RulesError.
+    A query may change what the book itself never does, so the program's effects may be worked
+    out again: make the interpreter's `Code` after this. Raises RulesError.
     """
+    before = _what_effects_rest_on(program)
     query = check_one_of_many(program, question, situation)
-    reanalyse(program)
+    if _what_effects_rest_on(program) != before:
+        reanalyse(program)
     return query
+
+
+def _what_effects_rest_on(program: Program) -> object:
+    return len(program.functions), [store.changes for store in program.stores]
 
 
 def check_one_of_many(program: Program, question: n.Body, situation: n.Body) -> Query:

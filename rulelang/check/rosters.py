@@ -123,7 +123,7 @@ def _fill(
             if not cell.text or not (store := kind.fields.get(name.text)):
                 continue
             label, type = f"{thing}.{store.name}", store.type or t.UNKNOWN
-            if (thing, store) in written and context.places[thing.name][0].line != row.span.line:
+            if (thing, store) in written and str(context.places[thing.name][0]) != str(row.span):
                 context.duplicate(
                     label, cell.span, origin, (written[thing, store], store.roster_origins[thing])
                 )

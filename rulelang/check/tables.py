@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from attrs import evolve
+from msgspec.structs import replace
 
 from rulelang.check.axes import check_coverage, closed, declare_axis, read_key
 from rulelang.check.cells import CellReader, Unreadable, has_width, undoubted
@@ -110,7 +111,7 @@ def _records(reader: CellReader, chart: Chart, case: t.Case, heading: n.Row, row
             cell = row.cells[1 + names.index(field.name)]
             part = _cell(reader, chart, cell, f"{key}, {field.name}", field.type)
             # In a row that has other values, n/a only says that an optional one is absent.
-            parts.append(evolve(part, fault=None) if cell.text and isinstance(field.type, t.Maybe) else part)
+            parts.append(replace(part, fault=None) if cell.text and isinstance(field.type, t.Maybe) else part)
         marks = tuple(dict.fromkeys(mark for part in parts for mark in part.origin.marks))
         amended = tuple(dict.fromkeys(origin for part in parts for origin in part.origin.amended))
         origin = Origin(chart.origin.rule, chart.origin.layer, marks, amended)

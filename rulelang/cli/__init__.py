@@ -7,7 +7,7 @@ import gc
 import io
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from typing import Any, NoReturn
@@ -17,23 +17,19 @@ import click
 from rulelang.diagnostics import RulesError, error
 from rulelang.paths import note_path, noting_paths
 
-# Each has some COMMANDS. They are imported only as far as the one that is asked for.
-_MODULES = (
-    "reading",
-    "questions",
-    "games",
-    "studies",
-    "comparing",
-    "publishing",
-    "sheets",
-    "editing",
-    "git_setup",
-)
-
-
-def _commands() -> Iterator[click.Command]:
-    for module in _MODULES:
-        yield from import_module(f"{__name__}.{module}").COMMANDS
+# The module that has each among its COMMANDS. Only the one that is asked for is imported.
+_MODULES = {
+    **dict.fromkeys(("check", "test", "table", "rule"), "reading"),
+    **dict.fromkeys(("eval", "odds"), "questions"),
+    **dict.fromkeys(("play", "replay", "coverage"), "games"),
+    "simulate": "studies",
+    "diff": "comparing",
+    "git-diff": "git_driver",
+    "render": "publishing",
+    "import": "sheets",
+    **dict.fromkeys(("fmt", "new", "lsp"), "editing"),
+    "git-setup": "git_setup",
+}
 
 
 def _on_a_large_stack(run: Callable[[click.Context], Any], ctx: click.Context) -> Any:
@@ -68,6 +64,7 @@ def _use_utf_8() -> None:
 class _Commands(click.Group):
     def main(self, *args: Any, **options: Any) -> Any:
         _use_utf_8()
+        gc.set_threshold(1_000_000, 10, 10)  # A book is many small objects that all stay alive.
         try:
             with noting_paths():
                 return super().main(*args, **options)
@@ -75,17 +72,16 @@ class _Commands(click.Group):
             _give_up(problem)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [str(command.name) for command in _commands()]
+        return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        for command in _commands():
-            self.add_command(command)  # So that a misspelt name can be matched against them all.
-            if command.name == cmd_name:
-                return command
-        return None
+        # A misspelt name is matched against them all.
+        for module in [_MODULES[cmd_name]] if cmd_name in _MODULES else dict.fromkeys(_MODULES.values()):
+            for command in import_module(f"{__name__}.{module}").COMMANDS:
+                self.add_command(command)
+        return self.commands.get(cmd_name)
 
     def invoke(self, ctx: click.Context) -> Any:
-        gc.set_threshold(1_000_000, 10, 10)  # A book is many small objects that all stay alive.
         atexit.register(gc.freeze)  # Nor is it worth taking one apart on the way out.
         from rulelang.cli.output import complain, say_failure
 

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import sys
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import click
 
+from rulelang.analysis.balance import Balance
 from rulelang.analysis.diff import compare_books
 from rulelang.analysis.diff.examples import broken_examples, is_dropped
 from rulelang.analysis.evaluate import Asked
@@ -17,8 +19,8 @@ from rulelang.analysis.witness.case import STEPS
 from rulelang.analysis.witness.writing import as_example
 from rulelang.autosave import locked
 from rulelang.books import find_version
+from rulelang.cache import remembered
 from rulelang.cli import studies
-from rulelang.cli.git_driver import git_diff
 from rulelang.cli.output import FILE, bot_option, json_option, say, say_json, situation_options
 from rulelang.cli.publishing import check_page_path, write_diff_page
 from rulelang.cli.questions import choices_option
@@ -90,26 +92,27 @@ def diff(
     if page_path:
         check_page_path(page_path, overwrite)
     after = find_version(new or old)
-    before = find_version(old) if new else base_of(after)
-    comparison = compare_books(Code(build(before)), Code(build(after)))
-    changes = comparison.every_change
-    odds = [
-        exact(version, Asked(question, given, example), bool(choices))
-        for version in (before, after)
-        if question
-    ]
-    broken, witness = list(broken_examples(comparison)), None
-    if wants_witness:
-        witness = find_witness(comparison, seed, steps, [example for example, _ in broken], jobs)
-    broken = [(example, why) for example, why in broken if not is_dropped(comparison, example)]
-    if witness:
-        _write(witness, Save(before, seed, "tactics"), save_path, example_path, overwrite)
-    balance = studies.weigh(comparison, bot, range(seed, seed + games), jobs, scheduler) if games else None
-    if page_path:
-        write_diff_page(page_path, comparison, question, odds, broken, witness, balance)
-    if as_json:
-        say_json(
-            {
+    given_before = find_version(old) if new else None
+
+    def answer() -> _Answer:
+        before = given_before or base_of(after)
+        # The new version is the one being edited, so it is seldom met again.
+        comparison = compare_books(Code(build(before)), Code(build(after, keeps=False)))
+        asked = Asked(question, given, example) if question else None
+        odds = [exact(version, asked, bool(choices)) for version in (before, after)] if asked else []
+        broken, witness = list(broken_examples(comparison)), None
+        if wants_witness:
+            witness = find_witness(comparison, seed, steps, [example for example, _ in broken], jobs)
+            _write(witness, Save(before, seed, "tactics"), save_path, example_path, overwrite)
+        broken = [(example, why) for example, why in broken if not is_dropped(comparison, example)]
+        balance = (
+            studies.weigh(comparison, bot, range(seed, seed + games), jobs, scheduler) if games else None
+        )
+        if page_path:
+            write_diff_page(page_path, comparison, question, odds, broken, witness, balance)
+        changes = comparison.every_change
+        if as_json:
+            document = {
                 "changes": [report.change_json(change) for change in changes],
                 "switched_off": comparison.on_offer,
                 "broken_examples": report.broken_json(broken),
@@ -118,14 +121,28 @@ def diff(
                 "witness_tries": witness and witness.tries,
                 "balance": balance and balance_json(balance),
             }
-        )
+            return _Answer(document, bool(changes), balance)
+        lines = list(comparison_text(comparison, in_full))
+        lines += ["", *report.broken_text(broken)] if broken else ()
+        lines += ["", *report.odds_text(question, *odds)] if question else ()
+        lines += ["", *report.witness_text(witness, changes)] if witness else ()
+        lines += ["", *balance_text(balance)] if balance else ()
+        return _Answer(lines, bool(changes), balance)
+
+    is_plain = not (question or wants_witness or games or page_path)
+    found = remembered(("diff", given_before, after, in_full, as_json), answer) if is_plain else answer()
+    if isinstance(found.output, dict):
+        say_json(found.output)
     else:
-        say(*comparison_text(comparison, in_full))
-        say(*["", *report.broken_text(broken)] if broken else ())
-        say(*["", *report.odds_text(question, *odds)] if question else ())
-        say(*["", *report.witness_text(witness, changes)] if witness else ())
-        say(*["", *balance_text(balance)] if balance else ())
-    sys.exit(max(int(bool(changes)), studies.conclude(balance) if balance else 0))
+        say(*found.output)
+    sys.exit(max(int(found.has_changes), studies.conclude(found.balance) if found.balance else 0))
+
+
+class _Answer(NamedTuple):
+    # A JSON document, or lines of text.
+    output: dict[str, Any] | list[str]
+    has_changes: bool
+    balance: Balance | None
 
 
 def _write(
@@ -143,4 +160,4 @@ def _write(
             write_new(save_path, save.text() + "".join(map(line_of, story.events[0])), overwrite)
 
 
-COMMANDS = (diff, git_diff)
+COMMANDS = (diff,)

@@ -77,3 +77,6 @@ def _with_its_book(path: str, text: str) -> str:
             if program.loads and len(program.book.files) == 2:
                 fitting.append(f"{book}+{path}")
     return fitting[0] if len(fitting) == 1 else path
+
+
+COMMANDS = (git_diff,)

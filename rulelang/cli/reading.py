@@ -8,13 +8,16 @@ from pathlib import Path
 
 import click
 
+from rulelang.amend import Version
 from rulelang.analysis.examples import run_examples
-from rulelang.analysis.versions import build, diagnose, other_variants
+from rulelang.analysis.versions import build, build_abridged, other_variants
 from rulelang.books import find_version
+from rulelang.cache import remembered
 from rulelang.cli.output import FILE, json_option, load, say, say_file, say_json
-from rulelang.diagnostics import RulesError, error, plural, suggest_or_list
+from rulelang.diagnostics import Diagnostic, RulesError, error, plural, suggest_or_list
 from rulelang.editing.files import refuse_to_replace, write_whole
 from rulelang.extras import needs_extra
+from rulelang.interpreter import Code
 from rulelang.program import Program
 from rulelang.program.charts import Chart
 from rulelang.report import diagnostics
@@ -31,7 +34,8 @@ _LAST_LINES = 30
 def check(book: str, as_json: bool) -> None:
     """Report every error and warning, in the book and in each of its variants."""
     try:
-        found = diagnose(build(find_version(book)))
+        version = find_version(book)
+        found = remembered(("diagnostics", version), lambda: _diagnose(version))
     except RulesError as failure:
         if not all(diagnostic.span for diagnostic in failure.diagnostics):
             raise
@@ -44,6 +48,12 @@ def check(book: str, as_json: bool) -> None:
             say(diagnostics.render(found), "")
         say(f"{plural(errors, 'error')}, {plural(len(found) - errors, 'warning')}.")
     sys.exit(int(errors > 0))
+
+
+def _diagnose(version: Version) -> list[Diagnostic]:
+    from rulelang.analysis.diagnosis import diagnose  # An answer from the cache does not need it.
+
+    return diagnose(build(version, keeps=False), may_use_processes=True)
 
 
 @click.command()
@@ -132,7 +142,7 @@ def table(book: str, name: str, as_csv: bool, xlsx: Path | None, overwrite: bool
 @json_option
 def rule(book: str, number: str, as_json: bool) -> None:
     """Show a rule's text, with its rulings and stand-ins."""
-    code = load(book)
+    code = Code(build_abridged(find_version(book)))
     rules = code.program.book.rules
     if not (texts := [rule_text(code, rule) for rule in rules if rule.number == number]):
         hint = suggest_or_list(number, [rule.number for rule in rules])

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from rulelang.report.text import width
 from rulelang.syntax.builder import RULER, split_row
 
-# A last column wider than this holds long lists, and its closing prohibitions would be off the screen.
+# A last column wider than this holds long lists, and its closing bars would be off the screen.
 _WIDEST_LAST = 60
 
 

@@ -17,7 +17,7 @@ from rulelang.amend.amendments import sort_of
 from rulelang.diagnostics import Span
 from rulelang.lsp.page import page_of
 from rulelang.syntax import nodes as n
-from rulelang.syntax.parser import parse_file
+from rulelang.syntax.files import parse_file
 
 # The hosts of names that the book's own namespace lacks.
 RULES, LAYERS = "<rules>", "<layers>"

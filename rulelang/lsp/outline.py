@@ -10,7 +10,7 @@ from rulelang.amend.amendments import sort_of
 from rulelang.diagnostics import Source
 from rulelang.lsp.page import Page, page_of
 from rulelang.syntax import nodes as n
-from rulelang.syntax.parser import parse_file
+from rulelang.syntax.files import parse_file
 
 
 @define

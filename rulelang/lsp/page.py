@@ -13,7 +13,7 @@ from functools import lru_cache
 from attrs import frozen
 
 from rulelang.diagnostics import Source, Span
-from rulelang.syntax.parser import CONTAINER
+from rulelang.syntax.files import CONTAINER
 
 _NOT_CODE = re.compile(
     r'(?P<row>^[ \t]*\|.*)|(?P<comment>#.*)|"""(?s:.*?)(?:"""(?!")|\Z)|"(?:[^"\\\n]|\\.)*"?', re.MULTILINE

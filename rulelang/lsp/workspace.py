@@ -11,13 +11,15 @@ from pathlib import Path
 from attrs import evolve, frozen
 
 from rulelang.amend import Version
-from rulelang.analysis.versions import build, diagnose
+from rulelang.analysis.diagnosis import diagnose
+from rulelang.analysis.versions import build
 from rulelang.books import book_holding, find_version
+from rulelang.cache import remembered
 from rulelang.diagnostics import Diagnostic, RulesError, Source, Span
 from rulelang.lsp.index import Entry, entries_of
 from rulelang.program import Program
 from rulelang.syntax import nodes as n
-from rulelang.syntax.parser import parse_file
+from rulelang.syntax.files import parse_file
 from rulelang.textfiles import read_bytes, text_of
 
 _AMENDS = re.compile(r'^[ \t]+amends[ \t]+"([^"\n]*)"', re.MULTILINE)
@@ -77,9 +79,9 @@ class Workspace:
         try:
             version = self._version(path, texts)
             known = self._programs.get(book)
-            program = known if known and known.book.version == version else build(version)
+            program = known if known and known.book.version == version else build(version, keeps=not known)
             self._programs[book] = program
-            return diagnose(program)
+            return remembered(("diagnostics", version), lambda: diagnose(program))
         except RulesError as failure:
             return list(failure.diagnostics)
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from fractions import Fraction
 from typing import Literal
 
-from attrs import Factory, define, frozen
+from attrs import Factory, define
+from msgspec import Struct
 
 from rulelang.citations import Origin
 from rulelang.diagnostics import Diagnostic, RulesError, Span
@@ -24,8 +25,7 @@ def within(band: Band, value: Number) -> bool:
     return (low is None or low <= value) and (high is None or value <= high)
 
 
-@frozen
-class Key:
+class Key(Struct, frozen=True):
     text: str
     span: Span
     bands: tuple[Band, ...] = ()
@@ -70,8 +70,7 @@ class Axis:
         return [index for index, key in enumerate(self.keys) if key.holds(value)]
 
 
-@frozen
-class Cell:
+class Cell(Struct, frozen=True):
     value: Value
     origin: Origin
     span: Span

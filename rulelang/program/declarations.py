@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 
-from attrs import Factory, define, frozen
+from attrs import Factory, define
+from msgspec import Struct, field
 
 from rulelang.amend import Book
 from rulelang.citations import Mark, Origin, Rule
@@ -120,8 +121,7 @@ class Routine:
     questions: list[Question] = Factory(list)
 
 
-@frozen(eq=False)
-class Clause:
+class Clause(Struct, frozen=True, eq=False):
     """A clause of a permission or a list of modifiers, as explanations cite it."""
 
     host: str
@@ -132,8 +132,7 @@ class Clause:
     overrides: tuple[str, ...] = ()
 
 
-@frozen(eq=False)
-class Pick:
+class Pick(Struct, frozen=True, eq=False):
     """One parameter of an action."""
 
     name: str
@@ -167,8 +166,7 @@ class Action:
         return [pick.options for pick in self.picks] + [test for test in self.prohibitions if test]
 
 
-@define(eq=False, repr=False)
-class Question:
+class Question(Struct, eq=False):
     """A place in the book that takes something from outside."""
 
     origin: Origin
@@ -177,18 +175,16 @@ class Question:
     # The steps round it, outermost first.
     steps: tuple[str, ...] = ()
     # Each takes the actor, the option and the routine's parameters.
-    tactics: list[Function] = Factory(list)
+    tactics: list[Function] = field(default_factory=list)
 
 
-@frozen(eq=False)
-class Hide:
+class Hide(Struct, frozen=True, eq=False):
     # Takes the thing or the keys, if `is_keyed`, and gives the sides that may not see.
     viewers: Function
     is_keyed: bool
 
 
-@frozen(eq=False)
-class Watch:
+class Watch(Struct, frozen=True, eq=False):
     """A `when` trigger."""
 
     # The items of its `for` whose condition holds. A trigger without one has the single item None.

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from attrs import Factory, define, frozen
+from msgspec import Struct
 
 from rulelang.citations import Origin
 from rulelang.hexes import Grid
@@ -15,19 +16,23 @@ if TYPE_CHECKING:
 
 
 class Type:
-    pass
+    __slots__ = ()
 
 
-@frozen
+@frozen(eq=False)
 class Basic(Type):
+    """There is one object for each."""
+
     name: str
+
+    def __reduce__(self) -> Any:
+        return _basic, (self.name,)
 
     def __str__(self) -> str:
         return self.name
 
 
-@frozen
-class Whole(Type):
+class Whole(Type, Struct, frozen=True):
     """Int. Its bounds are a promise where the book declares them, and a deduction elsewhere."""
 
     low: int | None = None
@@ -49,16 +54,14 @@ class Whole(Type):
         return above and (other.high is None or (self.high is not None and self.high <= other.high))
 
 
-@frozen
-class ListOf(Type):
+class ListOf(Type, Struct, frozen=True):
     item: Type
 
     def __str__(self) -> str:
         return "[]" if self.item is NEVER else f"[{self.item}]"
 
 
-@frozen
-class Maybe(Type):
+class Maybe(Type, Struct, frozen=True):
     inner: Type
 
     def __str__(self) -> str:
@@ -81,8 +84,7 @@ class Enum(Named):
     members: dict[str, Member] = Factory(dict)
 
 
-@frozen(eq=False)
-class Parameter:
+class Parameter(Struct, frozen=True, eq=False):
     name: str
     type: Type
     default: Function | None = None
@@ -138,6 +140,10 @@ NEVER = Basic("anything")
 UNKNOWN = Basic("unknown")
 NONE = Maybe(NEVER)
 BUILT_IN: dict[str, Type] = {"Int": INT, "Number": NUMBER, "Bool": BOOL, "Text": TEXT}
+
+
+def _basic(name: str) -> Basic:
+    return next(type for type in (NUMBER, BOOL, TEXT, NOTHING, NEVER, UNKNOWN) if type.name == name)
 
 
 def is_numeric(type: Type) -> bool:

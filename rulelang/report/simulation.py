@@ -114,14 +114,14 @@ def _bars(histogram: Histogram, most: int) -> tuple[list[tuple[str, int]], int]:
 
 
 def _histogram_json(histogram: Histogram) -> dict[str, Any]:
-    prohibitions, rest = _bars(histogram, MOST_VALUES)
+    bars, rest = _bars(histogram, MOST_VALUES)
     has_numbers = histogram.count > 0
     return {
         "mean": f"{histogram.mean:z.4f}" if has_numbers else None,
         "interval": interval_json(histogram.interval),
         "least": str(histogram.least) if has_numbers else None,
         "most": str(histogram.most) if has_numbers else None,
-        "histogram": [{"value": value, "count": count} for value, count in prohibitions if count],
+        "histogram": [{"value": value, "count": count} for value, count in bars if count],
         "others": rest,
     }
 
@@ -139,17 +139,17 @@ def _spread(histogram: Histogram) -> str:
 
 
 def _histogram_text(title: str, histogram: Histogram, finished: int) -> Iterator[str]:
-    prohibitions, rest = _bars(histogram, _MOST_BARS)
+    bars, rest = _bars(histogram, _MOST_BARS)
     extras = (("(others)", rest), ("(an error)", finished - _counted(histogram)))
-    prohibitions += [bar for bar in extras if bar[1]]
+    bars += [bar for bar in extras if bar[1]]
     only = "" if histogram.count == finished else "where it is a number, "
     yield f"{title}: {only}{_spread(histogram)}." if histogram.count else f"{title}:"
-    highest = max(count for _, count in prohibitions)
+    highest = max(count for _, count in bars)
     digits = len(str(highest))
     yield from columns(
         [
             [value, f"{count:{digits}}", f"{count / finished:6.1%}", "#" * round(_BAR * count / highest)]
-            for value, count in prohibitions
+            for value, count in bars
         ],
         indent="  ",
     )

@@ -26,15 +26,13 @@ class Node(Struct, frozen=True, kw_only=True, eq=False):
         return type(self).__name__, self.span
 
     def __eq__(self, other: object) -> bool:
-        sort: Any = type(self)
-        return self is other or (isinstance(other, sort) and _saying(sort)(self) == _saying(sort)(other))
+        return self is other or (isinstance(other, Node) and said_by(self) == said_by(other))
 
     def __ne__(self, other: object) -> bool:
         return not self == other
 
     def __hash__(self) -> int:
-        sort: Any = type(self)
-        return hash(_saying(sort)(self))
+        return hash(said_by(self))
 
 
 class Cited(Node, frozen=True, kw_only=True):
@@ -50,8 +48,14 @@ def said(sort: Any) -> list[str]:
 
 
 @cache
-def _saying(sort: Any) -> Callable[[Any], object]:
-    return attrgetter("__class__", *said(sort))
+def _reader(sort: Any) -> Callable[[Node], tuple[Any, ...]]:
+    return attrgetter("__class__", *said(sort)) if said(sort) else lambda _: (sort,)
+
+
+def said_by(node: Node) -> tuple[Any, ...]:
+    """Its sort, and those fields."""
+    sort: Any = type(node)
+    return _reader(sort)(node)
 
 
 def words_in(node: Node) -> set[str]:

@@ -4,42 +4,26 @@ from __future__ import annotations
 
 import copy
 import io
-import re
-import sys
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache
 from importlib import resources
 from typing import Any
 from unicodedata import normalize
 
 import lark
-from attrs import frozen
 from lark import Lark, UnexpectedToken
 from lark.parsers.lalr_interactive_parser import InteractiveParser
 
-from rulelang import limits
-from rulelang.diagnostics import Diagnostic, RulesError, Source, Span
+from rulelang.cache import recall, remember
+from rulelang.diagnostics import Source, Span
 from rulelang.syntax import nodes as n
 from rulelang.syntax.builder import Builder, Progress, reading
-from rulelang.syntax.cache import recall, remember
 from rulelang.syntax.errors import unexpected
 from rulelang.syntax.lexer import Lexer, Token
 
 STARTS = ["file", "statements", "expression"]
-CONTAINER = re.compile(r"\s*(rule|erratum|variant|rulebook)\s")
 # After a word that could be either, these say that it is a name: `end(x)`, `dice[0]`, `step - 1`.
 _AFTER_A_NAME = ("(", "[", "-", "+")
-
-
-@frozen
-class Parsed:
-    """A file, without any declarations that had a syntax error."""
-
-    start: Span
-    entries: tuple[n.Node, ...]
-    diagnostics: tuple[Diagnostic, ...] = ()
-    # The words of what was left out, whose absence is then no news.
-    lost: frozenset[str] = frozenset()
 
 
 def grammar_text() -> str:
@@ -48,14 +32,13 @@ def grammar_text() -> str:
 
 @cache
 def _lark() -> Lark:
-    builder: Any = Builder(parse_expression)
-    grammar = grammar_text()
-    key = f"{grammar} {STARTS} {list(vars(builder))} {lark.__version__} {sys.version_info[:2]}"
-    if tables := recall(key):
+    """Building its tables takes most of a second."""
+    if tables := recall("parser"):
         return Lark.load(io.BytesIO(tables))
-    parser = Lark(grammar, parser="lalr", lexer="basic", start=STARTS, transformer=builder)
+    builder: Any = Builder(parse_expression)
+    parser = Lark(grammar_text(), parser="lalr", lexer="basic", start=STARTS, transformer=builder)
     parser.save(saved := io.BytesIO())
-    remember(key, saved.getvalue())
+    remember("parser", saved.getvalue)
     return parser
 
 
@@ -160,51 +143,7 @@ def parse_tokens(source: Source) -> list[Token]:
     return lexer.seen
 
 
-@lru_cache(maxsize=64)
-def parse_file(name: str, text: str) -> Parsed:
-    """Parse as much as can be. After each error, start again without the declaration that has it."""
-    start = Span(Source(name, text), 1, 1)
-    lines = text.split("\n")
-    diagnostics: list[Diagnostic] = []
-    lost: set[str] = set()
-    while True:
-        try:
-            entries = _Run(Lexer("\n".join(lines), start), "file").parse()
-            return Parsed(start, entries, tuple(diagnostics), frozenset(lost))
-        except RulesError as failure:
-            diagnostic = failure.diagnostics[0]
-        assert diagnostic.span
-        diagnostics.append(diagnostic)
-        faulty = _declaration_at(lines, diagnostic.span.line - 1)
-        if not faulty or len(diagnostics) == limits.SYNTAX_ERRORS:
-            return Parsed(start, (), tuple(diagnostics), frozenset(re.findall(r"\w+", text)))
-        for number in faulty:
-            lost.update(re.findall(r"\w+", lines[number]))
-            lines[number] = ""
-
-
-def _declaration_at(lines: list[str], number: int) -> list[int]:
-    """The lines of the declaration that holds this one, going by indentation alone."""
-    code = [i for i, line in enumerate(lines) if line.strip() and not line.lstrip().startswith("#")]
-    if number not in code:
-        return []
-
-    def indent(position: int) -> int:
-        line = lines[code[position]]
-        # A closing bracket on a line of its own belongs with the lines above.
-        return len(line) - len(line.lstrip()) + (line.lstrip()[0] in ")]")
-
-    first = last = code.index(number)
-    for position in reversed(range(first)):
-        if indent(position) < indent(first):
-            if CONTAINER.match(lines[code[position]]):
-                break
-            first = position
-    depth, quotes = indent(first), lines[code[first]].count('"""')
-    last = first
-    while last + 1 < len(code) and (indent(last + 1) > depth or quotes % 2 or code[last] < number):
-        last += 1
-        quotes += lines[code[last]].count('"""')
-    while first and re.match(r"\s*(standin|ruling)\s", lines[code[first - 1]]):
-        first -= 1
-    return code[first : last + 1]
+def parse_entries(text: str, start: Span) -> tuple[n.Node, ...]:
+    """Of a whole file. Raises RulesError."""
+    entries: tuple[n.Node, ...] = _Run(Lexer(text, start), "file").parse()
+    return entries

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 
 from attrs import Factory, frozen
 
@@ -50,12 +51,13 @@ def compare(old: Code, new: Code) -> Comparison:
     """The two versions as they stand. `compare_books` also looks at what is switched off in them."""
     matching = Matching(old, new)
     rules = match_rules(matching)
-    changes = [change for a, b in matching.pairs for change in _within(matching, rules, a, b)]
+    has_renames = bool(matching.renames)
+    changes = [change for a, b in matching.pairs for change in _within(matching, rules, a, b, has_renames)]
     changes += [_stray(matching.old, part, is_added=False) for part in matching.strays(matching.old)]
     changes += [_stray(matching.new, part, is_added=True) for part in matching.strays(matching.new)]
     changes += [*order_changes(matching), *rule_changes(matching, rules)]
     changes += _unplaced(matching, changes)
-    users = users_of(matching.old) | users_of(matching.new) if changes else {}
+    users = _Users(matching)
     credit = Credit(old.program.book, new.program.book)
     for change in changes:
         credit.give(change)
@@ -112,7 +114,9 @@ def _marks(part: Part) -> str:
     return " ".join(sorted(words))
 
 
-def _within(matching: Matching, rules: dict[Rule, Rule], old: Part, new: Part) -> Iterator[Change]:
+def _within(
+    matching: Matching, rules: dict[Rule, Rule], old: Part, new: Part, has_renames: bool
+) -> Iterator[Change]:
     a, b, origins, parts = matching.old, matching.new, (old.origin, new.origin), (old, new)
 
     if old.name != new.name and new.sort != "require":
@@ -132,7 +136,10 @@ def _within(matching: Matching, rules: dict[Rule, Rule], old: Part, new: Part) -
         )
     if new.sort != "thing" and (marks := (_marks(old), _marks(new)))[0] != marks[1]:
         yield Change("changed", new.path + MARKS, marks[0] or None, marks[1] or None, False, origins, parts)
-    yield from BodyDiff(matching, old, new).changes() if old.body or new.body else ()
+    # If the same text has come to mean something else, `_unplaced` finds that.
+    is_untouched = not has_renames and (old.text, old.body) == (new.text, new.body)
+    if (old.body or new.body) and not is_untouched:
+        yield from BodyDiff(matching, old, new).changes()
     if old.sort == new.sort == "table":
         yield from TableDiff(matching, old, new).changes()
     elif isinstance(old.entity, Store) and isinstance(new.entity, Store) and old.entity.kind:
@@ -153,14 +160,25 @@ def _shares_its_rule(*parts: Part) -> bool:
     return all(part.parent and part.parent.origin.rule is part.origin.rule for part in parts)
 
 
-def _is_only_quoted(matching: Matching, change: Change, users: dict[Part, list[Part]]) -> bool:
+def _is_only_quoted(matching: Matching, change: Change, users: _Users) -> bool:
     """Whether it is to a constant text that only the words of rules use."""
     part = change.parts[-1]
     if part.sort != "const" or getattr(part.entity, "type", None) is not t.TEXT:
         return False
     texts = (text for side in (matching.old, matching.new) for x in side.program.prose.values() for text in x)
     is_quoted = any(part.entity in named_in(text.body) for text in texts)
-    return is_quoted and not any(users.get(either) for either in change.parts)
+    return is_quoted and not any(users.of(either) for either in change.parts)
+
+
+class _Users:
+    """Those of a version are worked out only if they are asked for."""
+
+    def __init__(self, matching: Matching) -> None:
+        self.matching, self._in = matching, cache(users_of)
+        self._new = set(matching.new.every())
+
+    def of(self, part: Part) -> list[Part]:
+        return self._in(self.matching.new if part in self._new else self.matching.old).get(part, [])
 
 
 def users_of(outline: Outline) -> dict[Part, list[Part]]:
@@ -173,10 +191,10 @@ def users_of(outline: Outline) -> dict[Part, list[Part]]:
     return {part: list(found) for part, found in users.items()}
 
 
-def _reached(part: Part, users: dict[Part, list[Part]]) -> list[Part]:
+def _reached(part: Part, users: _Users) -> list[Part]:
     """Up to the actions, phases and triggers that start things off."""
     reached = [part.top if part.is_clause else part]
     for user in reached:  # It grows as we go.
         if user is reached[0] or user.sort not in ("action", "phase", "trigger"):
-            reached += [other for other in users.get(user, ()) if other not in reached]
+            reached += [other for other in users.of(user) if other not in reached]
     return reached[1:]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from operator import is_
 from typing import Any
 
 from msgspec.structs import replace
@@ -26,11 +27,12 @@ class Edits:
 
     def between(self, old: Book, new: Book) -> Hashable:
         """Equal for two pairs that differ in the same way. None if these two do not differ."""
-        before, after = self._lines(old), self._lines(new)
+        untouched = _untouched(old.declarations, new.declarations)
+        before, after = self._lines(old, untouched), self._lines(new, untouched)
         if before == after:
             return None
         shared = set(before) & set(after)
-        for node in (*old.declarations, *new.declarations):
+        for node in (x for x in (*old.declarations, *new.declarations) if id(x) not in untouched):
             if (line := (self._number(node), node.origin.number)) not in shared and line not in self._walked:
                 self._walked.add(line)
                 self._seen |= {_line_of(part) for part in n.walk(node)}
@@ -41,11 +43,13 @@ class Edits:
     def unseen(self, old: Book, new: Book) -> Iterator[tuple[str, str | None, str | None]]:
         """Each layer with an edit that has shown in no pair, and the lines in question."""
         olds, news = _entries_by_layer(old), _entries_by_layer(new)
-        numbers = [{self._number(x) for entries in side.values() for x in entries} for side in (olds, news)]
+        every = [[x for entries in side.values() for x in entries] for side in (olds, news)]
+        untouched = _untouched(*every)
+        numbers = [{self._number(x) for x in side if id(x) not in untouched} for side in every]
         shared = numbers[0] & numbers[1]
 
         def lines(entries: list[n.Node]) -> str | None:
-            edited = (entry for entry in entries if self._number(entry) not in shared)
+            edited = (x for x in entries if id(x) not in untouched and self._number(x) not in shared)
             hidden = (x for x in edited if self._seen.isdisjoint(_line_of(part) for part in n.walk(x)))
             return "; ".join(map(_first_line, hidden)) or None
 
@@ -54,10 +58,13 @@ class Edits:
             if before or after:
                 yield label, before, after
 
-    def _lines(self, book: Book) -> list[Hashable]:
+    def _lines(self, book: Book, untouched: set[int]) -> list[Hashable]:
         rules = [(x.number, x.title, tuple(book.prose.get(x, ()))) for x in book.rules]
         faults = [diagnostic.message for diagnostic in book.diagnostics]
-        return [*rules, *faults, *((self._number(node), node.origin.number) for node in book.declarations)]
+        nodes = (
+            (x.id if id(x) in untouched else self._number(x), x.origin.number) for x in book.declarations
+        )
+        return [*rules, *faults, *nodes]
 
     def _number(self, value: Any) -> Hashable:
         """The same for nodes that say the same and have the same marks."""
@@ -66,11 +73,39 @@ class Edits:
         if not isinstance(value, n.Node):
             return value  # type: ignore[no-any-return]
         if id(value) not in self._known:
-            marks = value.origin.all_marks if isinstance(value, n.Cited) else ()
             said = self._number(tuple([getattr(value, name) for name in _said(value)]))
-            key = type(value).__name__, said, tuple([(mark.sort, mark.name, mark.why) for mark in marks])
+            key = type(value).__name__, said, _marks(value) if isinstance(value, n.Cited) else ()
             self._known[id(value)] = value, self._numbers.setdefault(key, len(self._numbers))
         return "node", self._known[id(value)][1]
+
+
+def _untouched(olds: Sequence[n.Node], news: Sequence[n.Node]) -> set[int]:
+    """The ids of those that are the same lines of the same file in both, and have been amended alike.
+    That is nearly all, and they need not be read."""
+    by_place = {node.span: node for node in olds}
+    pairs = ((by_place.get(node.span), node) for node in news)
+    return {id(node) for old, new in pairs if _is_same(old, new) for node in (old, new)}
+
+
+def _is_same(old: Any, new: Any) -> bool:
+    """Quickly, since the two share most of their parts."""
+    sort: Any = type(old)
+    if old is new or sort is not type(new):
+        return old is new
+    if sort is tuple:
+        return len(old) == len(new) and (all(map(is_, old, new)) or all(map(_is_same, old, new)))
+    if not isinstance(old, n.Node):
+        return bool(old == new)
+    if isinstance(old, n.Cited) and (_marks(old) != _marks(new) or old.origin.number != new.origin.number):
+        return False
+    return _is_same(n.said_by(old), n.said_by(new))
+
+
+def _marks(node: n.Cited) -> tuple[Hashable, ...]:
+    origin = node.origin
+    return (
+        tuple([(x.sort, x.name, x.why) for x in origin.all_marks]) if origin.marks or origin.amended else ()
+    )
 
 
 def _entries_by_layer(book: Book) -> dict[str, list[n.Node]]:

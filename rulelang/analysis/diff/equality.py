@@ -17,6 +17,7 @@ from functools import cache
 from typing import Any
 
 from attrs import evolve, fields, frozen
+from msgspec import Struct
 from msgspec.structs import replace
 
 from rulelang.analysis.diff.lookups import look_up_alike
@@ -111,7 +112,7 @@ def _with_clauses_in_old_order(matching: Matching, skipped: set[Part]) -> Matchi
 def _kept(sort: Any) -> list[str]:
     # An expression's type and a function's follow from their code. A deduced one holds its constants.
     is_deduced = issubclass(sort, ir.Expr | Function)
-    names = sort.__struct_fields__ if issubclass(sort, ir.Node) else [field.name for field in fields(sort)]
+    names = sort.__struct_fields__ if issubclass(sort, Struct) else [field.name for field in fields(sort)]
     return [name for name in names if name not in _LEFT_OUT and not (is_deduced and name == "type")]
 
 

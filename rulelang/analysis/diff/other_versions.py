@@ -36,6 +36,8 @@ def compare_books(old: Code, new: Code) -> Comparison:
     elsewhere = list(_layer_changes(*books, on_offer))
     told = {_key(change) for change in comparison.changes}
     edits = Edits()
+    # A program from the cache has trees of its own. These share theirs with every other version.
+    books = resolve(books[0].version), resolve(books[1].version)
     # Each edit that has been compared, and whether it was found to affect play.
     verdicts = {edits.between(*books): any(change.affects_play for change in comparison.changes)}
     for ending, versions in _other_versions(*books):

@@ -16,6 +16,8 @@ def cell_changes(matching: Matching, old: Part, new: Part) -> Iterator[Change]:
     a, b = old.entity, new.entity
     assert isinstance(a, Store) and isinstance(b, Store) and a.kind
     linked: set[Thing] = set()
+    if not (a.roster or b.roster):
+        return
     for thing in sorted(
         a.kind.things[: a.kind.roster_size], key=lambda x: (not _is_amended(matching, a, b, x), x.name)
     ):

@@ -12,7 +12,6 @@ from rulelang.analysis.diff import Comparison, compare
 from rulelang.analysis.diff.examples import broken_examples
 from rulelang.analysis.versions import build
 from rulelang.analysis.witness.lockstep import Lockstep, Minding, telling
-from rulelang.analysis.witness.race import race
 from rulelang.analysis.witness.roots import roots_of
 from rulelang.analysis.witness.search import Search
 from rulelang.analysis.witness.steering import Steering
@@ -61,6 +60,8 @@ def find_witness(
     comparison: Comparison, seed: int, steps: int, broken: Sequence[Routine], jobs: int | None
 ) -> Witness:
     """`broken` are the examples that `broken_examples` gives. The search takes hints from them."""
+    from rulelang.analysis.witness.race import race  # Processes are slow to import.
+
     quest, matching = _Quest(comparison, seed, broken), comparison.matching
     if not quest.roots:
         return Witness(None, 0)
