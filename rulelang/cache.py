@@ -30,8 +30,8 @@ _LIBRARIES = ("attrs", "chardet", "lark", "msgspec")
 # The second is for a user with no home folder, and for what is nested too deeply to pickle.
 _TROUBLE = (OSError, RuntimeError)
 _SUFFIX = ".entry"
-# How many bytes and entries a run may write between two looks at the size of the whole.
-_BYTES_BETWEEN_TRIMS, _ENTRIES_BETWEEN_TRIMS = limits.CACHE_BYTES // 10, limits.CACHE_ENTRIES // 10
+# A run looks at the size of the whole each time that it has written one part in so many of the limits.
+_PARTS = 10
 
 
 @cache
@@ -95,9 +95,9 @@ def remember(key: object, make: Callable[[], bytes]) -> None:
     with suppress(*_TROUBLE):
         file = _file(key)
         data = make()
-        if len(data) < _BYTES_BETWEEN_TRIMS:
-            _trimmer.make_room(file.parent, len(data))
-            file.write_bytes(_checksum(file, data) + data)
+        if len(data) < limits.CACHE_BYTES // _PARTS:
+            _trimmer.make_room(file.parent, len(whole := _checksum(file, data) + data))
+            file.write_bytes(whole)
 
 
 def remembered(key: object, make: Callable[[], T]) -> T:
@@ -121,8 +121,8 @@ class _Trimmer:
     def make_room(self, folder: Path, size: int) -> None:
         with self.lock:
             if self.bytes < size or self.entries < 1:
+                self.bytes, self.entries = limits.CACHE_BYTES // _PARTS, limits.CACHE_ENTRIES // _PARTS
                 self.trim(folder)
-                self.bytes, self.entries = _BYTES_BETWEEN_TRIMS, _ENTRIES_BETWEEN_TRIMS
             self.bytes -= size
             self.entries -= 1
 
@@ -130,8 +130,8 @@ class _Trimmer:
         with os.scandir(folder) as found:
             entries = [(entry.stat(), entry.path) for entry in found if entry.name.endswith(_SUFFIX)]
         entries.sort(key=lambda entry: entry[0].st_mtime_ns, reverse=True)
-        total = _BYTES_BETWEEN_TRIMS
-        for count, (status, path) in enumerate(entries, _ENTRIES_BETWEEN_TRIMS + 1):
+        total = self.bytes
+        for count, (status, path) in enumerate(entries, self.entries + 1):
             total += status.st_size
             if total > limits.CACHE_BYTES or count > limits.CACHE_ENTRIES:
                 with suppress(OSError):  # Another run has deleted it, or has it open.

@@ -5,6 +5,10 @@ published game needs, and low enough to be reached within seconds.
 """
 
 import sys
+from collections.abc import Callable
+from typing import TypeVar
+
+T = TypeVar("T")
 
 SOURCE_BYTES = 5_000_000
 INCLUDED_FILES = 500
@@ -53,3 +57,13 @@ CACHE_ENTRIES = 2_000
 def make_room() -> None:
     """Raise Python's recursion limit, so that the limits above are the ones that a book meets."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 12 * CALL_DEPTH))
+
+
+def on_a_large_stack(run: Callable[..., T], *args: object) -> T:
+    """CPython keeps frames in small blocks, and asks the system for a new one at every call that crosses
+    the end of one. Rules that happen to run there are twenty times slower. A vast frame gets a block
+    of twice its size, and leaves the other half to the calls under it."""
+    return run(*args)
+
+
+on_a_large_stack.__code__ = on_a_large_stack.__code__.replace(co_stacksize=2**16)

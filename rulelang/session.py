@@ -18,6 +18,7 @@ from attrs import evolve
 from rulelang.diagnostics import RulesError, Span, error, suggest_or_list
 from rulelang.interpreter import Code, Decision, Tracer
 from rulelang.interpreter.trace.events import Event
+from rulelang.limits import on_a_large_stack
 from rulelang.play.bots import BOTS
 from rulelang.play.game import Game, SavedEvent
 from rulelang.play.paired import PairedGame, Sites
@@ -112,9 +113,9 @@ class Session:
 
     def play_on(self, most: int = sys.maxsize) -> Decision | None:
         """Dice and bots play, as far as a human's decision or the end, or for at most so many answers."""
-        self.decision = None
+        self.decision, bot = None, BOTS[self.save.bot]
         while most > 0 and not (self.decision or self.game.ending):
-            self.decision = self.game.play(BOTS[self.save.bot], self.humans, min(most, _BATCH))
+            self.decision = on_a_large_stack(self.game.play, bot, self.humans, min(most, _BATCH))
             most -= _BATCH
             self._drop_what_is_read()
         return self.decision

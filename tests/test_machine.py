@@ -1,5 +1,7 @@
 """The machine can be stopped and copied at any die or decision, and the Python interface."""
 
+import random
+
 import pytest
 from lark import Lark
 
@@ -10,6 +12,7 @@ from rulelang.interpreter import Code, Decision, Finished, Roll, Tracer
 from rulelang.play import chance
 from rulelang.play.bots import random_bot
 from rulelang.play.game import Game, state_of
+from rulelang.report.log import Log
 from rulelang.syntax.parser import STARTS, grammar_text
 
 
@@ -56,6 +59,39 @@ def test_tracing_does_not_change_a_game(book):
     for game in games:
         game.play(random_bot)
     assert games[0].digest() == games[1].digest()
+
+
+@pytest.mark.parametrize(
+    "book",
+    ["outpost_errata+sniper", "raid_on_iran+hidden_movement", "target_iran", "isis_war", "port_stanley"],
+)
+def test_a_frame_is_the_same_in_every_mode(book):
+    code, chance = code_of(book), random.Random(1)
+    plain, traced = Game(code, 3), Game(code, 3, Tracer(code.program.sides.members.values()))
+
+    def places(frame):
+        return [(frame.block, len(frame.locals)), *(places(frame.caller) if frame.caller else ())]
+
+    for _ in range(12):
+        copies, events = [traced.untraced(), plain.copy()], chance.randrange(1, 50)
+        copies[1].machine.trace(tracer := Tracer())
+        for game in (plain, traced, *copies):
+            game.play(random_bot, events=events)
+            assert (game.digest(), places(game.machine.frame)) == (
+                plain.digest(),
+                places(plain.machine.frame),
+            )
+        assert copies[0].machine.tracer is None
+        list(Log(code.program).lines(tracer.events))
+
+
+def test_a_frame_serves_another_compilation_of_its_program():
+    game, whole = Game(code_of("outpost"), 1), Game(code_of("outpost"), 1)
+    game.play(random_bot, events=9)
+    game.machine = game.machine.untraced(Code(game.machine.code.program))
+    for each in (game, whole):
+        each.play(random_bot)
+    assert game.digest() == whole.digest()
 
 
 def test_the_python_interface_plays_step_by_step():

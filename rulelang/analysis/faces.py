@@ -157,23 +157,23 @@ def _text(value: object) -> Text:
     pending: list[Any] = [value]
     for item in pending:  # It grows as we go.
         sort: Any = type(item)
-        if sort is tuple:
+        if sort is str:
+            atoms.append(item)
+            texts.append(item)
+        elif sort is tuple:
             atoms.append((len(item),))
             pending += item
+        elif item is None or not issubclass(sort, n.Node):
+            atoms.append(item)
         elif sort is n.Template:  # Its own words name nothing.
             pending.append(tuple([part for part in item.parts if not isinstance(part, str)]))
         elif sort is n.Param:  # Nor does a parameter's name.
             atoms.append(("Param", item.name))
             pending += item.type, item.default
-        elif isinstance(item, n.Node):
-            pending += n.said_by(item)
-        elif isinstance(item, type):
-            atoms.append((item.__name__,))
         else:
-            atoms.append(item)
-            if sort is str:
-                texts.append(item)
-    if _HEX_NUMBER.search(" ".join(texts)):
+            atoms.append((sort.__name__,))
+            pending += n.said_by(item)[1:]
+    if _HEX_NUMBER.search(" ".join(set(texts))):
         texts.append(SHAPE)
     if "copy" in texts or ("New",) in atoms:
         texts.append(_FIELDS)

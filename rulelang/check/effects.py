@@ -12,7 +12,7 @@ from graphlib import CycleError, TopologicalSorter
 from rulelang.check.context import Context
 from rulelang.program import ir
 from rulelang.program import types as t
-from rulelang.program.declarations import Function, Store
+from rulelang.program.declarations import Function, Hide, Store
 from rulelang.program.operations import Op
 
 
@@ -29,6 +29,10 @@ class _Direct:
 
     def note(self, node: ir.Node) -> None:
         match node:
+            case ir.Get():  # The commonest by far.
+                pass
+            case ir.Const(type=type):
+                self.watches_hides(type.hides if isinstance(type, t.Kind) else ())
             case ir.Read(store=store):
                 self.reads[store] = None
                 self.reads |= {kind.alive: None for kind in t.kinds_in(store.type or t.UNKNOWN) if store.keys}
@@ -39,8 +43,6 @@ class _Direct:
                 self.calls |= dict.fromkeys(self.hides)
             case ir.Refusal(action=action):
                 self.calls |= dict.fromkeys(action.functions)
-            case ir.Const(type=t.Kind() as kind):
-                self.watches_hides(kind.hides)
             case ir.Each(local=local) | ir.For(local=local):
                 self.has_loop = True
                 if isinstance(local.type, t.Kind):
@@ -56,8 +58,8 @@ class _Direct:
             case ir.Apply(op=Op.LOOK_UP) | ir.Trace():
                 self.explains = True
 
-    def watches_hides(self, hides: Iterable[object]) -> None:
-        self.may_read_hidden |= any(True for _ in hides)
+    def watches_hides(self, hides: Iterable[Hide]) -> None:
+        self.may_read_hidden |= any(hides)
 
 
 def analyse(context: Context) -> None:
@@ -113,7 +115,7 @@ def _order_defaults(context: Context) -> None:
 
     def needs(store: Store) -> list[Store]:
         assert store.default
-        waiting = (s for s in stores if s in store.default.reads)
+        waiting = sorted((s for s in store.default.reads if s.default), key=lambda s: s.index)
         return [s for s in waiting if not s.kind or len(s.roster) < s.kind.roster_size]
 
     try:

@@ -7,7 +7,6 @@ import gc
 import io
 import os
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from typing import Any, NoReturn
@@ -15,6 +14,7 @@ from typing import Any, NoReturn
 import click
 
 from rulelang.diagnostics import RulesError, error
+from rulelang.limits import on_a_large_stack
 from rulelang.paths import note_path, noting_paths
 
 # The module that has each among its COMMANDS. Only the one that is asked for is imported.
@@ -30,16 +30,6 @@ _MODULES = {
     **dict.fromkeys(("fmt", "new", "lsp"), "editing"),
     "git-setup": "git_setup",
 }
-
-
-def _on_a_large_stack(run: Callable[[click.Context], Any], ctx: click.Context) -> Any:
-    """CPython keeps frames in small blocks, and asks the system for a new one at every call that crosses
-    the end of one. Rules that happen to run there are twenty times slower. A vast frame gets a block
-    of twice its size, and leaves the other half to the calls under it."""
-    return run(ctx)
-
-
-_on_a_large_stack.__code__ = _on_a_large_stack.__code__.replace(co_stacksize=2**16)
 
 
 def _give_up(problem: OSError) -> NoReturn:
@@ -88,7 +78,7 @@ class _Commands(click.Group):
         sys.set_int_max_str_digits(0)  # Exact odds can be very long fractions.
         words = list(ctx.args)
         try:
-            return _on_a_large_stack(super().invoke, ctx)
+            return on_a_large_stack(super().invoke, ctx)
         except click.UsageError as misuse:
             if "--json" in words:
                 for word in (word.partition("=")[2] if word.startswith("--") else word for word in words):

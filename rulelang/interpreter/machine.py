@@ -83,13 +83,14 @@ class Machine:
         return other
 
     def untraced(self, code: Code | None = None) -> Machine:
-        """A copy that plays on at full speed. With other `code` for the same program, it must start
-        afresh with `call`, since that has other blocks."""
+        """A copy that plays on at full speed. It may have other `code` for the same program. Code that
+        is `rewritten` has other blocks, so then it must start afresh with `call`."""
         other = object.__new__(Machine)
         other.__dict__.update(self.__dict__)
         other.position, other.tracer = self.position.copy(), None
         if code:
             other.code = other.position.code = code
+            _ = code.start  # That works out its defaults.
         return other
 
     def answer(self, value: Value) -> None:

@@ -25,6 +25,9 @@ def _tightness(node: n.Node) -> int:
 
 
 def unparse(node: n.Node) -> str:
+    if type(node) is n.Name:
+        return node.name
+
     def inner(part: n.Node, loosest: int = _tightness(node) + 1) -> str:
         return unparse(part) if _tightness(part) >= min(loosest, 10) else f"({unparse(part)})"
 
@@ -32,7 +35,7 @@ def unparse(node: n.Node) -> str:
         return ", ".join(map(unparse, parts))
 
     match node:
-        case n.Literal(_, text) | n.Name(text) | n.BareDice(text):
+        case n.Literal(_, text) | n.BareDice(text):
             return text
         case n.Template(parts):
             return '"' + "".join(p if isinstance(p, str) else f"{{{unparse(p)}}}" for p in parts) + '"'
