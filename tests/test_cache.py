@@ -175,7 +175,7 @@ def test_an_abridged_program_gives_the_same_text_for_every_rule(book):
     assert texts[0] == texts[1]
 
 
-def test_a_fault_in_an_example_does_not_stop_a_question(write, run):
-    book = write("b.rules", 'rulebook "B":\nconst n = 2\nexample "Stale":\n  expect gone == 1\n')
-    assert run("eval", book, "n").stdout == "= 2\n"
-    assert "gone" in run("check", book, exit=1).stdout
+def test_a_book_that_does_not_load_is_refused_from_the_cache_too(store, write, run):
+    write("e.rules", ERRATA.format(7) + '  example "Stale":\n    expect gone == 1\n')
+    refusals = [run(*words, exit=2).stderr for words in COMMANDS[1:] * 2]
+    assert len(set(refusals)) == 1 and "Nothing is called `gone`" in refusals[0]

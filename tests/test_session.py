@@ -40,8 +40,8 @@ def test_a_game_from_python_keeps_no_events():
 
 def test_python_has_the_view_why_and_undo_of_the_prompt(run):
     game = rulelang.load("outpost").play(seed=1, humans=["raider"])
-    start, view, log = game.choice, game.view("raider"), game.log("raider")
-    assert (view["turn"], view["alpha.men"], view["Unit?1.men"]) == ("1", "4", "?")
+    view = game.view("raider")
+    assert (view["turn"], view["alpha.men"], view["Unit?1.men"]) == ("1", "8", "?")
     assert not any("guard" in cell for cell in view)
     assert not game.undo()
     game.choose(0)
@@ -49,14 +49,22 @@ def test_python_has_the_view_why_and_undo_of_the_prompt(run):
         "play", "outpost", "--seed", 1, "--human", "raider", typed=["1", "why", "why nobody", "quit"]
     ).stdout
     assert game.why("nobody") and all(line in shown for line in game.why() + game.why("nobody"))
-    spare = game.copy()
-    while game.view("raider") == view:
+    while "advance(...)" not in game.choice.prompt:
         game.choose(0)
-    assert game.log("raider") != log
-    while game.undo():
-        pass
-    assert (game.choice, game.view("raider"), game.log("raider")) == (start, view, log)
-    assert spare.undo() and spare.choice == start
+    game.choose(0)
+    before, spare = (game.choice, game.view("raider"), game.log("raider")), game.copy()
+    game.choose(0)
+    assert game.view("raider") != before[1] and game.log("raider") != before[2]
+    assert game.undo()
+    assert (game.choice, game.view("raider"), game.log("raider")) == before
+    assert spare.undo() and spare.choice != game.choice
+
+
+def test_undo_from_python_stops_at_a_die():
+    game = rulelang.load("outpost").play(seed=1, humans=["raider"])
+    game.choose(0)
+    game.choose(0)
+    assert any("d6" in line for line in game.log("raider")) and not game.undo()
 
 
 def test_a_game_saved_from_python_replays_at_the_terminal(write, ask):

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 from attrs import evolve
-from msgspec.structs import replace
 
 from rulelang import cache, limits
 from rulelang.amend import Book, Version, resolve
@@ -13,7 +12,6 @@ from rulelang.amend.version import PRINTED
 from rulelang.check import check
 from rulelang.diagnostics import error
 from rulelang.program import Program, storing
-from rulelang.syntax import nodes as n
 
 # In characters. A smaller book is checked about as soon as it is read back.
 _WORTH_KEEPING = 20_000
@@ -28,27 +26,8 @@ def build(version: Version, keeps: bool = True) -> Program:
 
 
 def build_abridged(version: Version) -> Program:
-    """As `build`, for a question or a rule's text alone. Those need nothing of an example but its marks, so
-    a fault in one does not stop them."""
-
-    def make() -> Program:
-        book = resolve(version)
-        book.declarations = [_only_marks(x) if isinstance(x, n.Example) else x for x in book.declarations]
-        return storing.abridged(check(book))
-
-    return _cached("abridged program", version, True, make)
-
-
-def _only_marks(example: n.Example) -> n.Example:
-    def passes(body: Iterable[n.Node]) -> Iterator[n.Statement]:
-        for node in body:
-            if isinstance(node, n.Cited) and node.origin.marks:
-                yield n.Jump("pass", span=node.span, origin=node.origin)
-            yield from passes(
-                (*getattr(node, "branches", ()), *getattr(node, "arms", ()), *getattr(node, "body", ()))
-            )
-
-    return replace(example, body=tuple(passes(example.body)))
+    """As `build`, for a question or a rule's text alone. It is far quicker to keep and to read back."""
+    return _cached("abridged program", version, True, lambda: storing.abridged(check(resolve(version))))
 
 
 def _cached(sort: str, version: Version, keeps: bool, make: Callable[[], Program]) -> Program:
