@@ -89,6 +89,10 @@ SIGNATURES = {
     "Rules.odds": ["self", "expression", "given=''", "choices=None"],
     "Rules.play": ["self", "seed=1", "humans=()", "bot='tactics'"],
     "Game.choose": ["self", "option"],
+    "Game.why": ["self", "words=''"],
+    "Game.undo": ["self"],
+    "Game.view": ["self", "side"],
+    "Game.save": ["self"],
     "Game.copy": ["self"],
     "Game.log": ["self", "side=None"],
 }
