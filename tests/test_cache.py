@@ -179,3 +179,10 @@ def test_a_book_that_does_not_load_is_refused_from_the_cache_too(store, write, r
     write("e.rules", ERRATA.format(7) + '  example "Stale":\n    expect gone == 1\n')
     refusals = [run(*words, exit=2).stderr for words in COMMANDS[1:] * 2]
     assert len(set(refusals)) == 1 and "Nothing is called `gone`" in refusals[0]
+
+
+def test_an_edit_to_errata_leaves_the_book_that_they_amend_in_the_cache(store, write, monkeypatch):
+    versions.build(versions.base_of(find_version(write("e.rules", ERRATA.format(1)))))
+    base = versions.base_of(find_version(write("e.rules", ERRATA.format(2))))
+    monkeypatch.setattr(versions, "check", None)
+    assert versions.build(base).book.version is base

@@ -189,6 +189,8 @@ class _LayerPass:
                 rule = self.existing_rule(old, change.span)
                 self.draft.touch_rule(rule, ("number",), change.span)
                 self.renumberings[rule] = change
+            case _:
+                raise TypeError(f"Nothing applies a {type(change).__name__}.")
 
 
 def _misplaced(entry: n.Node) -> RulesError:

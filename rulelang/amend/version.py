@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 PRINTED = "printed"
 
@@ -31,6 +31,15 @@ class Version:
         endings += [f"+{name}" for name in (*self.roots[1:], *self.variants)]
         endings += [f"~{name}" for name in self.without]
         return self.roots[0] + "".join(endings)
+
+    def essentials(self) -> Version:
+        """Without its label, and without the files that its roots do not lead to."""
+        read = list(self.roots)
+        for name in read:  # It grows as we go.
+            read += set(self.links.get(name, {}).values()).difference(read)
+        files = {name: text for name, text in self.files.items() if name in read}
+        links = {name: targets for name, targets in self.links.items() if name in read}
+        return evolve(self, label="", files=files, links=links)
 
     @staticmethod
     def of_text(text: str, name: str = "book.rules") -> Version:

@@ -33,7 +33,7 @@ def build_abridged(version: Version) -> Program:
 def _cached(sort: str, version: Version, keeps: bool, make: Callable[[], Program]) -> Program:
     if sum(map(len, version.files.values())) < _WORTH_KEEPING:
         return make()
-    key = sort, evolve(version, label="")
+    key = sort, version.essentials()
     if data := cache.recall(key):
         limits.make_room()
         program = storing.from_bytes(data)
