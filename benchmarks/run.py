@@ -23,7 +23,7 @@ import exact_odds
 import playouts
 import scaling
 import shipped_books
-from timing import Line
+from timing import Line, empty_cache
 
 from rulelang.diagnostics import RulesError
 from rulelang.report.text import padded
@@ -76,8 +76,9 @@ def main() -> int:
     for name in args.rows or known:
         print(f"Measuring {name} ...", file=sys.stderr)
         try:
-            for line in known[name]():
-                lines.append(line)
+            with empty_cache():
+                for line in known[name]():
+                    lines.append(line)
         except ModuleNotFoundError as missing:
             failures.append(f'{name} needs {missing.name}: python -m pip install -e ".[bench]"')
         except (RulesError, RuntimeError) as failure:

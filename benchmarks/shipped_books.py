@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from statistics import median
 
-from timing import Line, cpu_time, duration, python
+from timing import Line, Usage, cpu_time, duration, empty_cache, python
 
 from rulelang.analysis.simulate import Plan, Study
 from rulelang.books import find_version, shipped
@@ -40,13 +40,18 @@ def games(books: list[str]) -> Iterator[Line]:
         )
 
 
+def _first_check(name: str) -> Usage:
+    with empty_cache():
+        return python("-m", "rulelang", "check", name)
+
+
 def check(books: list[str]) -> Iterator[Line]:
     """The best of three runs, by the clock, since `check` may use two cores. The memory is that of the
     larger process. The largest book has the most text, includes and all."""
     name = max(books, key=lambda name: sum(map(len, find_version(name).files.values())))
-    runs = [python("-m", "rulelang", "check", name) for _ in range(3)]
+    runs = [_first_check(name) for _ in range(3)]
     seconds, size = min(run.elapsed for run in runs), max(run.megabytes for run in runs)
-    work = f"check {name}"
+    work = f"The first check of {name}"
     yield Line(
         f"{work}, time",
         duration(seconds),

@@ -7,10 +7,13 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 from attrs import frozen
 
@@ -64,6 +67,14 @@ def fastest(*works: Callable[[], object], rounds: int = ROUNDS) -> list[float]:
     """The least CPU time of each. They take turns, so a busy spell on the machine slows them alike."""
     times = [[cpu_time(work) for work in works] for _ in range(rounds)]
     return [min(column) for column in zip(*times, strict=True)]
+
+
+@contextmanager
+def empty_cache() -> Iterator[None]:
+    """For this process and those that it starts. It has only the parser's tables."""
+    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, RULELANG_CACHE=folder):
+        python("-m", "rulelang", "check", "outpost")
+        yield
 
 
 def python(*args: str | Path) -> Usage:

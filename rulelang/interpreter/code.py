@@ -23,7 +23,7 @@ from rulelang.lower import Lowerer
 from rulelang.lower.blocks import BlockId, LoweredRoutine, block_id, routine_id
 from rulelang.program import Program, ir
 from rulelang.program import types as t
-from rulelang.program.declarations import Action, Function, Hide, Routine, Store
+from rulelang.program.declarations import Action, Function, Hide, Routine, Store, Watch
 from rulelang.program.operations import Op
 from rulelang.values import Value
 
@@ -153,6 +153,15 @@ class Code:
             for s in stores
             if s.hides
         }
+
+    @cached_property
+    def watches(self) -> list[tuple[Compiled, Watch]]:
+        """Each `when` trigger, with what says for which things its condition holds."""
+        return [(self.function(watch.holding, Mode.PLAIN), watch) for watch in self.program.watches]
+
+    @cached_property
+    def invariants(self) -> list[tuple[Compiled, Function]]:
+        return [(self.function(invariant, Mode.PLAIN), invariant) for invariant in self.program.invariants]
 
     def entry(self, routine: Routine) -> BlockId:
         if routine not in self._entries:

@@ -94,8 +94,8 @@ def _is_worth_remembering(function: Function) -> bool:
     return function.has_loop or function.is_recursive
 
 
-def having(cells: list[Any], slot: int, store: Store, value: Value) -> tuple[Thing, ...]:
-    """The living things whose field has this value, from an index that is built when first needed."""
+def index_of(cells: list[Any], slot: int, store: Store) -> dict[Value, tuple[Thing, ...]]:
+    """The living things, by the value of one field. It is built when first needed."""
     index: dict[Value, tuple[Thing, ...]] = cells[slot]
     if not index:
         assert store.kind
@@ -106,4 +106,4 @@ def having(cells: list[Any], slot: int, store: Store, value: Value) -> tuple[Thi
         for thing in living:
             groups.setdefault(column[thing.index], []).append(thing)
         index.update(zip(groups, map(tuple, groups.values()), strict=True))
-    return index.get(value, ())
+    return index

@@ -5,7 +5,6 @@ from __future__ import annotations
 from rulelang import limits
 from rulelang.diagnostics import error
 from rulelang.interpreter.frames import Call, Return, Step
-from rulelang.interpreter.memory import Mode
 from rulelang.interpreter.own_blocks import first_block
 from rulelang.interpreter.position import Cells
 from rulelang.program import prices
@@ -19,8 +18,8 @@ def settle(cells: Cells, _: None, question: Question) -> Step:
     if position.is_settled or cells[OUTCOME][0] or cells[PAUSED][0]:
         return Return()
     code, firing = position.code, None
-    for watch in code.program.watches:
-        holding, held = code.function(watch.holding, Mode.PLAIN)(cells), cells[watch.latch.index][0]
+    for find_holding, watch in code.watches:
+        holding, held = find_holding(cells), cells[watch.latch.index][0]
         if holding != held:
             known = set(held)
             position.spend(prices.ITEM_LOOKED_UP * len(holding))
@@ -36,8 +35,8 @@ def settle(cells: Cells, _: None, question: Question) -> Step:
         if position.tracer:
             position.tracer.fired(watch, args)
         return Call(code.entry(watch.guard), args, settle, (question,))
-    for invariant in code.program.invariants if position.checks_invariants else ():
-        if not code.function(invariant, Mode.PLAIN)(cells):
+    for holds, invariant in code.invariants if position.checks_invariants else ():
+        if not holds(cells):
             raise error("invariant", f"The invariant `{invariant.name}` is broken.", invariant.span)
     position.is_settled, position.firings = True, 0
     return Return()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from rulelang.interpreter.memory import Mode, having, results_in
+from rulelang.interpreter.memory import Mode, index_of, results_in
 from rulelang.interpreter.position import Cells, Position
 from rulelang.program.declarations import Hide, Store
 from rulelang.values import Member, Thing, Value, things_in
@@ -49,15 +49,14 @@ def peek(cells: Cells, store: Store, key: Value) -> Value:
 
 
 def candidates(cells: Cells, slot: int, store: Store, value: Value) -> tuple[Thing, ...]:
-    """As `having`, unless the field is hidden for some thing: then all, for the caller to peek at."""
+    """The things whose field has this value. If it is hidden for some, all, for the caller to peek at."""
     assert store.kind
     position = cells[-1]
     living = position.living(store.kind)
     is_veiled = results_in(cells, position.code.memory.slots[store, Mode.VEILED])
     if (side := position.viewer) not in is_veiled:
         is_veiled[side] = any(hides_cell(position, store, thing, side) for thing in living)
-    found: tuple[Thing, ...] = living if is_veiled[side] else having(cells, slot, store, value)
-    return found
+    return living if is_veiled[side] else index_of(cells, slot, store).get(value, ())
 
 
 def named(cells: Cells, value: Value) -> Value:

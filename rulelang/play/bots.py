@@ -71,9 +71,10 @@ def _veiled(known: Position, tactics: list[Function]) -> list[Compiled]:
 
 def _total(known: Position, tactics: list[Compiled], args: Args) -> Number:
     total: Number = 0
+    given = (known.cells, *args)
     for tactic in tactics:
         try:
-            total += tactic(known.cells, *args)
+            total += tactic(*given)
         except Hidden:
             continue
     return total

@@ -6,8 +6,8 @@ import ast
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from rulelang.interpreter.memory import Mode, having
-from rulelang.interpreter.python.trees import LOAD, attribute, call, function_of, load, store
+from rulelang.interpreter.memory import Mode, index_of
+from rulelang.interpreter.python.trees import LOAD, attribute, call, function_of, load, pack, store, subscript
 from rulelang.interpreter.veil import candidates
 from rulelang.lower.blocks import Counted, Measured, unpaid
 from rulelang.program import ir
@@ -116,13 +116,11 @@ def _indexed(emit: Emitter, each: ir.Each, test: ir.Node | None, is_tested: bool
             is_seen = emit.mode is Mode.PLAIN or not (field.store.hides or emit.is_traced)
             may_peek = is_tested and emit.mode is Mode.VEILED
             if slot and key.local is each.local and is_safe and (is_seen or may_peek):
-                return emit.helper(
-                    having if is_seen else candidates,
-                    load("S"),
-                    ast.Constant(slot),
-                    emit.constant(field.store),
-                    emit(value),
-                )
+                where = load("S"), ast.Constant(slot), emit.constant(field.store)
+                if not is_seen:
+                    return emit.helper(candidates, *where, emit(value))
+                index = ast.BoolOp(ast.Or(), [subscript(load("S"), slot), emit.helper(index_of, *where)])
+                return call(attribute(index, "get"), emit(value), pack())
     return None
 
 

@@ -240,6 +240,8 @@ class Emitter:
                 return args[0]
             case Op.FIELD if (position := _position_of_field(node)) is not None:
                 return subscript(subscript(args[0], 1), position)
+            case Op.LOOK_UP if not self.is_traced:
+                return attribute(call(attribute(args[0], "find"), *args[1:]), "value")
             case Op.IS_NONE:
                 return compare(args[0], "is", ast.Constant(None))
             case Op.LIST if all(map(_is_plain_constant, node.args)):

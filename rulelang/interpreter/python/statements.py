@@ -9,6 +9,7 @@ from rulelang.diagnostics import Span
 from rulelang.interpreter.python.expressions import Emitter
 from rulelang.interpreter.python.trees import (
     attribute,
+    compare,
     function_of,
     load,
     on_position,
@@ -80,7 +81,7 @@ class StatementWriter:
             case ir.Continue():
                 self.add(ast.Continue(), span)
             case b.Pay():
-                self.add(on_position("spend", ast.Constant(node.fuel)), span)
+                self.pay(node)
             case ir.Trace():
                 if emit.is_traced:
                     self.add(emit.helper(_LISTENERS[node.notice], load("T"), *map(emit, node.args)), span)
@@ -89,6 +90,16 @@ class StatementWriter:
                     self.add(on_tracer("cite", emit.constant(node.origin)), span)
             case _:
                 raise AssertionError(node)
+
+    def pay(self, node: b.Pay) -> None:
+        """As `Position.spend`, with no call unless the fuel has run out."""
+        position = subscript(load("S"), -1)
+        self.add(
+            ast.AugAssign(ast.Attribute(position, "fuel", ast.Store()), ast.Sub(), ast.Constant(node.fuel)),
+            node.span,
+        )
+        is_empty = compare(attribute(position, "fuel"), "<", ast.Constant(0))
+        self.add(ast.If(is_empty, [ast.Expr(on_position("spend", ast.Constant(0)))], []), node.span)
 
     def test(self, node: b.Test, condition: ast.expr) -> None:
         self.add(
