@@ -102,7 +102,7 @@ def many_units(size: int, orders: int, turns: int) -> str:
 
 
 def _check(text: str) -> None:
-    found = diagnose(build(Version.of_text(f"{text}# {next(_serial)}\n")))
+    found = diagnose(build(Version.of_text(f"{text}# {next(_serial)}\n"), keeps=False))  # As `check` does.
     if errors := [diagnostic for diagnostic in found if diagnostic.severity == "error"]:
         raise RuntimeError(errors[0].message)
 
