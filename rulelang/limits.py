@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from typing import TypeVar
 
-T = TypeVar("T")
+Answer = TypeVar("Answer")
 
 SOURCE_BYTES = 5_000_000
 INCLUDED_FILES = 500
@@ -59,7 +59,7 @@ def make_room() -> None:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 12 * CALL_DEPTH))
 
 
-def on_a_large_stack(run: Callable[..., T], *args: object) -> T:
+def on_a_large_stack(run: Callable[..., Answer], *args: object) -> Answer:
     """CPython keeps frames in small blocks, and asks the system for a new one at every call that crosses
     the end of one. Rules that happen to run there are twenty times slower. A vast frame gets a block
     of twice its size, and leaves the other half to the calls under it."""
