@@ -20,7 +20,7 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
-from timing import ROOT, Line, duration
+from timing import ROOT, Line, duration, least
 
 RELEASE = "ffe697f"
 ROUNDS = 5
@@ -110,22 +110,18 @@ def _line(work: str, ours: float, theirs: float, target: int | None) -> Line:
     return Line(work, duration(ours), against, ratio, f"{target}x", theirs / ours >= target)
 
 
-def _best(*runs: Callable[[], float], rounds: int = ROUNDS) -> list[float]:
-    return [min(times) for times in zip(*([run() for run in runs] for _ in range(rounds)), strict=True)]
-
-
 def measure() -> Iterator[Line]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         copies = _Copy(ROOT, folder / "ours"), _Copy(unpack_release(folder), folder / "theirs")
-        ours, theirs = _best(
+        ours, theirs = least(
             *(partial(x.run, COMMANDS["check"], _Copy.empty_cache) for x in copies), rounds=2
         )
         yield _line("check, with an empty cache", ours, theirs, None)
         for command, words in COMMANDS.items():
             copies[0].run(words)
             runs = (partial(copies[0].run, words), partial(copies[0].run, words, _Copy.edit))
-            unchanged, edited, theirs = _best(*runs, partial(copies[1].run, words, _Copy.edit))
+            unchanged, edited, theirs = least(*runs, partial(copies[1].run, words, _Copy.edit), rounds=ROUNDS)
             yield _line(f"{command}, with nothing changed", unchanged, theirs, 4)
             yield _line(f"{command}, after an edit", edited, theirs, 2)
         rounds = [[asyncio.run(copy.serve()) for copy in copies] for _ in range(ROUNDS)]

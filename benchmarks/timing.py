@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
@@ -63,10 +64,15 @@ def cpu_time(work: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
-def fastest(*works: Callable[[], object], rounds: int = ROUNDS) -> list[float]:
-    """The least CPU time of each. They take turns, so a busy spell on the machine slows them alike."""
-    times = [[cpu_time(work) for work in works] for _ in range(rounds)]
+def least(*timers: Callable[[], float], rounds: int) -> list[float]:
+    """The least time that each gives. They take turns, so a busy spell on the machine slows them alike."""
+    times = [[timer() for timer in timers] for _ in range(rounds)]
     return [min(column) for column in zip(*times, strict=True)]
+
+
+def fastest(*works: Callable[[], object], rounds: int = ROUNDS) -> list[float]:
+    """The least CPU time of each."""
+    return least(*(partial(cpu_time, work) for work in works), rounds=rounds)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The one pool of processes, for games and for the search for a witness.
+"""The one pool of processes, for games, the search for a witness, and the checks of variants.
 
 Its workers share a *subject* that is costly to set up, such as a compiled book. That travels as a
 *parcel*: a pickled recipe with all its sources, so that a worker needs no files. A worker that the

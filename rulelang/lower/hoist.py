@@ -18,6 +18,15 @@ def _has_statements(node: ir.Node) -> bool:
     return any(isinstance(part, ir.Invoke | ir.Ask | ir.Sequence) for part in ir.walk([node]))
 
 
+def set_aside(node: ir.Expr, add: Callable[[ir.Statement], None]) -> ir.Expr:
+    """Has it worked out now, by a statement of its own. Gives what stands for its value."""
+    if isinstance(node, ir.Const):
+        return node
+    local = ir.Local("part", node.type)
+    add(ir.Set(node.span, local, node))
+    return ir.get(local, node.span)
+
+
 class Hoister:
     def __init__(self, lower: Callable[[ir.Statement], None]) -> None:
         self.lower = lower
@@ -28,7 +37,7 @@ class Hoister:
             return node
         match node:
             case ir.Invoke() | ir.Ask():
-                return self.set_aside(node)
+                return set_aside(node, self.lower)
             case ir.Sequence(body=body, value=value):
                 for statement in body:
                     self.lower(statement)
@@ -40,16 +49,9 @@ class Hoister:
                 return ir.get(result, node.span)
         return self.with_pure_parts(node)
 
-    def set_aside(self, node: ir.Expr) -> ir.Expr:
-        if isinstance(node, ir.Const):
-            return node
-        local = ir.Local("part", node.type)
-        self.lower(ir.Set(node.span, local, node))
-        return ir.get(local, node.span)
-
     def in_order(self, nodes: list[ir.Expr]) -> list[ir.Expr]:
         last = max((index for index, node in enumerate(nodes) if _has_statements(node)), default=-1)
-        return [self.set_aside(x) if i < last else self.pure(x) for i, x in enumerate(nodes)]
+        return [set_aside(x, self.lower) if i < last else self.pure(x) for i, x in enumerate(nodes)]
 
     def with_pure_parts(self, node: ir.Expr) -> ir.Expr:
         parts = [part for part in ir.children(node) if isinstance(part, ir.Expr)]

@@ -21,7 +21,6 @@ from rulelang.analysis.diff.tables import TableDiff
 from rulelang.analysis.reach import named_in
 from rulelang.citations import Rule, natural
 from rulelang.interpreter import Code
-from rulelang.program import ir
 from rulelang.program import types as t
 from rulelang.program.declarations import Store
 from rulelang.syntax import nodes as n
@@ -82,7 +81,7 @@ def _unplaced(matching: Matching, changes: list[Change]) -> list[Change]:
             new.path + (UNPLACED if difference.affects_play else TACTICS),
             (old.origin, new.origin),
         )
-        code = _code(matching.old, old, with_body=True) + _code(matching.new, new, with_body=True)
+        code = matching.old.forms(old) + matching.new.forms(new)
         found.append(
             Change(
                 "changed", path, old.whole_text, new.whole_text, difference.affects_play, origins, parts, code
@@ -91,13 +90,8 @@ def _unplaced(matching: Matching, changes: list[Change]) -> list[Change]:
     return found
 
 
-def _code(outline: Outline, part: Part, with_body: bool) -> tuple[ir.Node, ...]:
-    own = tuple(node for node in part.meaning if isinstance(node, ir.Node))
-    return own + (outline.program.forms_of(*part.body) if with_body else ())
-
-
 def _stray(outline: Outline, part: Part, is_added: bool) -> Change:
-    text, affects, code = part.whole_text, part.can_affect_play, _code(outline, part, with_body=True)
+    text, affects, code = part.whole_text, part.can_affect_play, outline.forms(part)
     if is_added:
         return Change("added", part.path, None, text, affects, (None, part.origin), (part,), code)
     return Change("removed", part.path, text, None, affects, (part.origin, None), (part,), code)
@@ -127,7 +121,7 @@ def _within(
         affects = new.can_affect_play and matching.key(a.play(old.meaning)) != matching.key(
             b.play(new.meaning)
         )
-        code = _code(a, old, with_body=False) + _code(b, new, with_body=False)
+        code = old.own_forms + new.own_forms
         yield Change("changed", new.path, old.text, new.text, affects, origins, parts, code)
     is_rehoused = old.origin.rule and rules.get(old.origin.rule) is not new.origin.rule
     if is_rehoused and new.origin.rule and new.sort != "thing" and not _shares_its_rule(old, new):

@@ -73,7 +73,7 @@ class Edits:
         if not isinstance(value, n.Node):
             return value  # type: ignore[no-any-return]
         if id(value) not in self._known:
-            said = self._number(tuple([getattr(value, name) for name in _said(value)]))
+            said = self._number(n.said_by(value)[1:])
             key = type(value).__name__, said, _marks(value) if isinstance(value, n.Cited) else ()
             self._known[id(value)] = value, self._numbers.setdefault(key, len(self._numbers))
         return "node", self._known[id(value)][1]

@@ -166,9 +166,7 @@ def _texts(outline: Outline, part: Part) -> Iterator[str]:
             yield from (value for value in roster.values() if isinstance(value, str))
         case Shape(form=tuple() as form):
             yield from (piece for piece in form if isinstance(piece, str))
-    pending = [*(x for x in part.meaning if isinstance(x, ir.Node)), *outline.program.forms_of(*part.body)][
-        ::-1
-    ]
+    pending = list(reversed(outline.forms(part)))
     while pending:
         match node := pending.pop():
             case ir.Apply(op=Op.WORDING):

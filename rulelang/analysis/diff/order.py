@@ -120,7 +120,7 @@ def _forbidding_in_order(outline: Outline, host: Part, other: Part) -> Matters:
             return False  # It is tested before the rest, wherever it stands.
         if host.name in noticed.refusing or other.name in noticed.refusing:
             return True
-        return not noticed.is_harmless(x for x in a.meaning + b.meaning if isinstance(x, ir.Node))
+        return not noticed.is_harmless(a.own_forms + b.own_forms)
 
     return matters
 

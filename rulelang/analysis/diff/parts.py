@@ -12,6 +12,7 @@ from rulelang.analysis.diff.noticed import Noticed
 from rulelang.citations import UNSTAMPED, Origin
 from rulelang.diagnostics import Span
 from rulelang.interpreter import Code
+from rulelang.program import ir
 from rulelang.program import types as t
 from rulelang.program.charts import Chart
 from rulelang.program.declarations import Action, Function, Routine, Store
@@ -47,6 +48,11 @@ class Part:
     @property
     def top(self) -> Part:
         return self.parent.top if self.parent else self
+
+    @property
+    def own_forms(self) -> tuple[ir.Node, ...]:
+        """The checked code in its `meaning`, which leaves out its body."""
+        return tuple(x for x in self.meaning if isinstance(x, ir.Node))
 
     @property
     def is_clause(self) -> bool:
@@ -108,6 +114,10 @@ class Outline:
 
     def named(self, name: str) -> Part | None:
         return self._by_name.get(name)
+
+    def forms(self, part: Part) -> tuple[ir.Node, ...]:
+        """All its checked code."""
+        return part.own_forms + self.program.forms_of(*part.body)
 
     def atoms(self, part: Part) -> Atoms:
         """Its meaning and its body together."""

@@ -31,10 +31,7 @@ def code_of(outline: Outline, part: Part) -> list[ir.Node]:
     nodes: list[ir.Node] = []
     for inner in part.with_descendants():
         if inner.can_affect_play:
-            nodes += [
-                *(x for x in inner.meaning if isinstance(x, ir.Node)),
-                *outline.program.forms_of(*inner.body),
-            ]
+            nodes += outline.forms(inner)
     return nodes
 
 

@@ -17,6 +17,7 @@ from rulelang.interpreter.python.routines import RoutineWriter
 from rulelang.interpreter.python.trees import attribute, load, on_tracer, pack, store
 from rulelang.interpreter.trace.tracer import CLEAN
 from rulelang.lower import blocks as b
+from rulelang.lower.hoist import set_aside
 from rulelang.program import ir
 
 
@@ -43,11 +44,7 @@ class TracedRoutineWriter(RoutineWriter):
 
     def apart(self, node: ir.Expr) -> ir.Expr:
         """Works it out now, so that its taint is known apart from those of the values beside it."""
-        if isinstance(node, ir.Const):
-            return node
-        local = ir.Local("part", node.type)
-        self.statement(ir.Set(node.span, local, node))
-        return ir.get(local, node.span)
+        return set_aside(node, self.statement)
 
     def taint_of(self, node: ir.Expr) -> ast.expr:
         return (
