@@ -72,6 +72,11 @@ class Grid:
         at, column, slant = self._at, origin.column, origin.slant
         return tuple([hex for x, y in offsets if (hex := at.get((column + x, slant + y)))])
 
+    def rectangle(self, a: Hex, b: Hex) -> tuple[Hex, ...]:
+        """With these at opposite corners, by number."""
+        (left, right), (top, bottom) = sorted((a.column, b.column)), sorted((a.row, b.row))
+        return tuple([hex for hex in self.hexes if left <= hex.column <= right and top <= hex.row <= bottom])
+
     def find(self, column: int, row: int) -> Hex | None:
         return self._at.get((column, row - _rise(column, self.low)))
 

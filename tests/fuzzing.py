@@ -88,14 +88,17 @@ FORMS = {
         (<unit> in <units>); any(<bool> for i in <ints>); all(u.men > <int> for u in <units>); exists(<maybe>)
         (<maybe> == none); visible(<side>, <any>); allowed(hit(<unit>)); adjacent(<hex>, <hex>)
         chart.has(<int>); confirm(<side>, <text>); (route_cost(<hex>, <hex>, cost(<int>)) != none)
-        (opposite(<hex>, <hex>) == none); any(<units>); (line(<hex>, <hex>) == [])""",
+        (opposite(<hex>, <hex>) == none); any(<units>); (line(<hex>, <hex>) == [])
+        (hit(<unit>) done this round); (hit(<units>) done this game); (ask(<int>) done this round)
+        (rang done this game); (<side> is red)""",
     "ints": """[1, 2]; []; [<int>]; (<int>..<int>); <ints> + <ints>; sort(<ints>); unique(<ints>)
         [i + <int> for i in <ints> if <bool>]; [u.men for u in <units> by <int>]; take(<ints>, <int>)
         <ints> - <ints>
         pool(<int>, d6); choose_some(<side>, <ints>, "Which?", least = <int>, most = <int>)""",
     "unit": """a; b; draw(<units>); choose(<side>, <units>); (<units>)[0]; copy(<unit>, men = <int>)
         surely(<maybe>); first(<units>, default = <unit>)""",
-    "units": "Unit; [<unit>]; [u for u in Unit if u.at == <hex>]; <unit>.friends; reverse(<units>)",
+    "units": """Unit; [<unit>]; [u for u in Unit if u.at == <hex>]; <unit>.friends; reverse(<units>)
+        (<units> where it.men > <int>); (Unit where <bool>)""",
     "maybe": 'held; first(<units>); none; <unit>; choose_or_pass(<side>, <units>, "Who?")',
     "hex": "Hex[0101]; Hex[0302]; port; isle; <unit>.at; (<hexes>)[0]; choose(<side>, <hexes>)",
     "hexes": """Hex; adjacent(<hex>); within(<hex>, <int>); reach(<hex>, <number>, cost(<int>))

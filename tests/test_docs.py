@@ -37,7 +37,8 @@ def test_a_page_is_true(page, folder, ask):
     if book:
         (folder / "page.rules").write_text(book)
         assert ask("check", "page.rules")["diagnostics"] == []
-        assert ask("test", "page.rules")["passed"] == len(re.findall(r'(?m)^ *example "', book))
+        amended = "".join((folder / name).read_text() for name in re.findall(r'amends "(.*)"', book))
+        assert ask("test", "page.rules")["passed"] == len(re.findall(r'(?m)^ *example "', book + amended))
     for target in re.findall(r"\]\(([\w/]+\.md)", text):
         assert (page.parent / target).is_file()
 

@@ -47,7 +47,17 @@ def test_a_piece_of_a_line_has_its_scope(line, piece, scope):
     assert all(name.startswith(scope) for name in found), found
 
 
-@pytest.mark.parametrize("book", ["outpost", "outpost_errata", "raid_on_iran/tactics", "libraries/hex_game"])
+@pytest.mark.parametrize(
+    "book",
+    [
+        "outpost",
+        "outpost_errata",
+        "raid_on_iran/tactics",
+        "libraries/hex_game",
+        "libraries/combat",
+        "libraries/movement",
+    ],
+)
 def test_the_grammar_agrees_with_the_parser(book):
     text = (ROOT / f"rulebooks/{book}.rules").read_text(encoding="utf-8")
     found = list(scopes(text))

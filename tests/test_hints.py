@@ -22,21 +22,29 @@ def valley(write):
     ("old", "new", "words"),
     [
         ("at: Hex?", "at: Hex", "declare its type as `Hex?`"),
-        ("allowance.all: +2", "allowance.all: +unit.at.row", "`unit.at != none and ...`"),
-        ("if not fits(unit, hex)", "if adjacent(hex, unit.at)", "The second hex of `adjacent`"),
+        ("allowance.all: +2", "allowance.all: +opposite(0101, 0202).row", "`surely(opposite(0101, 0202))`"),
+        ("if not fits(unit, hex)", "if adjacent(hex, unit)", "The second hex of `adjacent`"),
         ("in_enemy_zone(unit.side, hex)", "in_enemy_zone(unit.side, to)", "you can use `unit` and `hex`."),
         ("allowance.all: +2", "allowance.all: x2", "*2"),
-        ("to.terrain == rough", "to.terrain is rough", "write =="),
-        ("town: Bool = false", "town: Bool = no", "Write `false`."),
+        ("to.terrain == rough", "to.row is 3", "write =="),
+        ("enum Outcome", "result Outcome", "each case on a line of its own"),
+        (
+            "forbid may_retreat.zone",
+            "forbid retreat.zone",
+            "`retreat` is declared with `procedure`, so it takes no",
+        ),
+        ("  tactic move.always", "  trigger t on routed: pass\n  tactic move.always", "entered and shed"),
         ("terrain(c = clear", "terrain(. = clear", "map Hex.terrain(c = clear"),
         ("| 2:1 |", "| 2:1+ |", "needs no +"),
         ("| NE  | DR  | DE  |", "| –   | DR  | DE  |", 'a `result`, with `name = "-"`'),
         ("erratum survey:", 'erratum survey:\n  clarify 1 "Words."', "in triple quotes"),
-        (
-            "erratum survey:",
-            "var rp[Side]: Int = 0\nerratum survey:\n  set rp[red] = 1",
-            "`trigger start before game: rp[...] = VALUE`",
-        ),
+        ("count(units) > 1", "count(units where strength > 1) > 1", "write `it.strength`"),
+        ("count(units) > 1", "all(units where it.strength > 1)", "all(it.strength > 1 for it in units)"),
+        ("offer side", "offer actor", "have the action pass `actor` to it"),
+        ("0402/SE NE", "0401/N", "The N side of 0401 is the edge of the map"),
+        ("erratum survey:", "erratum survey:\n  remove zzz", "An amendment can name `crt`, "),
+        ("erratum survey:", "erratum survey:\n  remove ground", "write `step_cost.ground`"),
+        ("erratum survey:", "erratum survey:\n  set step_cost.road = *2", "Give just the amount"),
         ("roll d6", "roll die", "`roll d6`"),
         ("DE: delete target", "DE: remove target", "write `delete`"),
         ("odd columns low", "odd rows low", "hexes odd columns low"),
@@ -48,13 +56,6 @@ def valley(write):
 )
 def test_a_slip_gets_its_hint(run, valley, old, new, words):
     assert words in run("check", valley(old, new), exit=1).output
-
-
-def test_a_clash_with_the_library_is_reported_in_the_book(ask, valley):
-    book = valley("    at: Hex?\n", "    at: Hex?\n    spent: Number = 0\n")
-    [found] = ask("check", book, exit=1)["diagnostics"]
-    assert found["file"] == book
-    assert "The library declares it" in found["hint"]
 
 
 @pytest.mark.parametrize(
@@ -79,7 +80,7 @@ def test_a_failed_example_does_not_explain_a_fraction(run, valley):
 
 def test_an_endless_action_is_suggested_as_a_cause(run, valley, monkeypatch):
     monkeypatch.setattr("rulelang.limits.DECISIONS", 200)
-    book = valley("    unit.acted = true\n", "")
+    book = valley("    forbid spent if has_acted(unit)\n", "")
     assert "an action that stays legal" in run("play", book, exit=2).output
 
 

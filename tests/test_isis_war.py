@@ -41,6 +41,22 @@ def test_the_errata_change_play(rules):
         assert (printed.eval(question).value, rules.eval(question).value) == (before, after)
 
 
+def test_an_erratum_moves_a_unit_in_one_line(write, ask):
+    erratum = write(
+        "moved.rules",
+        """
+        erratum moved:
+          set baghdad_north.start = 5124 was 5125
+          set isis_mosul.start = 4714 was 4713
+          set asr.start = 6021
+        """,
+    )
+    book = f"isis_war+{erratum}"
+    places = ask("eval", book, "set_up(); hexes_of([baghdad_north, isis_mosul, asr])", "--seed", 1)
+    assert places["value"] == "[5124, 4714, 6021]"
+    assert not ask("simulate", book, "--games", 1, "--jobs", 1)["broken"]
+
+
 def test_the_grand_campaign_says_why_it_cannot_be_played(ask):
     text = ask("rule", "isis_war", "15.0")["text"]
     assert "Not playable" in text

@@ -40,7 +40,7 @@ def test_the_advanced_game_adds_every_optional_rule_and_no_scenario(ask):
 
 def test_without_its_ruling_the_combat_chart_gets_a_warning(ask, folder):
     copy_the_book(folder)
-    chapter = folder / "port_stanley/combat.rules"
+    chapter = folder / "port_stanley/11_combat.rules"
     lines = chapter.read_text(encoding="utf-8").splitlines(keepends=True)
     chapter.write_text("".join(x for x in lines if "ruling repeated_rows" not in x), encoding="utf-8")
     warnings = ask("check", "port_stanley.rules")["diagnostics"]
@@ -176,7 +176,7 @@ def test_britain_is_shown_the_same_whichever_counter_is_which(
     assert words in before
 
     # A counter's handle and hex go with its id, and what it really is goes with its row.
-    roster = folder / "port_stanley/order_of_battle.rules"
+    roster = folder / "port_stanley/counters.rules"
     other = dict([pair, reversed(pair)])
     text = roster.read_text(encoding="utf-8")
     roster.write_text(

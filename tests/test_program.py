@@ -95,7 +95,10 @@ def test_only_one_folder_writes_python():
 
 # Each is one job that recurses: typing an expression, the parts of a program, and writing an expression.
 CIRCLES = [
-    {f"check.{x}" for x in ("built_ins", "calls", "expressions", "geometry", "lookups", "patterns")},
+    {
+        f"check.{x}"
+        for x in ("built_ins", "calls", "expressions", "geometry", "history", "lookups", "patterns")
+    },
     {f"program.{x}" for x in ("charts", "declarations", "ir", "types")},
     {f"interpreter.python.{x}" for x in ("comprehensions", "expressions")},
 ]

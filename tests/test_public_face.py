@@ -37,12 +37,13 @@ FLAGS = {
         *("--table=", "--name=", "--date=", "-o=", "--output=", "--overwrite"),
     ],
     "fmt": ["--check"],
-    "new": ["--amends="],
+    "new": ["--amends=", "--kind="],
     "lsp": ["--stdio"],
 }
 CHOICES = {
     "--bot": ["tactics", "random"],
     "--choices": ["random"],
+    "--kind": ["hex", "area"],
     "--rows": ["odds", "bands", "names"],
     "--columns": ["odds", "bands", "names"],
     "--separator": ["comma", "semicolon", "tab"],

@@ -1,4 +1,4 @@
-"""What `set`, `extend`, `replace` and `remove` do. Each raises RulesError if it cannot."""
+"""What `extend`, `replace` and `remove` do. Each raises RulesError if it cannot."""
 
 from __future__ import annotations
 
@@ -6,12 +6,11 @@ from typing import Any
 
 from msgspec import structs
 
-from rulelang.amend import grids, maps, steps
-from rulelang.amend.draft import Draft, Path, Slot, amended, in_place_of, key_of, stale
+from rulelang.amend import grids, maps, steps, tables
+from rulelang.amend.draft import Draft, Path, Slot, amended, in_place_of, key_of
 from rulelang.citations import Rule
-from rulelang.diagnostics import Span, error, suggest
+from rulelang.diagnostics import Span, error
 from rulelang.syntax import nodes as n
-from rulelang.syntax.unparse import unparse
 
 
 def sort_of(node: n.Node) -> str:
@@ -24,70 +23,6 @@ def sort_of(node: n.Node) -> str:
 def _wrong_sort(old: n.Node, new: n.Node, name: str, span: Span) -> Exception:
     message = f"`{name}` is declared with `{sort_of(old)}`, not `{sort_of(new)}`."
     return error("amendment", message, span, f"Write `{sort_of(old)}` here, or remove it and declare anew.")
-
-
-def set_value(draft: Draft, change: n.Set) -> None:
-    name, span = change.path[0], change.span
-    things = grids.roster_ids(draft)
-    if name in things and len(change.path) == 2 and change.keys is None:
-        _set_field(draft, things[name], change, grids.set_cell(change.value))
-        return
-    for found in draft.find_all(name) if len(change.path) == 2 else ():
-        if isinstance(found.node, n.Kind) and found.node.low_columns:
-            maps.set_places(draft, found.node, change, grids.set_cell(change.value))
-            return
-    if len(change.path) == 2 and not draft.find_all(name):
-        raise draft.missing(name, f"No roster has a `{name}`.", span, suggest(name, things))
-    slot = None if name in things else draft.find(name, span)
-    old = slot.node if slot and len(change.path) == 1 else None
-    if slot and isinstance(old, n.Table):
-        grids.set_table_cell(draft, slot, old, change)
-    elif slot and isinstance(old, n.Const | n.Var) and change.keys is None:
-        value = old.value if isinstance(old, n.Const) else old.default
-        if change.was and not (value and grids.same_cell(grids.as_cell(value), grids.as_cell(change.was))):
-            raise stale(name, unparse(value) if value else "empty", unparse(change.was), span)
-        if slot.layer is draft.layer and old.origin.amended:  # This layer has given it a value already.
-            raise draft.conflict(name, draft.layer, (value or old).span, span)
-        draft.touch((name, "value"), span, knowingly=bool(change.was))
-        origin = in_place_of(old.origin, change.origin)
-        if isinstance(old, n.Const):
-            slot.node = structs.replace(old, value=change.value, origin=origin)
-        else:
-            slot.node = structs.replace(old, default=change.value, origin=origin)
-    elif isinstance(old, n.Var) and old.keys:
-        message = f"`{name}` has one starting value for all its keys."
-        hint = f"To start one differently, add `trigger start before game: {name}[...] = VALUE`."
-        raise error("amendment", message, span, hint)
-    else:
-        hint = "It changes a constant, a variable's start, a roster field or a table cell. Try `replace`."
-        raise error("amendment", f"`set` cannot change `{'.'.join(change.path)}`.", span, hint)
-
-
-def _set_field(draft: Draft, kind: str, change: n.Set, cell: n.Cell) -> None:
-    declared = draft.find(kind, change.span).node
-    if isinstance(declared, n.Kind) and declared.low_columns and maps.is_drawn(draft, declared, change):
-        thing, field = change.path
-        maps.set_places(draft, declared, structs.replace(change, path=(kind, field), keys=(thing,)), cell)
-    else:
-        grids.set_roster_field(draft, kind, change, cell)
-
-
-def set_roster(draft: Draft, change: n.SetRoster) -> None:
-    """As one `set` for each cell that is not empty."""
-    (heading, *rows), things = change.rows, grids.roster_ids(draft)
-    for row in rows:
-        name = row.cells[0].text
-        if heading.cells[0].text != "id" or len(row.cells) != len(heading.cells):
-            hint = "The first column is `id`, and each row has a cell under every heading."
-            raise error("table-cell", "This row does not fit its headings.", row.span, hint)
-        if things.get(name) != change.kind:
-            hint = suggest(name, things) or "To add one, use `extend roster`."
-            raise draft.missing(name, f"No roster of `{change.kind}` has a `{name}`.", row.span, hint)
-        for field, cell in zip(heading.cells[1:], row.cells[1:], strict=True):
-            if cell.text:
-                value = n.Name(cell.text, span=cell.span)
-                one = n.Set((name, field.text), None, value, None, span=cell.span, origin=change.origin)
-                _set_field(draft, change.kind, one, cell)
 
 
 def extend(draft: Draft, change: n.Extend, reserved: Slot | None) -> None:
@@ -107,7 +42,7 @@ def extend(draft: Draft, change: n.Extend, reserved: Slot | None) -> None:
     elif sort_of(old) != sort_of(more):
         raise _wrong_sort(old, more, more.name, change.span)
     elif isinstance(more, n.MoreTable):
-        grids.extend_table(draft, slot, old, more, change.origin)
+        tables.extend(draft, slot, old, more, change.origin)
     else:
         members = []
         for member in more.members:
@@ -115,59 +50,74 @@ def extend(draft: Draft, change: n.Extend, reserved: Slot | None) -> None:
             marks = change.origin.marks + member.origin.marks
             members.append(structs.replace(member, origin=structs.replace(change.origin, marks=marks)))
         slot.node = structs.replace(old, members=(*old.members, *members))
-        if isinstance(more, n.Kind) and more.low_columns:
-            hint = "Put `hexes` in the kind itself, or `replace` the kind."
-            raise error("amendment", "`extend` cannot make a kind into hexes.", change.span, hint)
+        if isinstance(more, n.Kind) and (more.low_columns or more.joined_by):
+            word = "hexes" if more.low_columns else "areas"
+            hint = f"Put `{word}` in the kind itself, or `replace` the kind."
+            raise error("amendment", f"`extend` cannot make a kind into {word}.", change.span, hint)
         if isinstance(more, n.Kind) and more.shown:
             draft.touch((more.name, "shown"), more.shown.span)
             slot.node = structs.replace(slot.node, shown=more.shown)
 
 
-def _clause_names(draft: Draft, host: n.Cited, name: str) -> list[str]:
+def clause_names(draft: Draft, host: Any) -> list[str]:
     inline = [clause.path[-1] for clause in getattr(host, "clauses", ()) if hasattr(clause, "path")]
-    afar = [key.split(".", 1)[1] for key in map(key_of, draft.nodes()) if key.startswith(f"{name}.")]
-    return inline + afar
+    return inline + [key.split(".", 1)[1] for key in draft.names() if key.startswith(f"{key_of(host)}.")]
 
 
-def _change_clause(draft: Draft, path: Path, change: n.Amendment, new: Any) -> bool:
-    """Replace a clause or tactic, wherever it is written, or with None remove it. False if not found."""
-    host = draft.find(path[0], change.span)
-    afar = draft.find_all(".".join(path))
-    clauses = getattr(host.node, "clauses", ())
-    inline = next((c for c in clauses if getattr(c, "path", ()) == path[1:]), None)
-    if inline and afar and afar[0].layer is draft.layer:  # That one is the clause declared anew.
-        afar = []
-    old: Any = afar[0].node if afar else inline
-    if old is None:
-        return False
-    if new and type(new) is not type(old):
-        raise _wrong_sort(old, new, ".".join(path), change.span)
-    draft.touch(path, change.span)
+def _clause_in(draft: Draft, path: Path, span: Span) -> tuple[Slot, Slot | None, Any]:
+    """Its list's slot, its own if it is added from afar, and the clause or tactic if there is one."""
+    host, afar = draft.find(path[0], span), next(iter(draft.find_all(".".join(path))), None)
+    inline = next((c for c in getattr(host.node, "clauses", ()) if getattr(c, "path", ()) == path[1:]), None)
+    if inline and afar and afar.layer is draft.layer:  # That one is the clause declared anew.
+        afar = None
+    return host, afar, afar.node if afar else inline
+
+
+def find_clause(draft: Draft, path: Path, span: Span) -> n.Modifier | n.Clause | n.Tactic | None:
+    clause: n.Modifier | n.Clause | n.Tactic | None = _clause_in(draft, path, span)[2]
+    return clause
+
+
+def _put_clause(draft: Draft, path: Path, change: n.Amendment, new: Any, keeps_marks: bool = False) -> None:
+    """In place of the one that is there, wherever that is written. None removes it."""
+    host, afar, old = _clause_in(draft, path, change.span)
     listed: Any = host.node
     if new:
-        origin = (
-            old.origin if afar or old.origin.amended else structs.replace(listed.origin, marks=(), amended=())
+        origin = old.origin
+        if not (afar or origin.amended):
+            origin = structs.replace(listed.origin, marks=origin.marks, amended=())
+        new = structs.replace(new, path=old.path, origin=origin)
+        new = (
+            amended(new, change.origin)
+            if keeps_marks
+            else structs.replace(new, origin=in_place_of(origin, change.origin))
         )
-        new = structs.replace(new, path=old.path, origin=in_place_of(origin, change.origin))
     else:
         listed = amended(listed, change.origin)
     if afar:
-        afar[0].node = new
+        afar.node = new
     else:
-        listed = structs.replace(
-            listed, clauses=tuple(new if c is old else c for c in clauses if new or c is not old)
-        )
+        clauses = tuple(new if c is old else c for c in listed.clauses if new or c is not old)
+        listed = structs.replace(listed, clauses=clauses)
     host.node = listed
-    return True
+
+
+def edit_clause(draft: Draft, change: n.Set | n.SetCondition, part: str, new: n.Cited) -> None:
+    """For a change to one part of it, which leaves its words and marks."""
+    draft.touch((*change.path, part), change.span, knowingly=bool(change.was))
+    _put_clause(draft, change.path, change, structs.replace(new, span=change.span), keeps_marks=True)
 
 
 def replace(draft: Draft, change: n.Replace) -> None:
     new, span = change.new, change.span
     if isinstance(new, n.Modifier | n.Clause | n.Tactic):
-        if not _change_clause(draft, new.path, change, new):
-            host = draft.find(new.path[0], span).node
-            assert host
-            raise draft.missing_part(new.path, "clause", _clause_names(draft, host, new.path[0]), span)
+        if not (clause := find_clause(draft, new.path, span)):
+            known = clause_names(draft, draft.find(new.path[0], span).node)
+            raise draft.missing_part(new.path, "clause", known, span)
+        if type(new) is not type(clause):
+            raise _wrong_sort(clause, new, ".".join(new.path), span)
+        draft.touch(new.path, span)
+        _put_clause(draft, new.path, change, new)
         return
     key = key_of(new)
     slot = draft.find(key, span)
@@ -193,12 +143,15 @@ def remove(draft: Draft, change: n.Remove) -> None:
     if change.keys is not None:
         if not isinstance(slot.node, n.Table):
             raise error("amendment", f"`{name}` is not a table.", span, "Leave out the square brackets.")
-        grids.remove_table_row(draft, slot, slot.node, change)
+        tables.remove_row(draft, slot, slot.node, change)
     elif len(change.path) == 1:
         draft.touch((name,), span)
         afar = [other for other in draft.slots if other.node and key_of(other.node).startswith(f"{name}.")]
         draft.drop(afar + maps.maps_of(draft, change.path), slot, span)
-    elif not _change_clause(draft, change.path, change, None):
+    elif find_clause(draft, change.path, span):
+        draft.touch(change.path, span)
+        _put_clause(draft, change.path, change, None)
+    else:
         _remove_part(draft, slot, change)
 
 
@@ -245,5 +198,5 @@ def _remove_part(draft: Draft, slot: Slot, change: n.Remove) -> None:
         index = members.index(part)  # A second of that name is the one declared anew.
         slot.node = structs.replace(host, members=host.members[:index] + host.members[index + 1 :])
     else:
-        known = _clause_names(draft, host, host.name) + steps.step_names(host) + members
+        known = clause_names(draft, host) + steps.step_names(host) + members
         raise draft.missing_part(change.path, "part", known, change.span)

@@ -27,6 +27,15 @@ class SetCell(n.Cell, frozen=True):
 
 
 @frozen
+class Start:
+    """A piece of game state whose starting value `set` has changed."""
+
+    # As the language writes it, such as turn, alpha.men or rp[red].
+    cell: str
+    span: Span
+
+
+@frozen
 class File:
     name: str
     header: n.Header | None
@@ -73,6 +82,7 @@ class Book:
     other_numbers: set[str] = Factory(set)
     # The path of each change that a layer made, with the layer's label and the rule that it stood in.
     changes: list[tuple[tuple[str, ...], str, Rule | None]] = Factory(list)
+    starts: list[Start] = Factory(list)
     diagnostics: list[Diagnostic] = Factory(list)
     # Words of declarations that a syntax error has cost us.
     lost: set[str] = Factory(set)

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from rulelang.amend.book import Book
 from rulelang.amend.layers import Layer
 from rulelang.citations import Origin, Rule
-from rulelang.diagnostics import Diagnostic, RulesError, Span, error, suggest, suggest_or_list
+from rulelang.diagnostics import Diagnostic, RulesError, Span, error, listing, suggest, suggest_or_list
 from rulelang.syntax import nodes as n
 
 Path = tuple[str, ...]
@@ -68,18 +68,52 @@ class Draft:
         if found := self.find_all(key):
             return found[0]
         self.touch((key,), span)  # If another layer repealed it, that is the better message.
-        known = [name for name in self._by_name if self.find_all(name)]
-        raise self.missing(key, f"There is no `{key}` to amend.", span, suggest(key, known))
+        sort, space, _ = key.partition(" ")
+        known = [name for name in self.names() if name.startswith(sort + space)] if space else []
+        parts = [f"`{name}`" for name in self._parts_called(key)]
+        hint = f"It is part of something: write {listing(parts, 'or')}." if parts else None
+        hint = hint or suggest(key, self.names()) or suggest_or_list(key, known) or self.what_there_is()
+        raise self.missing(key, f"There is no `{key}` to amend.", span, hint)
+
+    def names(self) -> list[str]:
+        """What an amendment can call each declaration, and each clause that is added from afar."""
+        return [name for name in self._by_name if self.find_all(name)]
+
+    def _parts_called(self, name: str) -> Iterator[str]:
+        for node in (node for node in self.nodes() if not isinstance(node, n.Example)):
+            key = key_of(node) if not isinstance(node, n.Extend) else ""
+            parts = (x for x in n.walk(node) if isinstance(x, n.Step | n.Let | n.Modifier | n.Clause))
+            if "." in key and key.endswith(f".{name}"):
+                yield key
+            elif any(getattr(x, "name", None) == name or getattr(x, "path", ()) == (name,) for x in parts):
+                yield f"{key}.{name}"
+
+    def what_there_is(self) -> str:
+        """A hint that lists the book's names, those that errata most often change first."""
+        own = [x for x in self.nodes() if isinstance(x, n.Declaration) and not isinstance(x, n.Roster)]
+        own.sort(key=lambda x: (self.book.is_in_library(x.span), not isinstance(x, n.Table | n.Const)))
+        names = listing((f"`{x.name}`" for x in own), most=20) or "nothing yet"
+        return f"An amendment can name {names}."
+
+    def stale(self, what: str, found: str, claimed: str, span: Span) -> RulesError:
+        hint = "The book has changed since this was written. Check that it still applies, then correct `was`."
+        if len(files := self.book.files) > 1:
+            earlier = listing(f'"{file.stem}"' for file in files if file.name != span.source.name)
+            hint = (
+                f"This amends {earlier}. If it was written for another sheet of errata, name that file "
+                "after `amends`. If the book has changed, check that this still applies, then correct `was`."
+            )
+        return error("stale-erratum", f"This says that {what} was {claimed}, but it is {found}.", span, hint)
 
     def missing(self, name: str, message: str, span: Span, hint: str | None) -> RulesError:
         if name.rpartition(" ")[2] in self.book.lost:
             return RulesError()
-        return error("unknown-name", message, span, hint or "Check the name against the book.")
+        return error("unknown-name", message, span, hint or self.what_there_is())
 
     def missing_part(self, path: Path, what: str, known: Iterable[str], span: Span) -> RulesError:
         self.touch(path, span)
         message = f"`{path[0]}` has no {what} called `{path[-1]}`."
-        return self.missing(path[-1], message, span, suggest_or_list(path[-1], known))
+        return self.missing(path[-1], message, span, suggest_or_list(path[-1], known) or "It has none.")
 
     def nodes(self) -> Iterator[n.Cited]:
         return (slot.node for slot in self.slots if slot.node)
@@ -127,14 +161,16 @@ class Draft:
 
     def drop(self, slots: Iterable[Slot], target: Slot, span: Span) -> None:
         """Repeal a declaration and what goes with it, except what this layer declares anew."""
-        older = [slot for slot in slots if slot.layer is not self.layer]
+        lent = self.book.is_in_library
+        older = [x for x in slots if x.layer is not self.layer or (x.node and lent(x.node.span))]
         for slot in older:
             self.may_lose(slot, target.layer.label, span)
         for slot in (target, *older):
             slot.node = None
 
     def conflict(self, place: str, other: Layer, first: Span, span: Span, hint: str = "") -> RulesError:
-        message = f"Two amendments change {place}: {other.label} and {self.layer.label}."
+        by = f": {other.label} and {self.layer.label}" if self.layer.label else ""
+        message = f"Two amendments change {place}{by}."
         hint = hint or (
             "Keep only one of them. A change to a part must follow any change to the whole."
             if other is self.layer
@@ -143,7 +179,7 @@ class Draft:
                 f"`was`, or put `after {other.name}` in the heading of its erratum or variant."
             )
         )
-        related = ((first, f"{other.label} changes it first"),)
+        related = ((first, f"{other.label or 'the book'} changes it first"),)
         return RulesError(Diagnostic("amendment-conflict", message, span, hint, related=related))
 
 
@@ -185,8 +221,3 @@ def amended(node: C, by: Origin) -> C:
 def in_place_of(old: Origin, by: Origin) -> Origin:
     """The origin of a replacement: under the old rule, but free of the old marks."""
     return Origin(old.rule, old.layer, (), (*(replace(o, marks=()) for o in old.amended), by))
-
-
-def stale(what: str, found: str, claimed: str, span: Span) -> RulesError:
-    hint = "The book has changed since this was written. Check that it still applies, then correct `was`."
-    return error("stale-erratum", f"This says that {what} was {claimed}, but it is {found}.", span, hint)

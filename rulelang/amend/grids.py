@@ -1,4 +1,4 @@
-"""Amendments to the cells of tables and rosters."""
+"""Amendments to the cells of rosters, and what those of tables share with them."""
 
 from __future__ import annotations
 
@@ -9,9 +9,8 @@ from fractions import Fraction
 from msgspec.structs import replace
 
 from rulelang.amend.book import SetCell
-from rulelang.amend.draft import Draft, Path, Slot, stale
-from rulelang.citations import Origin
-from rulelang.diagnostics import Span, error, listing
+from rulelang.amend.draft import Draft, Slot
+from rulelang.diagnostics import error
 from rulelang.syntax import nodes as n
 from rulelang.syntax.lexer import plain_cell
 from rulelang.syntax.unparse import unparse
@@ -70,89 +69,15 @@ def _number(text: str) -> Fraction | None:
     return None if "/" in text and text != str(number) else number
 
 
-def _with_cell(rows: tuple[n.Row, ...], row: int, column: int, cell: n.Cell) -> tuple[n.Row, ...]:
+def with_cell(rows: tuple[n.Row, ...], row: int, column: int, cell: n.Cell) -> tuple[n.Row, ...]:
     cells = list(rows[row].cells)
     cells += [n.Cell("", span=rows[row].span)] * (column + 1 - len(cells))
     cells[column] = cell
     return (*rows[:row], replace(rows[row], cells=tuple(cells)), *rows[row + 1 :])
 
 
-def _text(row: n.Row, column: int) -> str:
+def text_in(row: n.Row, column: int) -> str:
     return row.cells[column].text if column < len(row.cells) else ""
-
-
-def _stamped(row: n.Row, origin: Origin) -> n.Row:
-    return replace(row, cells=tuple(replace(cell, origin=origin) for cell in row.cells), origin=origin)
-
-
-# Tables
-
-
-def _position(
-    draft: Draft, path: Path, cells: list[n.Cell], what: str, span: Span, last: bool = False
-) -> int:
-    found = [index for index, cell in enumerate(cells, 1) if same_cell(cell.text, path[-1])]
-    if not found:
-        draft.touch(path, span)
-        hint = (
-            f"Give the key as the grid has it. The {what}s are {listing((c.text for c in cells), most=20)}."
-        )
-        raise error("unknown-name", f"`{path[0]}` has no {what} `{path[-1]}`.", span, hint)
-    return found[-1 if last else 0]
-
-
-def set_table_cell(draft: Draft, slot: Slot, table: n.Table, change: n.Set) -> None:
-    keys, span, heading = change.keys or (), change.span, table.rows[0]
-    if len(keys) != 2 and (len(keys) != 1 or len(heading.cells) != 2):
-        hint = f'Give the row and the column as printed: set {table.name}[4, 1..2] = "-1".'
-        raise error("amendment", f"This does not name one cell of `{table.name}`.", span, hint)
-    row = _position(draft, (table.name, keys[0]), [r.cells[0] for r in table.rows[1:]], "row", span)
-    column = _position(draft, (table.name, *keys), list(heading.cells[1:]), "column", span) if keys[1:] else 1
-    old = _text(table.rows[row], column)
-    if change.was and not same_cell(old, as_cell(change.was)):
-        raise stale(f"{table.name}[{', '.join(keys)}]", f'"{old}"', f'"{as_cell(change.was)}"', span)
-    path = (table.name, table.rows[row].cells[0].text, heading.cells[column].text)
-    draft.touch(path, span, knowingly=bool(change.was))
-    cell: n.Cell = replace(set_cell(change.value), origin=change.origin)
-    if isinstance(change.value, n.Template):  # The cell as printed.
-        cell = n.Cell(as_cell(change.value), span=cell.span, origin=change.origin)
-    slot.node = replace(table, rows=_with_cell(table.rows, row, column, cell))
-
-
-def remove_table_row(draft: Draft, slot: Slot, table: n.Table, change: n.Remove) -> None:
-    if not change.keys or len(change.keys) != 1:
-        hint = 'Give just the row\'s key. To take out one cell, set it to "n/a".'
-        raise error("amendment", "Only a whole row of a table can be removed.", change.span, hint)
-    keys = [row.cells[0] for row in table.rows[1:]]
-    older = [key for key in keys if key.origin.layer != draft.layer.label]
-    if any(same_cell(key.text, change.keys[0]) for key in older):  # This layer's own row is it anew.
-        keys = older
-    row = _position(draft, (table.name, change.keys[0]), keys, "row", change.span, last=True)
-    draft.touch((table.name, keys[row - 1].text), change.span)
-    slot.node = replace(table, rows=table.rows[:row] + table.rows[row + 1 :])
-
-
-def extend_table(draft: Draft, slot: Slot, table: n.Table, more: n.MoreTable, origin: Origin) -> None:
-    heading, *rows = (_stamped(row, origin) for row in more.rows)
-    old_columns = [cell.text for cell in table.rows[0].cells[1:]]
-    columns = [cell.text for cell in heading.cells[1:]]
-    if columns == old_columns or len(columns) == len(old_columns) == len(table.axes) == 1:
-        for row in rows:
-            draft.touch((table.name, row.cells[0].text), row.span, adds=True)
-        slot.node = replace(table, rows=(*table.rows, *rows))
-        return
-    by_key = {row.cells[0].text: row for row in rows}
-    if set(columns) & set(old_columns) or by_key.keys() != {row.cells[0].text for row in table.rows[1:]}:
-        hint = "For more rows, repeat its headings exactly. For more columns, give every row's key."
-        raise error("amendment", f"This grid does not fit `{table.name}`.", heading.span, hint)
-    for column in columns:
-        draft.touch((table.name, "column", column), heading.span, adds=True)
-    additions = [heading, *(by_key[row.cells[0].text] for row in table.rows[1:])]
-    joined = (replace(a, cells=a.cells + b.cells[1:]) for a, b in zip(table.rows, additions, strict=True))
-    slot.node = replace(table, rows=tuple(joined))
-
-
-# Rosters
 
 
 def _rosters(draft: Draft) -> Iterator[tuple[Slot, n.Roster]]:
@@ -178,7 +103,7 @@ def _cells(draft: Draft, kind: str, field: str) -> Iterator[tuple[Slot, int, int
         names = [cell.text for cell in roster.rows[0].cells]
         if roster.name == kind and field in names:
             for index, row in enumerate(roster.rows[1:], 1):
-                if text := _text(row, names.index(field)):
+                if text := text_in(row, names.index(field)):
                     yield slot, index, names.index(field), row.cells[0].text, text
 
 
@@ -192,7 +117,7 @@ def _rows_of(draft: Draft, thing: str) -> list[tuple[Slot, n.Roster]]:
 
 def _write(draft: Draft, slot: Slot, row: int, column: int, cell: n.Cell) -> None:
     roster = next(roster for found, roster in _rosters(draft) if found is slot)
-    _put_rows(slot, roster, _with_cell(roster.rows, row, column, cell))
+    _put_rows(slot, roster, with_cell(roster.rows, row, column, cell))
 
 
 def items_of(text: str) -> list[str]:
@@ -213,7 +138,7 @@ def set_roster_field(draft: Draft, kind: str, change: n.Set, cell: n.Cell) -> No
     links, new = {*items_of(old), *partners}, set(items_of(cell.text))
     was = as_cell(change.was) if change.was else old
     if change.was and not (links == set(items_of(was)) if is_mutual else same_cell(old, was)):
-        raise stale(f"{thing}.{name}", old or "empty", was, span)
+        raise draft.stale(f"{thing}.{name}", old or "empty", was, span)
     for other in sorted(links ^ new) if is_mutual else ():
         draft.disturb((f"roster {kind}", other, name), span, knowingly=bool(change.was))
         if other in partners and not change.was:

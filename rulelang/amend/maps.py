@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NoReturn
 
 from rulelang.amend import grids
-from rulelang.amend.draft import Draft, Slot, key_of, stale
+from rulelang.amend.draft import Draft, Slot, key_of
 from rulelang.diagnostics import Span, error
 from rulelang.syntax import maps
 from rulelang.syntax import nodes as n
@@ -62,7 +62,7 @@ def set_places(draft: Draft, kind: n.Kind, change: n.Set, cell: n.Cell) -> None:
     for entry in maps.entries(correction, kind, _refuse):
         old = known.get(entry.place, unset)
         if change.was and not grids.same_cell(old, was := grids.as_cell(change.was)):
-            raise stale(f"{kind.name}.{name}[{entry.place}]", old or "empty", was, span)
+            raise draft.stale(f"{kind.name}.{name}[{entry.place}]", old or "empty", was, span)
         for hex in entry.place.split("/"):
             draft.disturb((f"roster {kind.name}", hex, name), span, knowingly=bool(change.was))
         draft.touch((key_of(correction), entry.place), span, knowingly=bool(change.was))

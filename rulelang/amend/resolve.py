@@ -8,14 +8,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from rulelang.amend import amendments, maps, steps
+from rulelang.amend import amendments, grids, libraries, maps, steps, tables, values
 from rulelang.amend.book import Book
-from rulelang.amend.draft import Draft, Slot
+from rulelang.amend.draft import Draft, Slot, key_of
 from rulelang.amend.files import read_files
 from rulelang.amend.layers import Layer, select_layers
 from rulelang.amend.version import Version
 from rulelang.citations import Origin, Rule
-from rulelang.diagnostics import Diagnostic, RulesError, Span, error, suggest
+from rulelang.diagnostics import Diagnostic, RulesError, Span, error, listing, suggest
 from rulelang.syntax import nodes as n
 
 _HOSTS: dict[type, tuple[tuple[type, ...], str]] = {
@@ -30,7 +30,7 @@ def resolve(version: Version) -> Book:
     book = Book(version)
     draft = Draft(book)
     book.files = read_files(book)
-    for layer in select_layers(book, book.files):
+    for layer in libraries.fit(book, select_layers(book, book.files)):
         _LayerPass(draft, layer).run()
     book.declarations = list(_with_clauses_joined(draft))
     return book
@@ -150,13 +150,29 @@ class _LayerPass:
             else:
                 self.draft.add(entry)
 
+    def suits_the_printed_book(self, change: n.Amendment) -> bool:
+        """It may add to itself, give a variable's keys their starts, and amend what its libraries declare."""
+        if isinstance(change, n.Extend | n.Insert):
+            return True
+        path = key_of(change.new).split(".") if isinstance(change, n.Replace) else getattr(change, "path", ())
+        if not path or path[0] in grids.roster_ids(self.draft):
+            return False
+        target = self.draft.find(path[0], change.span).node
+        assert target
+        is_a_start = isinstance(change, n.Set) and isinstance(target, n.Var) and change.keys is not None
+        return is_a_start or self.book.is_in_library(target.span)
+
     def apply(self, change: n.Amendment) -> None:
-        if self.layer.label is None and not isinstance(change, n.Extend | n.Insert):
+        if self.layer.label is None and not self.suits_the_printed_book(change):
             hint = "Put it inside an `erratum` or a `variant`, or in a file that `amends` this one."
             raise error("amendment", "The book as printed cannot amend itself.", change.span, hint)
         match change:
             case n.Set():
-                amendments.set_value(self.draft, change)
+                values.set_value(self.draft, change)
+            case n.SetCondition():
+                values.set_condition(self.draft, change)
+            case n.SetHeading():
+                tables.set_heading(self.draft, change)
             case n.Extend():
                 amendments.extend(self.draft, change, self.reserved.get(id(change)))
             case n.Replace():
@@ -164,7 +180,7 @@ class _LayerPass:
             case n.Remove():
                 amendments.remove(self.draft, change)
             case n.SetRoster():
-                amendments.set_roster(self.draft, change)
+                values.set_roster(self.draft, change)
             case n.RemoveRule(number):
                 amendments.remove_rule(self.draft, self.existing_rule(number, change.span), change.span)
             case n.RemoveExample():
@@ -173,6 +189,8 @@ class _LayerPass:
                 amendments.remove_map(self.draft, change)
             case n.Insert():
                 steps.insert(self.draft, change)
+            case n.Move():
+                steps.move(self.draft, change)
             case n.ReplaceStep():
                 steps.replace_step(self.draft, change)
             case n.Clarify(number, text):
@@ -238,8 +256,9 @@ def _has_host(draft: Draft, clause: n.Modifier | n.Clause) -> bool:
         hint = f"Give the name of the {what}, a dot, and a name for the clause."
         draft.book.fail("syntax", "This clause does not say what it belongs to.", clause.span, hint)
     else:
-        failure = draft.missing(
-            name, f"There is no {what} called `{name}`.", clause.span, suggest(name, known)
-        )
+        hint = suggest(name, known) or f"The book has {listing(known, most=20) or 'none'}."
+        if others := [slot.node for slot in draft.find_all(name) if slot.node]:
+            hint = f"`{name}` is declared with `{amendments.sort_of(others[0])}`, so it takes no such clause."
+        failure = draft.missing(name, f"There is no {what} called `{name}`.", clause.span, hint)
         draft.book.diagnostics += failure.diagnostics
     return False

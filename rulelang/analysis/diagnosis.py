@@ -8,6 +8,7 @@ from attrs import evolve
 
 from rulelang import cache
 from rulelang.amend import Book, Version, resolve
+from rulelang.analysis.overwritten import overwritten
 from rulelang.analysis.variant_keys import VariantKeys
 from rulelang.check import check
 from rulelang.diagnostics import Diagnostic
@@ -44,7 +45,7 @@ def diagnose(program: Program, may_use_processes: bool = False) -> list[Diagnost
     others = {
         name: others[name] for name in books if name in others and (has_all_errata or _loads(others[name]))
     }
-    return _merged(program, books, others)
+    return [*_merged(program, books, others), *overwritten(program, program.book.starts)]
 
 
 def _keys(program: Program, books: dict[str, Book]) -> dict[str, list[object]]:

@@ -12,7 +12,7 @@ from rulelang.check import Query, check_query
 from rulelang.check.queries import set_up_of, statements_of
 from rulelang.diagnostics import RulesError, error, listing, suggest
 from rulelang.interpreter import Code, Decision, Draw, Finished, Machine, Roll, Tracer
-from rulelang.interpreter.script import Script
+from rulelang.interpreter.script import Queued, Script
 from rulelang.play import chance
 from rulelang.play.bots import Bot, tactics_bot
 from rulelang.program import Program
@@ -130,7 +130,7 @@ def evaluate(version: Version, asked: Asked, dice: Sequence[int] = (), seed: int
     args = set_up(machine, script)
     if asked.example and not asked.given:
         script.answers.clear()
-    script.dice += [(face, None) for face in dice]
+    script.dice += map(Queued, dice)
     script.may_roll = seed is not None or not dice
     machine.trace(tracer := Tracer())
     machine.call(query.question, args)

@@ -18,7 +18,7 @@ from msgspec import Struct
 from rulelang.amend import Book
 from rulelang.syntax import nodes as n
 
-# Words for what is used without being named: that there is a hex map, and its shape; every field of a
+# Words for what is used without being named: that there is a map, and its shape; every field of a
 # kind, and those that have no default; and the things that a table's cells may name.
 HEXES, SHAPE, _FIELDS, _REQUIRED, _THINGS = "(hexes)", "(shape)", "(fields)", "(required)", "(things)"
 _WORD = re.compile(r"\w+")
@@ -107,9 +107,9 @@ def _units_of(node: Any, layer: str | None) -> Iterator[Unit]:
         )
 
     match node:
-        case n.Kind(name, members, shown, low_columns):
-            head = n.Kind(name, (), None, low_columns, span=node.span)
-            yield unit(head, head, [name, HEXES] if low_columns else [name])
+        case n.Kind(name, members, shown, low_columns, joined_by):
+            head = n.Kind(name, (), None, low_columns, joined_by, span=node.span)
+            yield unit(head, head, [name, HEXES] if low_columns or joined_by else [name])
             for index, field in enumerate(members):
                 names = [field.name, _FIELDS] if field.default else [field.name, _FIELDS, _REQUIRED]
                 yield unit(field, field, names, uses=(name, index))

@@ -60,7 +60,7 @@ class VariantKeys:
             [(unit.whole.digest, unit in fixed, unit in added) for unit in units.all if unit in core],
             [unit.face.digest for unit in units.all if unit in faces],
             sorted(unit.whole.digest for unit in gone),
-            sorted(book.lost & {"map", "hexes"}.union(words, *(unit.face.words for unit in faces))),
+            sorted(book.lost & {"map", "hexes", "areas"}.union(words, *(unit.face.words for unit in faces))),
             book.sides and book.sides.names,
             self.facts,
         )

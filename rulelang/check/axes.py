@@ -50,6 +50,8 @@ def read_key(reader: CellReader, axis: Axis, cell: n.Cell) -> Key:
 
 def _band(text: str, axis: Axis) -> Band | None:
     digits = WHOLE if axis.type == t.INT else NUMBER
+    if axis.sort == "odds":  # Many charts print 3:1 as 3-1.
+        text = re.sub(r"(?<=[0-9]) ?- ?(?=[0-9])", ":", text)
     if re.fullmatch(digits, text):
         return number(text), number(text)
     ends = re.fullmatch(rf"({digits})? ?\.\. ?({digits})?", text)

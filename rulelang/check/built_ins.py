@@ -35,7 +35,8 @@ class _Use:
     hint: t.Type | None
 
     def expect(self, label: str, type: t.Type) -> ir.Expr:
-        what = "second hex" if label == "other" else label
+        place = str(type).lower()
+        what = {"hex": place, "other": f"second {place}"}.get(label, label)
         return e.expect(self.scope, self.args[label], type, f"The {what} of `{self.name}`")
 
     def items(self, hint: t.Type | None = None) -> tuple[ir.Expr, t.Type]:
@@ -72,13 +73,18 @@ def _sum(use: _Use) -> ir.Expr:
 def _any_or_all(use: _Use) -> ir.Expr:
     items, item = use.items(t.BOOL)
     is_computed = isinstance(items, ir.Comprehension) and not isinstance(items.item, ir.Get)
-    if use.name == "any" and not (is_computed or t.fits(item, t.BOOL) or isinstance(item, t.Maybe)):
+    if use.name == "any" and not (is_computed or t.fits(item, t.BOOL) or type(item) is t.Maybe):
         return ir.Compare(
             use.span, t.BOOL, (ir.Apply(use.span, t.INT, Op.COUNT, (items,)), e.literal(0, use.span)), (">",)
         )
     if not t.fits(item, t.BOOL):
         message = f"`{use.name}` cannot tell true from false in {t.described(items.type)}."
-        return use.fail(message, f"Give it a condition, as in {use.name}(x > 0 for x in list).")
+        match written := use.args["list"]:
+            case n.Comprehension(_, (n.Each(_, every), test)) if n.filter_of(n.IT, written):
+                hint = f"Write {use.name}({unparse(test)} for it in {unparse(every)})."
+            case _:
+                hint = f"Give it a condition, as in {use.name}(x > 0 for x in list)."
+        return use.fail(message, hint)
     if isinstance(items, ir.Comprehension):
         return replace(items, type=t.BOOL, gives="any" if use.name == "any" else "all")
     return use.op(t.BOOL, items)
@@ -86,7 +92,9 @@ def _any_or_all(use: _Use) -> ir.Expr:
 
 def _rearrange(use: _Use) -> ir.Expr:
     items, item = use.items(use.hint and t.core(use.hint))
-    if use.name == "sort" and not e.is_ordered(item):
+    if use.name == "sort" and t.required(item) is use.scope.context.program.map:
+        items = e.coerce(use.scope, items, t.ListOf(t.required(item)), "The list of `sort`")
+    elif use.name == "sort" and not e.is_ordered(item):
         return use.fail(
             f"A list of {item} has no order.", "Say what to sort by: [x for x in list by x.field]."
         )
@@ -202,7 +210,7 @@ def _play(use: _Use) -> ir.Expr:
     game = scope.context.symbols.get("game")
     if scope.owner.sort != "example" or not isinstance(game, Routine) or game.params:
         return use.fail("`play()` cannot be used here.", "It is for an example, in a book with `phase game`.")
-    args = (constant("play", span), constant((), span))
+    args = (constant("play", span), constant((), span), constant((), span))
     begin = ir.Do(span, ir.Ask(span, t.NOTHING, Op.QUEUE, scope.question(span), args))
     return ir.Sequence(span, t.NOTHING, (begin,), ir.Invoke(span, t.NOTHING, game, ()))
 
@@ -295,7 +303,9 @@ def _searching(use: _Use) -> ir.Expr:
 def _by_signature(use: _Use) -> ir.Expr:
     signature = SIGNATURES[use.name]
     args = (use.expect(label, _plain_type(use.scope, type)) for label, type in signature.parameters.items())
-    return use.op(_plain_type(use.scope, signature.gives), *args)
+    op = OPERATIONS[use.name]
+    op = op if use.scope.context.program.hexes else _ON_AREAS.get(op, op)
+    return ir.Apply(use.span, _plain_type(use.scope, signature.gives), op, tuple(args))
 
 
 def _plain_type(scope: Scope, text: str) -> t.Type:
@@ -304,7 +314,7 @@ def _plain_type(scope: Scope, text: str) -> t.Type:
     if text.startswith("["):
         return t.ListOf(_plain_type(scope, text[1:-1]))
     program = scope.context.program
-    return {**t.BUILT_IN, "Side": program.sides, "Hex": program.hexes or t.UNKNOWN}[text]
+    return {**t.BUILT_IN, "Side": program.sides, "Hex": program.map or t.UNKNOWN}[text]
 
 
 def _is_plain(signature: Signature) -> bool:
@@ -336,8 +346,9 @@ _RULES: dict[str, Callable[[_Use], ir.Expr]] = {
 }
 # These take any number of values, so they match their own arguments.
 _OPEN_ENDED = {"min": _extreme, "max": _extreme, "copy": _copy}
-# In a book with no hex map, these names are free for other uses.
-FOR_HEXES = {name for name, signature in SIGNATURES.items() if "Hex" in str(signature.parameters.values())}
+_ON_AREAS = {Op.DISTANCE: Op.AREA_DISTANCE, Op.WITHIN: Op.AREAS_WITHIN}
+# In a book with no map, these names are free for other uses.
+FOR_MAPS = {name for name, signature in SIGNATURES.items() if "Hex" in str(signature.parameters.values())}
 
 for _name in SIGNATURES.keys() - _RULES.keys() - _OPEN_ENDED.keys():
     if _name not in OPERATIONS or not _is_plain(SIGNATURES[_name]):
@@ -347,8 +358,9 @@ for _name in SIGNATURES.keys() - _RULES.keys() - _OPEN_ENDED.keys():
 def call(scope: Scope, name: str, node: n.Call, hint: t.Type | None) -> ir.Expr:
     if name in _OPEN_ENDED:
         return _OPEN_ENDED[name](scope, name, node)
-    if name in FOR_HEXES and not scope.context.program.hexes:
-        return geometry.needs_a_map(scope, name, node.span)
+    program, needs_hexes = scope.context.program, name in ("line", "opposite")
+    if name in FOR_MAPS and not (program.hexes if needs_hexes else program.map):
+        return geometry.needs_a_map(scope, name, node.span, needs_hexes)
     labels, needed = list(SIGNATURES[name].parameters), SIGNATURES[name].needed
     args = calls.match_arguments(scope, name, labels, needed, node.arguments, node.span)
     if args is None:

@@ -62,7 +62,15 @@ def _typed(
     bound = match_arguments(scope, name, list(types), needed, given, span)
     if bound is None:
         return None
-    return {key: e.expect(scope, node, types[key], f"`{key}` of `{name}`") for key, node in bound.items()}
+    return {key: _argument(scope, node, types[key], f"`{key}` of `{name}`") for key, node in bound.items()}
+
+
+def _argument(scope: Scope, node: n.Expr, wanted: t.Type, what: str) -> ir.Expr:
+    """One thing serves as a list of one."""
+    value = e.infer(scope, node, wanted)
+    if isinstance(value.type, t.Kind) and wanted == t.ListOf(value.type):
+        return ir.Apply(value.span, wanted, Op.LIST, (value,))
+    return e.coerce(scope, value, wanted, what)
 
 
 def apply(
@@ -128,7 +136,7 @@ def call(scope: Scope, node: n.Call, hint: t.Type | None) -> ir.Expr:
     if any(isinstance(owner, t.Variants) for owner in context.owners.get(name, ())):
         found = e.sole_owner(scope, name, span)
         return _construct(scope, found.cases[name], node) if isinstance(found, t.Variants) else unknown(span)
-    if name in SIGNATURES and (name not in built_ins.FOR_HEXES or symbol is None or context.program.hexes):
+    if name in SIGNATURES and (name not in built_ins.FOR_MAPS or symbol is None or context.program.map):
         return built_ins.call(scope, name, node, hint)
     if symbol is None:
         known = [*context.symbols, *context.owners, *SIGNATURES]
@@ -208,8 +216,9 @@ def new(scope: Scope, node: n.New) -> ir.Expr:
 def create(scope: Scope, kind: t.Kind, model: ir.Expr, arguments: Arguments, span: Span) -> ir.Expr:
     """A new thing, whose other fields come from `model` or, if that is none, from the defaults."""
     scope.needs_effects("create a thing", span)
-    if kind.grid:
-        return scope.context.fail("type", "Hexes cannot be made in play.", span, "Draw it on the map.")
+    if kind is scope.context.program.map:
+        message = f"{'Hexes' if kind.grid else 'Areas'} cannot be made in play."
+        return scope.context.fail("type", message, span, "Draw it on the map.")
     fields = kind.fields.values()
     params = [t.Parameter(store.name, scope.context.type_of(store, span)) for store in fields]
     needed = [s.name for s in fields if not s.default and not isinstance(s.type, t.ListOf | t.Maybe)]

@@ -33,7 +33,8 @@ class Unreadable(Exception):
         example = "true or false" if type is t.BOOL else "only a number"
         self.hint = suggest(text, names) or f"It can be {listing(names, 'or') or example}."
         if isinstance(type, t.Enum) and not text.isidentifier():
-            self.hint += f' For cells that are not names, make `{type}` a `result`, with `name = "{text}"`.'
+            self.hint += f" Type a name here. Or make `{type}` a `result`, "
+            self.hint += f'with `name = "{text}"` on a line of its own.'
         if type == t.INT:
             self.hint = "Give a whole number. For a fraction, declare the type as `Number`, and write 0.5."
         if type is t.TEXT:
@@ -85,7 +86,7 @@ class CellReader:
             case t.ListOf(item):
                 inside = text[1:-1] if text[:1] + text[-1:] == "[]" else text
                 items = [] if inside in ("none", "-") else [part.strip() for part in inside.split(",")]
-                yield tuple(self.read(part, item, depth) for part in items if part)
+                yield tuple(value for part in items if part for value in self._items(part, item, depth))
             case t.Whole():
                 if re.fullmatch(WHOLE, text) and type.holds(int(text)):
                     yield int(text)
@@ -105,6 +106,13 @@ class CellReader:
                 yield _TRUTH[text.lower()]
             case t.TEXT | t.UNKNOWN:
                 yield text
+
+    def _items(self, text: str, type: t.Type, depth: int) -> tuple[Value, ...]:
+        """One item of a list, or the hexes of a rectangle."""
+        corners = re.fullmatch(r"([0-9]{4}) ?\.\. ?([0-9]{4})", text)
+        if corners and isinstance(type, t.Kind) and type.grid:
+            return type.grid.rectangle(*(self.read(corner, type) for corner in corners.groups()))
+        return (self.read(text, type, depth),)
 
     def _case(self, text: str, case: t.Case, depth: int) -> Iterator[Compound]:
         shape, count = case.shape, len(case.fields)

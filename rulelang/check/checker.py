@@ -10,7 +10,21 @@ from attrs import evolve
 
 from rulelang import limits
 from rulelang.amend import Book
-from rulelang.check import actions, bodies, data, effects, hides, maps, prose, rosters, triggers, warnings
+from rulelang.check import (
+    actions,
+    areas,
+    bodies,
+    data,
+    effects,
+    hides,
+    history,
+    maps,
+    needs,
+    prose,
+    rosters,
+    triggers,
+    warnings,
+)
 from rulelang.check.cells import CellReader
 from rulelang.check.context import Context
 from rulelang.check.tables import build_chart
@@ -62,6 +76,7 @@ def _check(context: Context) -> None:
     declared = [(node, _declare(context, node)) for node in named]
     context.program.declared += declared
     maps.declare_hexes(context)
+    areas.declare(context)
     rosters.declare_things(context)
     for node, symbol in declared:
         context.current = node.name
@@ -74,7 +89,9 @@ def _check(context: Context) -> None:
     rosters.fill_rosters(reader)
     context.finish_all()
     for node, symbol in declared:
-        if isinstance(node, n.Trigger) and isinstance(symbol, Routine):
+        if isinstance(node, n.Var) and isinstance(symbol, Store):
+            rosters.fill_starts(reader, symbol, node)
+        elif isinstance(node, n.Trigger) and isinstance(symbol, Routine):
             triggers.check_trigger(context, symbol, node)
         elif isinstance(node, n.Hide) and isinstance(symbol, Origin):
             hides.check_hide(context, node, symbol)
@@ -82,7 +99,9 @@ def _check(context: Context) -> None:
     prose.check_prose(context)
     context.finish_all()
     _find_game(context)
+    history.keep_records(context)
     effects.analyse(context)
+    needs.report(context)
     if program.loads and not book.lost:
         warnings.warn(context)
 
@@ -142,7 +161,9 @@ def _check_unnamed(context: Context) -> None:
     tactics = [node for node in context.book.declarations if isinstance(node, n.Tactic)]
     context.distinct((".".join(tactic.path), tactic) for tactic in tactics)
     for tactic in tactics:
+        context.current = warnings.LENT_TACTIC if context.book.is_in_library(tactic.span) else ""
         actions.check_tactic(context, tactic)
+    context.current = ""
     for node in context.book.declarations:
         if isinstance(node, n.Example):
             bodies.check_example(context, node)

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 
 from msgspec.structs import replace
 
 from rulelang import limits
 from rulelang.citations import UNSTAMPED, Mark, Origin
-from rulelang.diagnostics import Diagnostic, Span, suggest
+from rulelang.diagnostics import Diagnostic, Span, listing, suggest
 from rulelang.program import ir
 from rulelang.program import types as t
 from rulelang.program.charts import Axis
-from rulelang.program.declarations import Function, Program, Routine, Store
+from rulelang.program.declarations import Action, Function, Program, Routine, Store
 from rulelang.syntax import nodes as n
 from rulelang.values import Member
 
@@ -34,6 +34,10 @@ class Context:
         # The declaration being checked, which does not count as using itself.
         self.current = ""
         self.depth = 0
+        # For each new store that `done` reads: the routine that it is about, and which of its parameters.
+        self.records: dict[Store, tuple[Routine, tuple[int, ...]]] = {}
+        # The names that a library uses and nothing declares.
+        self.needed: dict[str, Span] = {}
         self._pending: dict[object, Callable[[], None]] = {}
         self._due: deque[object] = deque()
 
@@ -50,6 +54,9 @@ class Context:
     ) -> ir.Expr:
         if name in self.book.lost:
             return unknown(span)
+        if self.book.is_in_library(span):
+            self.needed.setdefault(name, span)
+            return unknown(span)
         hint = suggest(name, known) or hint or "Check the spelling, or declare it."
         return self.fail("unknown-name", message, span, hint + also)
 
@@ -61,7 +68,9 @@ class Context:
         if self.book.is_in_library(span):
             span, related = first[0], ((span, "the library's"),)
         if self.book.is_in_library(related[0][0]):
-            hint = "The library declares it already. Use that one, or give yours another name."
+            hint = (
+                "The book uses the library's already. Change that with `replace`, or give yours another name."
+            )
         self.diagnostics.append(Diagnostic(code, f"`{name}` is declared twice.", span, hint, related=related))
 
     def distinct(self, named: Iterable[tuple[str, n.Node]]) -> None:
@@ -89,14 +98,23 @@ class Context:
     def names_of(self, wanted: Callable[[object], bool]) -> list[str]:
         return [name for name, symbol in self.symbols.items() if wanted(symbol)]
 
-    def phase(self, name: str, span: Span) -> Routine | None:
-        def is_phase(symbol: object) -> bool:
-            return isinstance(symbol, Routine) and symbol.sort == "phase"
+    def routine_called(self, name: str, sorts: Container[str]) -> Routine | None:
+        """If it is declared with one of these words. An action's has its parameters by then."""
+        if isinstance(symbol := self.symbols.get(name), Action) and "action" in sorts:
+            self.finish(symbol)
+            return symbol.routine
+        return symbol if isinstance(symbol, Routine) and symbol.sort in sorts else None
 
-        symbol = self.symbols.get(name)
-        if isinstance(symbol, Routine) and is_phase(symbol):
-            return symbol
-        self.no_such(name, f"There is no phase called `{name}`.", span, self.names_of(is_phase))
+    def routine_names(self, sorts: Container[str]) -> list[str]:
+        symbols = ((name, x.routine if isinstance(x, Action) else x) for name, x in self.symbols.items())
+        return [name for name, x in symbols if isinstance(x, Routine) and x.sort in sorts]
+
+    def phase(self, name: str, span: Span) -> Routine | None:
+        if phase := self.routine_called(name, ["phase"]):
+            return phase
+        phases = self.routine_names(["phase"])
+        hint = f"The phases are {listing(phases)}." if phases else ""
+        self.no_such(name, f"There is no phase called `{name}`.", span, phases, hint)
         return None
 
     def cite(self, origin: Origin, name: str, what: str, within: Origin | None = None) -> Origin:

@@ -15,6 +15,7 @@ from rulelang.diagnostics import listing
 from rulelang.program import ir
 from rulelang.program import types as t
 from rulelang.program.declarations import Function, Store
+from rulelang.program.operations import Op
 from rulelang.syntax import nodes as n
 from rulelang.syntax.lexer import plain_cell
 from rulelang.values import Shape
@@ -106,6 +107,8 @@ def fill_kind(context: Context, kind: t.Kind, node: n.Kind) -> None:
         store = kind.fields[field.name] = context.store(field.name, None, origin, field.span)
         store.kind = kind
         fill_store(context, store, field)
+        if field.name == "at" and isinstance(store.type, t.Maybe) and isinstance(store.type.inner, t.Kind):
+            store.type = t.Whereabouts(store.type.inner)
     if shown := node.shown:
         kind.shown = function = context.function(f"shown {kind}", "part", kind.origin, shown.span)
         function.params, function.type = [t.Parameter("(thing)", kind)], t.UNKNOWN
@@ -113,12 +116,17 @@ def fill_kind(context: Context, kind: t.Kind, node: n.Kind) -> None:
 
 
 def _check_shown(context: Context, function: Function, kind: t.Kind, text: n.Template) -> None:
-    """The text names the thing's fields bare. Each that it uses is read where it is used."""
+    """The text names the thing's fields bare, and its `id`. Each that it uses is read where it is used."""
     scope = Scope.of(context, function, "`shown`")
     thing = ir.get(function.locals[0], text.span)
     stores = {scope.declare(name, s.type or t.UNKNOWN, text.span): s for name, s in kind.fields.items()}
 
+    id = None if "id" in kind.fields or "id" in context.symbols else scope.declare("id", t.TEXT, text.span)
+
     def read_field(_: ir.Node, node: ir.Node) -> ir.Node:
+        if isinstance(node, ir.Get) and node.local is id:
+            kind.shows_id = True
+            return ir.Apply(node.span, t.TEXT, Op.TEXT, (thing,))
         if isinstance(node, ir.Get) and node.local in stores:
             return ir.Read(node.span, node.type, stores[node.local], thing)
         return node

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from msgspec.structs import replace
-
-from rulelang.check import calls
+from rulelang.check import calls, expectations
 from rulelang.check import expressions as e
-from rulelang.check.scope import Scope, present_if
+from rulelang.check.scope import Scope
 from rulelang.program import ir
 from rulelang.program import types as t
 from rulelang.program.declarations import Action
 from rulelang.program.ir import constant
 from rulelang.program.operations import Op
 from rulelang.syntax import nodes as n
-from rulelang.syntax.unparse import unparse
 
 
 def statement(scope: Scope, node: n.Expect | n.Dice | n.Answer) -> Iterator[ir.Statement]:
@@ -26,14 +23,16 @@ def statement(scope: Scope, node: n.Expect | n.Dice | n.Answer) -> Iterator[ir.S
             "syntax", message, span, "For something that must always hold, write an `invariant`."
         )
     elif isinstance(node, n.Expect):
-        yield from _expect(scope, node.condition)
-        scope.present |= present_if(node.condition, True)
+        yield from expectations.check(scope, node.condition)
     else:
         if isinstance(node, n.Dice):
             sort, values = "dice", [e.expect(scope, face, t.INT, "A die's face") for face in node.faces]
+            names = []
         else:
             sort, values = "answers", [_answer(scope, answer) for answer in node.answers]
-        args = (constant(sort, span), ir.Apply(span, t.UNKNOWN, Op.LIST, tuple(values)))
+            names = [x.question if isinstance(x, n.NamedAnswer) else None for x in node.answers]
+        queued = ir.Apply(span, t.UNKNOWN, Op.LIST, tuple(values))
+        args = (constant(sort, span), queued, constant(tuple(names), span))
         yield ir.Do(span, ir.Ask(span, t.NOTHING, Op.QUEUE, scope.question(span), args))
 
 
@@ -41,6 +40,8 @@ def _answer(scope: Scope, node: n.Expr) -> ir.Expr:
     """An answer's type is not known until it is used, so a member is queued by its name."""
     span = node.span
     match node:
+        case n.NamedAnswer(_, value):
+            return _answer(scope, value)
         case n.Passing():
             return constant("pass", span, t.TEXT)
         case n.Literal(_, text) if text.isdigit() and len(text) == 4 and text[0] == "0":
@@ -57,25 +58,3 @@ def _answer(scope: Scope, node: n.Expr) -> ir.Expr:
                 scope, action, node, lambda _, a: ir.Apply(span, t.UNKNOWN, Op.LIST, (whole, *a))
             )
     return e.unnarrowed(e.infer(scope, node))
-
-
-def _expect(scope: Scope, node: n.Expr) -> Iterator[ir.Statement]:
-    """Keep what the condition compares, so that a failure can say what it was instead."""
-    span, test = node.span, e.condition(scope, node)
-    found: list[ir.Expr] = []
-    if isinstance(node, n.Comparison) and isinstance(test, ir.Compare) and len(test.operands) == 2:
-        operands = []
-        for written, operand in zip(node.operands, test.operands, strict=True):
-            local = ir.Local("found", operand.type)
-            yield ir.Set(span, local, operand)
-            operands.append(ir.get(local, span))
-            if not isinstance(operand, ir.Const):
-                found += [constant(unparse(written), span), operands[-1]]
-        test = replace(test, operands=tuple(operands))
-    elif isinstance(test, ir.Apply) and test.op is Op.IS_NONE:
-        local = ir.Local("refusal", t.UNKNOWN)
-        yield ir.Set(span, local, test.args[0])
-        test = replace(test, args=(ir.get(local, span),))
-        found = [constant("the refusal", span), ir.Apply(span, t.TEXT, Op.CLAUSE_NAME, test.args)]
-    failure = ir.Apply(span, t.NOTHING, Op.UNEXPECTED, (constant(unparse(node), span), *found))
-    yield ir.when(ir.Apply(span, t.BOOL, Op.NOT, (test,)), ir.Do(span, failure))

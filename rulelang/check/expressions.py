@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from rulelang import limits
-from rulelang.check import calls, geometry, lookups, patterns
+from rulelang.check import calls, geometry, history, lookups, patterns
 from rulelang.check.context import dice_type, unknown
-from rulelang.check.scope import Scope, present_if
+from rulelang.check.scope import Scope, present_if, present_in
 from rulelang.diagnostics import Span, listing
 from rulelang.program import ir
 from rulelang.program import types as t
@@ -58,6 +58,8 @@ def coerce(scope: Scope, value: ir.Expr, wanted: t.Type, what: str) -> ir.Expr:
     if isinstance(wanted, t.Maybe):
         value = unnarrowed(value)
     if not t.fits(value.type, wanted):
+        if (place := placed(value)) is not value and t.fits(place.type, wanted):
+            return place
         message = f"{what} must be {t.described(wanted)}, but it is {t.described(value.type)}."
         return scope.context.fail("type", message, value.span, _advice(value.type, wanted))
     bounds, given = t.core(wanted), t.core(value.type)
@@ -69,8 +71,21 @@ def coerce(scope: Scope, value: ir.Expr, wanted: t.Type, what: str) -> ir.Expr:
     return value
 
 
+def placed(value: ir.Expr) -> ir.Expr:
+    """A piece's `at` as a plain place, or a list of them as plain places. Anything else stays as it is."""
+    match value.type:
+        case t.Whereabouts(place):
+            return ir.Apply(value.span, place, Op.PLACED, (value,))
+        case t.ListOf(t.Whereabouts(place)):
+            return ir.Apply(value.span, t.ListOf(place), Op.ALL_PLACED, (value,))
+    return value
+
+
 def _test_first(optional: str) -> str:
-    return f"Test it first, as in `{optional} != none and ...`, or under `if {optional} != none:`."
+    return (
+        f"Test it first, as in `{optional} != none and ...`, or under `if {optional} != none:`. "
+        f"If the rules make sure that it has a value, write `surely({optional})`."
+    )
 
 
 def _advice(given: t.Type, wanted: t.Type) -> str:
@@ -80,6 +95,8 @@ def _advice(given: t.Type, wanted: t.Type) -> str:
         return _test_first("x")
     if given is t.NUMBER and isinstance(t.required(wanted), t.Whole):
         return "Say how it rounds, with `floor`, `ceil`, `toward_zero` or `nearest`."
+    if wanted is t.BOOL and isinstance(given, t.ListOf):
+        return "To ask whether a list has anything in it, write `any(list)`."
     if wanted is t.BOOL:
         return "Compare it with something, as in `n > 0`, `x != none` or `count(list) > 0`."
     if isinstance(wanted, t.ListOf) and t.fits(given, wanted.item):
@@ -149,9 +166,7 @@ def _infer(scope: Scope, node: n.Expr, hint: t.Type | None) -> ir.Expr:
             return _name(scope, name, span, hint)
         case n.Attribute():
             return _attribute(scope, node)
-        case n.Literal() if (
-            hint and t.core(hint) is scope.context.program.hexes and geometry.is_number(scope, node)
-        ):
+        case n.Literal() if geometry.is_a_hex(scope, node, hint):
             return geometry.numbered(scope, node)
         case n.Literal(value):
             return literal(value, span)
@@ -159,6 +174,10 @@ def _infer(scope: Scope, node: n.Expr, hint: t.Type | None) -> ir.Expr:
             return calls.call(scope, node, hint)
         case n.Comparison():
             return _comparison(scope, node)
+        case n.Is():
+            return patterns.is_case(scope, node)
+        case n.Done():
+            return history.done(scope, node)
         case n.Logic(operator, operands):
             inner, checked = scope.inner(), []
             for operand in operands:
@@ -179,6 +198,8 @@ def _infer(scope: Scope, node: n.Expr, hint: t.Type | None) -> ir.Expr:
             a = infer(scope.inner(present_if(test, True)), then, hint)
             b = infer(scope.inner(present_if(test, False)), otherwise, hint or a.type)
             return ir.Conditional(span, common_type(scope, (a, b), "Both choices"), checked_test, a, b)
+        case n.Range() if hexes := geometry.rectangle(scope, node, hint):
+            return hexes
         case n.Range(low, high):
             ends = tuple(expect(scope, end, t.INT, "Each end of a range") for end in (low, high))
             first, last = (end.type if isinstance(end.type, t.Whole) else t.INT for end in ends)
@@ -268,17 +289,38 @@ def _name(scope: Scope, name: str, span: Span, hint: t.Type | None) -> ir.Expr:
     if name in context.owners:
         found = sole_owner(scope, name, span)
         return found if isinstance(found, ir.Expr) else _member(scope, found, name, span)
+    if symbol is None and name in ("yes", "no"):
+        return literal(name == "yes", span)
     if symbol is None:
         known = [*scope.locals, *context.symbols, *context.owners, "true", "false", "none"]
         # A clause added from afar does not show its list's parameters, so they are easy to misname.
         given = listing(f"`{local}`" for local in scope.locals if local.isidentifier())
         also = f" Here you can use {given}." if given else ""
-        if truth := {"yes": "true", "no": "false"}.get(name):
-            return context.fail("unknown-name", f"`{name}` is only for a grid.", span, f"Write `{truth}`.")
+        if remedy := _missing_name(scope, name, span):
+            return context.fail("unknown-name", f"Nothing is called `{name}` here.", span, remedy + also)
         return context.no_such(name, f"Nothing is called `{name}`.", span, known, also=also)
+    if isinstance(symbol, Function) and symbol.sort in ("def", "modifiers") and not symbol.params:
+        return ir.Call(span, context.type_of(symbol, span), symbol, ())
     values = "..." if getattr(symbol, "params", True) else ""
     form = f"{name}[...]" if isinstance(symbol, Chart | Store) else f"{name}({values})"
     return context.fail("type", f"`{name}` is not a value by itself.", span, f"Write `{form}`.")
+
+
+def _missing_name(scope: Scope, name: str, span: Span) -> str | None:
+    """The remedy, for a name that means something only in another place or form."""
+    if name in scope.context.book.lost or scope.context.book.is_in_library(span):
+        return None
+    if name == "actor":
+        return (
+            "Only an action and its clauses, triggers and tactics know the `actor`. "
+            "Give this a parameter, as in `side: Side`, and have the action pass `actor` to it."
+        )
+    if name == n.IT:
+        return "`it` is the item in a filter, as in `Unit where it.side == red`."
+    for local in sorted(scope.locals.values(), key=lambda local: local.name != n.IT):
+        if isinstance(local.type, t.Kind) and name in local.type.fields and local.name.isidentifier():
+            return f"For the field, write `{local.name}.{name}`."
+    return None
 
 
 def _is_declared_value(symbol: object, type: t.Type) -> bool:
@@ -300,6 +342,7 @@ def _attribute(scope: Scope, node: n.Attribute) -> ir.Expr:
             return _member(scope, owner, name, span)
         return context.no_such(name, f"`{owner.name}` has no member called `{name}`.", span, names)
     subject = infer(scope, node.subject)
+    subject = placed(subject) if isinstance(subject.type, t.Whereabouts) else subject
     type = subject.type
     if isinstance(type, t.Kind):
         if type.grid and (built_in := geometry.field(type, subject, name, span)):
@@ -426,6 +469,9 @@ def _comparison(scope: Scope, node: n.Comparison) -> ir.Expr:
             hint = (
                 "Compare values of one type." if joined is None else "Only numbers and enums have an order."
             )
+            sorts = {type(t.core(left.type)), type(t.core(other))}
+            if sorts == {t.Kind, t.Whole} and scope.context.program.hexes:
+                hint = "If the number is a hex, write it as Hex[1504] where it is declared."
             is_optional = isinstance(joined, t.Maybe)
             scope.context.fail("type", message, node.span, "Test for none first." if is_optional else hint)
     return ir.Compare(node.span, t.BOOL, tuple(operands), node.operators)
@@ -451,6 +497,7 @@ def _comprehension(scope: Scope, node: n.Comprehension, hint: t.Type | None) -> 
             items, item_type = a_list(scope, part.items)
             scope = scope.loop(part.span)
             parts.append(ir.Each(part.span, scope.declare(part.name, item_type, part.span), items))
+            scope.present |= present_in(part.name, part.items)
         else:
             parts.append(condition(scope, part))
             scope.present |= present_if(part, True)

@@ -1,4 +1,4 @@
-"""Types what the language knows of hexes: their numbers, their neighbours, and searches of the map."""
+"""Types what the language knows of maps: the numbers of hexes, and searches of hexes and areas."""
 
 from __future__ import annotations
 
@@ -24,6 +24,14 @@ def is_number(scope: Scope, node: n.Expr) -> bool:
     return has_map and isinstance(node, n.Literal) and len(node.text) == 4 and node.text.isdigit()
 
 
+def is_a_hex(scope: Scope, node: n.Literal, hint: t.Type | None) -> bool:
+    """Where nothing says which is wanted, nobody starts a plain number with 0."""
+    kind = scope.context.program.hexes
+    if not (kind and kind.grid and is_number(scope, node)):
+        return False
+    return t.core(hint) is kind if hint else node.text[0] == "0" and node.text in kind.grid.by_number
+
+
 def numbered(scope: Scope, node: n.Literal) -> ir.Expr:
     kind = scope.context.program.hexes
     assert kind and kind.grid
@@ -42,6 +50,27 @@ def index(scope: Scope, kind: t.Kind, node: n.Index) -> ir.Expr:
     return scope.context.fail("type", "This does not name a hex.", node.span, hint)
 
 
+def rectangle(scope: Scope, node: n.Range, hint: t.Type | None) -> ir.Expr | None:
+    """`0101..0107`, unless that is a range of numbers."""
+    kind = scope.context.program.hexes
+    corners = [_corner(scope, end) for end in (node.low, node.high)]
+    if not (kind and kind.grid and corners[0] and corners[1]):
+        return None
+    if not is_a_hex(scope, corners[0], hint if corners[0] is node.low else kind):
+        return None
+    a, b = (numbered(scope, corner) for corner in corners if corner)
+    if not (isinstance(a, ir.Const) and isinstance(b, ir.Const) and a.value and b.value):
+        return unknown(node.span)
+    hexes = (constant(hex, node.span, kind) for hex in kind.grid.rectangle(a.value, b.value))
+    return ir.Apply(node.span, t.ListOf(kind), Op.LIST, tuple(hexes))
+
+
+def _corner(scope: Scope, node: n.Expr) -> n.Literal | None:
+    if isinstance(node, n.Index) and e.global_named(scope, node.subject) is scope.context.program.hexes:
+        node = node.keys[0]
+    return node if isinstance(node, n.Literal) and is_number(scope, node) else None
+
+
 def field(kind: t.Kind, hex: ir.Expr, name: str, span: Span) -> ir.Expr | None:
     if name == n.BOX_LINKS:
         return ir.Apply(span, t.ListOf(kind), Op.NEAR, (hex,))
@@ -51,15 +80,17 @@ def field(kind: t.Kind, hex: ir.Expr, name: str, span: Span) -> ir.Expr | None:
     return ir.Apply(span, type, op, (hex,))
 
 
-def needs_a_map(scope: Scope, name: str, span: Span) -> ir.Expr:
-    if "hexes" in scope.context.book.lost:
+def needs_a_map(scope: Scope, name: str, span: Span, needs_hexes: bool) -> ir.Expr:
+    if scope.context.book.lost & {"hexes", "areas"}:
         return unknown(span)
     hint = "Declare a kind with `hexes odd columns low`, and draw it with `map`."
-    return scope.context.fail("type", f"`{name}` is for hex maps, and this book has none.", span, hint)
+    hint += "" if needs_hexes else " For areas, give a kind `areas joined by links`."
+    message = f"`{name}` is for {'hex maps' if needs_hexes else 'maps'}, and this book has none."
+    return scope.context.fail("type", message, span, hint)
 
 
 def search(scope: Scope, start: n.Expr, cost: n.Expr) -> ir.Expr:
-    context, span, kind = scope.context, cost.span, scope.context.program.hexes
+    context, span, kind = scope.context, cost.span, scope.context.program.map
     assert kind
     starts = e.infer(scope, start, t.ListOf(kind))
     if not isinstance(starts.type, t.ListOf):
@@ -79,7 +110,8 @@ def search(scope: Scope, start: n.Expr, cost: n.Expr) -> ir.Expr:
             f"Declare def step(unit: Unit, from: {kind}, to: {kind}) -> Number?, and write step(unit): "
             "the search fills in the last two values."
         )
-        return context.fail("type", "This is not the cost of a step from hex to hex.", span, hint)
+        place = kind.name.lower()
+        return context.fail("type", f"This is not the cost of a step from {place} to {place}.", span, hint)
     searcher = _searcher(scope, kind, function)
     return calls.apply(
         scope,

@@ -10,7 +10,7 @@ from rulelang.check.cells import CellReader
 from rulelang.check.context import Context
 from rulelang.citations import Origin
 from rulelang.diagnostics import Span
-from rulelang.hexes import Grid, Hex
+from rulelang.hexes import DIRECTIONS, Grid, Hex, beside
 from rulelang.program import types as t
 from rulelang.program.declarations import Store
 from rulelang.syntax import maps
@@ -54,7 +54,7 @@ def declare_hexes(context: Context) -> None:
         if node.field == pictures[0].field and not maps.has_hexsides(declared, node.field)
         for entry in _entries(context, node, declared)
     }
-    kind = context.program.hexes = context.program.kinds[declared.name]
+    kind = context.program.map = context.program.kinds[declared.name]
     grid = kind.grid = Grid(kind.name, declared.low_columns, drawn)
     context.used.add(kind.name)
     kind.things += grid.hexes
@@ -102,8 +102,20 @@ def _hexes(context: Context, kind: t.Kind, entry: maps.Entry) -> list[Hex]:
         return hexes
     if not entry.is_implied:
         name = next(name for name in names if not isinstance(context.symbols.get(name), Hex))
-        off_the_map(context, kind, name, entry.span)
+        if len(hexes) == 1:
+            _beyond_the_edge(context, hexes[0], name, entry.span)
+        else:
+            off_the_map(context, kind, name, entry.span)
     return []
+
+
+def _beyond_the_edge(context: Context, hex: Hex, name: str, span: Span) -> None:
+    ways = [way for way in DIRECTIONS if hex.on_map and beside(hex.name, way, hex.grid.low) == name]
+    if not ways or context.book.lost & {name, "map"}:
+        off_the_map(context, context.program.kinds[hex.kind], name, span)
+        return
+    message = f"The {ways[0]} side of {hex} is the edge of the map: there is no hex beyond it."
+    context.fail("unknown-name", message, span, "Leave that side out, since nothing can cross it.")
 
 
 def off_the_map(context: Context, kind: t.Kind, name: str, span: Span) -> None:

@@ -75,6 +75,17 @@ def match(scope: Scope, node: n.Expr, arms: Sequence[A], check_arm: Callable[[Sc
     )
 
 
+def is_case(scope: Scope, node: n.Is) -> ir.Expr:
+    reader = _Reader(scope, may_bind=False)
+    subject = e.unnarrowed(e.infer(scope, node.subject))
+    if not names_in(subject.type) and subject.type is not t.UNKNOWN:
+        message = f"`is` tests the case of a result, but this is {t.described(subject.type)}."
+        return scope.context.fail("type", message, node.span, "To compare two values, write ==.")
+    reader.read(n.CasePattern(node.case, None, span=node.span), subject, is_top=True)
+    test = _all("and", reader.tests, node.span)
+    return ir.Apply(node.span, t.BOOL, Op.NOT, (test,)) if node.is_negated else test
+
+
 def picks_out(scope: Scope, name: str, subject: ir.Expr) -> ir.Expr | None:
     """The test that the subject is the value of that name, if its type has one."""
     if name not in names_in(subject.type):

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from rulelang import limits
 from rulelang.cache import remembered
-from rulelang.check import bodies, effects
+from rulelang.check import bodies, effects, history
 from rulelang.check import expressions as e
 from rulelang.check.built_ins import settle
 from rulelang.check.context import Context
@@ -48,6 +48,7 @@ def _adding_to(program: Program) -> Iterator[Context]:
     """Raises the errors of what is checked inside. The book's own diagnostics stay as they were."""
     limits.make_room()
     yield (context := Context(program))
+    history.keep_records(context)
     if found := [d for d in context.diagnostics if d.severity == "error"]:
         raise RulesError(*found)
 

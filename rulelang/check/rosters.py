@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from rulelang.check import maps
+from rulelang.areas import Area
+from rulelang.check import areas, maps
 from rulelang.check.cells import CellReader, has_width
 from rulelang.check.context import Context
 from rulelang.diagnostics import Span, listing
@@ -13,7 +14,7 @@ from rulelang.program import types as t
 from rulelang.program.declarations import Store
 from rulelang.syntax import nodes as n
 from rulelang.syntax.lexer import RESERVED
-from rulelang.values import Thing
+from rulelang.values import Thing, show
 
 
 def _rosters(context: Context) -> list[tuple[n.Roster, n.Cited]]:
@@ -59,8 +60,8 @@ def declare_things(context: Context) -> None:
                     "syntax", f"`{name}` cannot be an id." if name else "This row has no id.", span, hint
                 )
                 continue
-            index = len(kind.things)
-            kind.things.append(Hex(kind.grid, name, index) if kind.grid else Thing(kind.name, name, index))
+            index, make = len(kind.things), Area if kind is context.program.map else Thing
+            kind.things.append(Hex(kind.grid, name, index) if kind.grid else make(kind.name, name, index))
             kind.roster_size += 1
             context.declare(name, kind.things[-1], span, node.origin)
 
@@ -81,6 +82,7 @@ def fill_rosters(reader: CellReader) -> None:
     if hexes := context.program.hexes:
         faulty |= set() if maps.fill_maps(reader, written) else {hexes}
         maps.join_boxes(hexes)
+    areas.join(context)
     for kind in context.program.kinds.values():
         for store in kind.fields.values():
             if store.default or isinstance(store.type, t.ListOf | t.Maybe) or kind in faulty:
@@ -131,6 +133,17 @@ def _fill(
             store.roster[thing] = reader.value(cell, type, "type")
             store.roster_origins[thing] = reader.origin(cell, label, origin, type)
     return is_sound
+
+
+def fill_starts(reader: CellReader, store: Store, node: n.Var) -> None:
+    """Reads the keys of a variable that have a starting value of their own."""
+    context = reader.context
+    for row in node.starts:
+        *cells, cell = row.cells
+        keys = tuple(reader.value(key, type, "type") for key, type in zip(cells, store.keys, strict=True))
+        key, type = keys[0] if len(keys) == 1 else keys, context.type_of(store, row.span)
+        store.roster[key] = reader.value(cell, type, "type")
+        store.roster_origins[key] = context.cite(row.origin, store.cell_name(show(key)), "var")
 
 
 def _is_of(thing: object, kind: t.Kind) -> bool:

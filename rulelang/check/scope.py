@@ -71,7 +71,7 @@ class Scope(Struct):
             self.context.fail("type", f"{self.pure} cannot {doing}.", span, hint)
 
     def question(self, span: Span, option: t.Type = t.NOTHING) -> Question:
-        return Question(self.origin, span, option, self.steps)
+        return Question(self.origin, span, option, self.steps, self.owner.name)
 
 
 def present_if(condition: n.Expr, holds: bool) -> Facts:
@@ -86,3 +86,17 @@ def present_if(condition: n.Expr, holds: bool) -> Facts:
         case n.Logic(operator, operands) if operator == ("and" if holds else "or"):
             return frozenset().union(*(present_if(operand, holds) for operand in operands))
     return frozenset()
+
+
+def present_in(name: str, items: n.Expr) -> Facts:
+    """What a list's filter has shown not to be none, in a loop that calls each item `name`."""
+    if guard := n.filter_of(name, items):
+        return present_if(guard, True)
+    if not (guard := n.filter_of(n.IT, items)):
+        return frozenset()
+
+    def renamed(node: n.Node) -> n.Node:
+        return n.Name(name, span=node.span) if node == n.Name(n.IT, span=node.span) else node
+
+    facts = (fact for fact in present_if(guard, True) if name not in n.words_in(fact))
+    return frozenset(n.rebuilt(fact, renamed) for fact in facts)

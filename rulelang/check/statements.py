@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from rulelang.check import calls, examples, patterns
 from rulelang.check import expressions as e
 from rulelang.check.built_ins import settle, wording
-from rulelang.check.scope import Facts, Scope, present_if
+from rulelang.check.scope import Facts, Scope, present_if, present_in
 from rulelang.citations import UNSTAMPED
 from rulelang.diagnostics import Span
 from rulelang.program import ir
@@ -122,7 +122,9 @@ def _statement(scope: Scope, node: n.Statement) -> Statements:
             yield from examples.statement(scope, node)
         case _:
             hint = "Put it at the top of an action, before the other statements. Elsewhere, use `if`."
-            context.fail("syntax", "A `forbid`, `allow` or `require` cannot stand here.", span, hint)
+            context.fail(
+                "syntax", "A `forbid`, `allow`, `require` or `once each` cannot stand here.", span, hint
+            )
 
 
 def _evaluate(scope: Scope, node: n.Expr) -> ir.Statement:
@@ -147,7 +149,8 @@ def variable_type(scope: Scope, name: str, value: ir.Expr) -> t.Type:
 
 
 def _doubt_name(scope: Scope, node: n.Let | n.For) -> None:
-    if isinstance(scope.context.symbols.get(node.name), Store):
+    is_var = isinstance(scope.context.symbols.get(node.name), Store)
+    if is_var and not scope.context.book.is_in_library(node.span):
         message = f"This `{node.name}` is a new name, and leaves the game's `var {node.name}` as it is."
         hint = f"To change that, write `{node.name} = ...`. Otherwise choose another name."
         scope.context.warn("hidden-var", message, node.span, hint)
@@ -190,6 +193,9 @@ def _assign(scope: Scope, node: n.Assign) -> Statements:
         scope.present |= {node.target}
     if isinstance(target, ir.Get) and target.local.is_variable and not node.phase:
         yield ir.Set(span, target.local, value)
+    elif isinstance(target, ir.Read) and target.store.kind and target.store in target.store.kind.joined_by:
+        hint = "Keep the link, and close it with a clause such as `forbid may_step.closed if ...`."
+        context.fail("type", f"`{target.store.name}` joins the map's areas, so it cannot change.", span, hint)
     elif isinstance(target, ir.Read) and not target.store.is_internal:
         scope.needs_effects(f"change `{name}`", span)
         target.store.changes = True
@@ -221,8 +227,7 @@ def _for(scope: Scope, node: n.For) -> ir.Statement:
     _doubt_name(scope, node)
     inner = scope.loop(node.span)
     local = inner.declare(node.name, item, node.span)
-    if guard := n.filter_of(node.name, node.items):
-        inner.present |= present_if(guard, True)
+    inner.present |= present_in(node.name, node.items)
     return ir.For(node.span, local, items, block(inner, node.body))
 
 
@@ -302,7 +307,7 @@ def _emit(scope: Scope, node: n.Expr) -> Statements:
     if isinstance(event, Routine) and event.sort == "event":
         yield ir.Do(node.span, calls.invoke(scope, event, call))
     else:
-        known = context.names_of(lambda s: isinstance(s, Routine) and s.sort == "event")
+        known = context.routine_names(["event"])
         hint = "Call it without `emit`." if isinstance(event, Routine | Action) else ""
         context.no_such(name, f"There is no event called `{name}`.", node.span, known, hint)
 
@@ -310,8 +315,9 @@ def _emit(scope: Scope, node: n.Expr) -> Statements:
 def _delete(scope: Scope, node: n.Expr) -> Statements:
     span, thing = node.span, e.infer(scope, node)
     scope.needs_effects("delete a thing", span)
-    if isinstance(kind := thing.type, t.Kind) and kind.grid:
-        scope.context.fail("type", "A hex cannot be deleted.", span, "Give it a field that closes it.")
+    if isinstance(kind := thing.type, t.Kind) and kind is scope.context.program.map:
+        message = f"{'A hex' if kind.grid else 'An area'} cannot be deleted."
+        scope.context.fail("type", message, span, "Give it a field that closes it.")
     elif isinstance(kind, t.Kind):
         kind.is_deleted = kind.living.changes = kind.alive.changes = True
         yield ir.Do(span, ir.Apply(span, t.NOTHING, Op.DELETE, (constant((kind, scope.origin), span), thing)))

@@ -11,10 +11,10 @@ from rulelang.check.context import Context
 from rulelang.check.patterns import names_in, picks_out
 from rulelang.check.scope import Scope, present_if
 from rulelang.check.statements import finish_body
-from rulelang.diagnostics import suggest
+from rulelang.diagnostics import listing, suggest
 from rulelang.program import ir
 from rulelang.program import types as t
-from rulelang.program.declarations import PHASES, Action, Routine, Watch
+from rulelang.program.declarations import PHASES, Routine, Watch
 from rulelang.program.ir import constant
 from rulelang.program.operations import Op
 from rulelang.syntax import nodes as n
@@ -73,20 +73,13 @@ def _subjects(context: Context, timing: n.Timing, guard: Routine) -> list[Routin
         guard.params = [t.Parameter("actor", context.program.sides)]
         return [action.routine for action in context.program.actions]
     sorts = ("event",) if timing.word == "on" else ("phase", "procedure", "action")
-
-    def routine_of(symbol: object) -> Routine | None:
-        symbol = symbol.routine if isinstance(symbol, Action) else symbol
-        return symbol if isinstance(symbol, Routine) and symbol.sort in sorts else None
-
-    if isinstance(action := context.symbols.get(timing.subject), Action):
-        context.finish(action)
-    subject = routine_of(action)
+    subject = context.routine_called(timing.subject, sorts)
     if subject is None:
         message = f"There is no {' or '.join(sorts)} called `{timing.subject}`."
         hint = "`on` is for events; `before` and `after` are for phases, procedures and actions."
-        context.no_such(
-            timing.subject, message, timing.span, context.names_of(lambda s: bool(routine_of(s))), hint
-        )
+        known = context.routine_names(sorts)
+        hint += f" The events are {listing(known)}." if known and timing.word == "on" else ""
+        context.no_such(timing.subject, message, timing.span, known, hint)
         return None
     fixed = subject.params[: int(subject.sort == "action")]
     params = subject.params[len(fixed) :]

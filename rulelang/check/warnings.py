@@ -15,6 +15,8 @@ from rulelang.program.declarations import Routine
 from rulelang.program.operations import Op
 from rulelang.syntax import nodes as n
 
+# Stands for a library's tactics among the users of a name. What only they consult is no part of play.
+LENT_TACTIC = "(tactic)"
 # These run without being named.
 _SELF_STARTING = (n.Trigger, n.Hide, n.Invariant, n.Action, n.Roster)
 
@@ -42,7 +44,7 @@ def _unused(context: Context) -> None:
 
 
 def _unconsulted(context: Context) -> None:
-    """A library's list does nothing by itself, so one that the book never reaches is idle."""
+    """A library's list does nothing by itself, so one that play never reaches is idle."""
     book = context.book
     lent = {
         x.name: x for x in book.declarations if isinstance(x, n.Declaration) and book.is_in_library(x.span)
@@ -51,8 +53,10 @@ def _unconsulted(context: Context) -> None:
         added = [x for x in getattr(node, "clauses", ()) if not book.is_in_library(x.span)]
         ways = [name] if added else []
         for way in ways:  # It grows as we go.
-            ways += sorted(context.users[way].difference(ways))
-        if ways and all(way in lent for way in ways):
+            ways += sorted(context.users[way].difference(ways, [LENT_TACTIC]))
+        if ways and all(
+            way in lent and way != "game" and not isinstance(lent[way], n.Action) for way in ways
+        ):
             message = f"Nothing in this book consults `{name}`, so this clause does nothing."
             hint = f"Use {listing((f'`{way}`' for way in ways), 'or')} where the rule should apply."
             context.warn("unused", message, added[0].span, hint)

@@ -10,9 +10,11 @@ import click
 
 from rulelang.analysis.balance import Balance
 from rulelang.analysis.diff import compare_books
+from rulelang.analysis.diff.compare import Comparison
 from rulelang.analysis.diff.examples import broken_examples, is_dropped
 from rulelang.analysis.evaluate import Asked
 from rulelang.analysis.odds import exact
+from rulelang.analysis.overwritten import overwritten
 from rulelang.analysis.versions import base_of, build
 from rulelang.analysis.witness import Witness, find_witness
 from rulelang.analysis.witness.case import STEPS
@@ -25,9 +27,10 @@ from rulelang.cli.output import FILE, bot_option, json_option, say, say_json, si
 from rulelang.cli.publishing import check_page_path, write_diff_page
 from rulelang.cli.questions import choices_option
 from rulelang.cli.savefile import write_new
-from rulelang.diagnostics import error
+from rulelang.diagnostics import Diagnostic, error
 from rulelang.interpreter import Code
 from rulelang.play.saves import Save, line_of
+from rulelang.report import diagnostics
 from rulelang.report import diff as report
 from rulelang.report.balance import balance_json, balance_text
 from rulelang.report.diff_by_rule import comparison_text
@@ -110,10 +113,11 @@ def diff(
         )
         if page_path:
             write_diff_page(page_path, comparison, question, odds, broken, witness, balance)
-        changes = comparison.every_change
+        changes, idle = comparison.every_change, _overwritten(comparison)
         if as_json:
             document = {
                 "changes": [report.change_json(change) for change in changes],
+                "warnings": [diagnostics.as_json(warning) for warning in idle],
                 "switched_off": comparison.on_offer,
                 "broken_examples": report.broken_json(broken),
                 "odds": report.odds_json(*odds) if odds else [],
@@ -123,6 +127,7 @@ def diff(
             }
             return _Answer(document, bool(changes), balance)
         lines = list(comparison_text(comparison, in_full))
+        lines += ["", diagnostics.render(idle)] if idle else ()
         lines += ["", *report.broken_text(broken)] if broken else ()
         lines += ["", *report.odds_text(question, *odds)] if question else ()
         lines += ["", *report.witness_text(witness, changes)] if witness else ()
@@ -143,6 +148,12 @@ class _Answer(NamedTuple):
     output: dict[str, Any] | list[str]
     has_changes: bool
     balance: Balance | None
+
+
+def _overwritten(comparison: Comparison) -> list[Diagnostic]:
+    """Among the starting values that only the new version sets."""
+    old, new = comparison.matching.old.program, comparison.matching.new.program
+    return list(overwritten(new, [start for start in new.book.starts if start not in old.book.starts]))
 
 
 def _write(

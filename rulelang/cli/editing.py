@@ -51,10 +51,15 @@ def fmt(paths: tuple[Path, ...], only_check: bool) -> None:
 @click.command()
 @click.argument("name")
 @click.option("--amends", metavar="BOOK", help="Start a file of errata to this book.")
-def new(name: str, amends: str | None) -> None:
+@click.option(
+    "--kind", type=click.Choice(["hex", "area"]), help="Start a game on a map of hexes or of areas."
+)
+def new(name: str, amends: str | None, kind: str | None) -> None:
     """Write NAME.rules: a small game to start a book from."""
     from rulelang.editing.starters import starter_book, starter_errata
 
+    if amends and kind:
+        raise click.UsageError("Give --kind for a new game, or --amends for errata to one, but not both.")
     path = Path(name.removesuffix(".rules") + ".rules")
     if not (title := path.name.removesuffix(".rules").replace("_", " ").strip(" .")):
         raise click.UsageError(f"Give the book a name, as in: {command('new', 'my_game')}")
@@ -64,7 +69,7 @@ def new(name: str, amends: str | None) -> None:
     if amends:
         text = starter_errata(load(amends).program.book, path.parent)
     else:
-        text = starter_book(title[0].upper() + title[1:])
+        text = starter_book(title[0].upper() + title[1:], kind)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_whole(path, harmless(text).encode())
     say(f"Wrote {path}. Try: {command('diff' if amends else 'play', path.as_posix())}")

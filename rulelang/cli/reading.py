@@ -21,7 +21,7 @@ from rulelang.interpreter import Code
 from rulelang.program import Program
 from rulelang.program.charts import Chart
 from rulelang.report import diagnostics
-from rulelang.report.log import Log
+from rulelang.report.log import Log, without_library_detail
 from rulelang.report.reference import grid_of, rule_text, table_csv, table_text
 
 # Of a failed example's explanation.
@@ -74,7 +74,7 @@ def test(book: str, only: str, as_json: bool) -> None:
     for outcome in outcomes:
         if outcome.failure and outcome.tracer:
             example, found = outcome.example, outcome.failure.diagnostics
-            story = list(Log(code.program).lines(outcome.tracer.events))
+            story = list(Log(code.program).lines(without_library_detail(code.program, outcome.tracer.events)))
             failures.append(
                 {
                     "title": example.name,

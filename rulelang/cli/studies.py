@@ -5,17 +5,20 @@ from __future__ import annotations
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
 import click
+from click.core import ParameterSource
 
 from rulelang.analysis.balance import Balance
 from rulelang.analysis.simulate import Plan, Simulation, Study
+from rulelang.analysis.versions import build
 from rulelang.books import find_version
 from rulelang.cli.output import C, T, bot_option, first_seed_option, json_option, say, say_json
 from rulelang.diagnostics import RulesError, error
+from rulelang.program import Program
 from rulelang.report import diagnostics
 from rulelang.report.simulation import simulation_json, simulation_text
 
@@ -61,7 +64,8 @@ def simulate(
 
     Ctrl-C stops, and reports the games that have finished.
     """
-    study = Study(Plan((find_version(book),), bot, measures))
+    program = build(find_version(book))
+    study = Study(Plan((program.book.version,), _bot_for([program], bot), measures), [program])
     _run(simulation := Simulation(study, range(seed, seed + games)), jobs, scheduler)
     if as_json:
         say_json(simulation_json(simulation))
@@ -72,9 +76,24 @@ def simulate(
 
 def weigh(comparison: Comparison, bot: str, seeds: range, jobs: int | None, scheduler: str | None) -> Balance:
     programs = comparison.matching.old.program, comparison.matching.new.program
-    study = Study(Plan(tuple(program.book.version for program in programs), bot), programs)
+    study = Study(
+        Plan(tuple(program.book.version for program in programs), _bot_for(programs, bot)), programs
+    )
     _run(balance := Balance(study, seeds), jobs, scheduler)
     return balance
+
+
+def _bot_for(programs: Sequence[Program], bot: str) -> str:
+    """With no tactic for any action, the default bot would only ever pass."""
+    is_default = click.get_current_context().get_parameter_source("bot") is ParameterSource.DEFAULT
+    actions = [action for program in programs for action in program.actions]
+    if not is_default or not actions or any(tactics for action in actions for tactics in action.tactics):
+        return bot
+    say(
+        "No tactic scores any action of this book, so the random bot plays. Its games show little skill.",
+        err=True,
+    )
+    return "random"
 
 
 def conclude(simulation: Simulation) -> int:

@@ -38,8 +38,8 @@ def _template(name: str) -> str:
     return resources.files(__package__).joinpath(f"{name}.template").read_text(encoding="utf-8")
 
 
-def starter_book(title: str) -> str:
-    return _template("book").replace("TITLE", quoted(title))
+def starter_book(title: str, kind: str | None = None) -> str:
+    return _template(kind or "book").replace("TITLE", quoted(title))
 
 
 def starter_errata(book: Book, folder: Path) -> str:

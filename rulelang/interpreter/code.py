@@ -92,7 +92,8 @@ class Code:
         columns: Cells = []
         for store in self.program.stores:
             things = store.kind.things[: store.kind.roster_size] if store.kind else [None]
-            columns.append({} if store.keys else [store.roster.get(thing, store.empty) for thing in things])  # type: ignore[arg-type]
+            values = [store.roster.get(thing, store.empty) for thing in things]
+            columns.append(dict(store.roster) if store.keys else values)
         for kind in self.program.kinds.values():
             columns[kind.living.index][0] = tuple(kind.things[: kind.roster_size])
         position = Position(self, [*columns, *self.memory.fresh, None])
@@ -103,6 +104,9 @@ class Code:
             for key in position.keys_of(store):
                 if key not in store.roster:
                     position.put(store, key, value)
+        for store in (store for store in self.program.stores if store.keys):
+            default = self.defaults[store.index]  # A key that has the default is never kept.
+            position.cells[store.index] = {key: x for key, x in store.roster.items() if x != default}
         return position
 
     @property

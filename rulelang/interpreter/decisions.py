@@ -175,8 +175,8 @@ def acted(cells: Cells, _: None) -> Step:
 
 
 @first_block(Op.QUEUE)
-def queue(cells: Cells, _: None, question: Question, sort: Value, values: Items) -> Step:
-    return Wait(Queue(sort, values, question), queued, ())
+def queue(cells: Cells, _: None, question: Question, sort: Value, values: Items, names: Items) -> Step:
+    return Wait(Queue(sort, values, names, question), queued, ())
 
 
 @own_block

@@ -12,7 +12,7 @@ from collections.abc import Callable, Sized
 from fractions import Fraction
 from typing import Any, NoReturn, TypeVar
 
-from rulelang import hexes, limits
+from rulelang import areas, hexes, limits
 from rulelang.diagnostics import RulesError, error, listing, plural
 from rulelang.interpreter import offers
 from rulelang.interpreter.position import Cells
@@ -99,6 +99,20 @@ def within(cells: Cells, centre: hexes.Hex, radius: int) -> Items:
     return found
 
 
+def area_distance(a: areas.Area, b: areas.Area) -> int:
+    steps = areas.steps_from(a)
+    if b not in steps:
+        hint = "Use `route_cost`, which gives none where there is no way."
+        raise error("run", f"No way leads from {a} to {b}, so they have no distance.", None, hint)
+    return steps[b]
+
+
+def areas_within(cells: Cells, centre: areas.Area, radius: int) -> Items:
+    found = areas.within(centre, radius)
+    cells[-1].spend(prices.ITEM_LOOKED_UP * len(found))
+    return found
+
+
 def line(cells: Cells, a: hexes.Hex, b: hexes.Hex) -> Items:
     crossed = hexes.line(a, b)
     cells[-1].spend(hexes.distance(a, b) ** 2 * prices.ITEM_VISITED)
@@ -135,6 +149,13 @@ def surely(value: Value, name: str) -> Value:
         hint = "Test for none before this, and say what happens then."
         raise error("run", f"`{name}` is none, but this counts on its having a value.", None, hint)
     return value
+
+
+def placed(place: Value) -> Value:
+    if place is None:
+        hint = "Leave out such pieces first, as in `Unit where it.at != none`."
+        raise error("run", "This needs to know where a piece is, but the piece is off the map.", None, hint)
+    return place
 
 
 def without(items: Items, others: Items) -> Items:
@@ -211,6 +232,15 @@ def fold(ops: tuple[Op, ...], result: Value, *operands: Value) -> Value:
     return result
 
 
+def _sort(items: tuple[Any, ...]) -> Items:
+    """Places go by a key. An `__lt__` of their own would make every `==` and `in` on them slow."""
+    if items and isinstance(items[0], hexes.Hex):
+        return tuple(sorted(items, key=operator.attrgetter("column", "row", "index")))
+    if items and isinstance(items[0], areas.Area):
+        return tuple(sorted(items, key=operator.attrgetter("index")))
+    return tuple(sorted(items))
+
+
 def _create(
     cells: Cells, site: tuple[t.Kind, tuple[Store, ...], object], model: Value, *values: Value
 ) -> Value:
@@ -243,6 +273,8 @@ ON_VALUES: dict[Op, Callable[..., Any]] = {
     Op.UNLESS_NONE: lambda value: () if value is None else (value,),
     Op.PRESENT: present,
     Op.SURELY: surely,
+    Op.PLACED: placed,
+    Op.ALL_PLACED: lambda places: tuple(map(placed, places)),
     Op.LIST: lambda *items: items,
     Op.JOIN: lambda a, b: _bounded_length(a + b),
     Op.WITHOUT: without,
@@ -255,7 +287,7 @@ ON_VALUES: dict[Op, Callable[..., Any]] = {
     Op.MAX_OF: _extreme(max),
     Op.ANY: any,
     Op.ALL: all,
-    Op.SORT: lambda items: tuple(sorted(items)),
+    Op.SORT: _sort,
     Op.SORT_BY: lambda pairs: tuple([pair[0] for pair in sorted(pairs, key=operator.itemgetter(1))]),
     Op.REVERSE: lambda items: items[::-1],
     Op.UNIQUE: lambda items: tuple(dict.fromkeys(items)),
@@ -275,6 +307,7 @@ ON_VALUES: dict[Op, Callable[..., Any]] = {
     Op.HEX_ON_MAP: lambda hex: hex.on_map,
     Op.OPPOSITE: hexes.opposite,
     Op.DISTANCE: hexes.distance,
+    Op.AREA_DISTANCE: area_distance,
     Op.AGREE: agree,
     Op.CLAUSE_NAME: lambda clause: clause and clause.name,
     Op.REVEAL: lambda value: value,
@@ -290,6 +323,7 @@ ON_POSITION: dict[Op, Callable[..., Any]] = {
     Op.RANGE: number_range,
     Op.ROUNDS: rounds,
     Op.WITHIN: within,
+    Op.AREAS_WITHIN: areas_within,
     Op.LINE: line,
     Op.REACH: lambda cells, routes, points: routes.reach(cells, points),
     Op.ROUTE: lambda cells, routes, goal: routes.route(cells, goal),

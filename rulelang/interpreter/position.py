@@ -321,9 +321,10 @@ class Position:
             if store.kind and column.count(default) == len(column):
                 continue
             self.spend(prices.STEP * len(column))
-            for key in self.keys_of(store):
-                if self.get(store, key) != default:
-                    self.write(store, key, default)
+            starts = store.roster if store.keys else {}
+            for key in (*self.keys_of(store), *starts):
+                if self.get(store, key) != (start := starts.get(key, default)):
+                    self.write(store, key, start)
         holds = self.cells[HOLDS][0]
         self.fuel -= len(holds) * prices.ITEM_VISITED
         if waiting := [hold for hold in holds if hold.phase is phase and hold.depth is None]:

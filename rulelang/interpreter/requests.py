@@ -61,6 +61,8 @@ class Queue(NamedTuple):
 
     sort: Literal["dice", "answers", "play"]
     values: tuple[Value, ...]
+    # For each answer, the name of the question that it is for, or None.
+    names: tuple[str | None, ...]
     question: Question
 
 

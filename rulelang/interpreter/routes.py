@@ -1,4 +1,4 @@
-"""Least-cost searches of a hex map, under a cost that the rulebook defines."""
+"""Least-cost searches of a map, under a cost that the rulebook defines."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def _scaled(cost: Number) -> Number:
 
 class Routes:
     """Dijkstra's search, taken only as far as it has been asked about. Of equal ways it keeps the
-    first found, trying each hex's neighbours clockwise from north."""
+    first found, trying each place's neighbours in the order that `adjacent` gives."""
 
     def __init__(
         self, cells: Cells, mode: Mode, cost: Function, starts: tuple[Hex, ...], *args: Value

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable
+from itertools import zip_longest
+from typing import NamedTuple
 
 from rulelang.diagnostics import RulesError, Span, error, listing, plural
 from rulelang.interpreter.code import Code
@@ -15,6 +17,13 @@ from rulelang.values import Value, in_words, show
 
 Fallback = Callable[[Machine], Value]
 _NO_MATCH = object()
+
+
+class Queued(NamedTuple):
+    value: Value
+    span: Span | None = None
+    # The name of the question that it is for, if the example says.
+    question: str | None = None
 
 
 def find_option(options: Iterable[Value], answer: Value, otherwise: Value = None) -> Value:
@@ -35,8 +44,8 @@ class Script:
         by_choice: Fallback | None = None,
         may_roll: bool = False,
     ) -> None:
-        self.dice: deque[tuple[int, Span | None]] = deque((face, None) for face in dice)
-        self.answers: deque[tuple[Value, Span | None]] = deque()
+        self.dice: deque[Queued] = deque(map(Queued, dice))
+        self.answers: deque[Queued] = deque()
         self.by_chance, self.by_choice = by_chance, by_choice
         # Whether `by_chance` is for dice as well as draws.
         self.may_roll = may_roll
@@ -70,20 +79,22 @@ class Script:
 
     def enqueue(self, request: Queue) -> None:
         self.is_playing = request.sort == "play"
-        for value in request.values:
+        queue = self.dice if request.sort == "dice" else self.answers
+        for value, name in zip_longest(request.values, request.names):
             is_action = type(value) is tuple and value and isinstance(value[0], Action)
-            for item in value if is_action else [value]:
-                (self.dice if request.sort == "dice" else self.answers).append((item, request.question.span))
+            first, *picks = value if is_action else [value]
+            queue.append(Queued(first, request.question.span, name))
+            queue += (Queued(pick, request.question.span) for pick in picks)
 
     def faces(self, machine: Machine, request: Roll) -> tuple[int, ...]:
         queued = [self.dice.popleft() for _ in range(min(request.count, len(self.dice)))]
-        for face, span in queued:
+        for face, span, _ in queued:
             if not 1 <= face <= request.sides:
                 hint = "Give each die's own face: 2d6 takes two numbers."
                 raise error(
                     "example", f"A d{request.sides} cannot show {face}.", span or request.question.span, hint
                 )
-        faces = tuple(face for face, _ in queued)
+        faces = tuple(die.value for die in queued)
         if len(faces) == request.count:
             return faces
         if not (self.by_chance and self.may_roll):
@@ -95,17 +106,18 @@ class Script:
 
     def option(self, machine: Machine, request: Decision | Draw) -> Value:
         is_group = isinstance(request, Decision) and request.group is not None
-        if is_group and self.members is None and self.answers and type(self.answers[0][0]) is tuple:
-            wanted = list(self.answers[0][0])
+        queued = self.next_answer(request) if self.members is None else None
+        if is_group and queued and type(queued.value) is tuple:
+            wanted = list(queued.value)
             if (
                 len(request.options) > 1
                 or find_option(wanted or [DONE], request.options[0], _NO_MATCH) is not _NO_MATCH
             ):
-                self.members, self.group_span = wanted, self.answers.popleft()[1]
+                self.members, self.group_span = wanted, self.answers.popleft().span
         if self.members is not None:
             return self.member(request, self.members)
-        if self.answers:
-            answer, span = self.answers[0]
+        if queued:
+            answer, span, _ = queued
             if (found := find_option(request.options, answer, _NO_MATCH)) is not _NO_MATCH:
                 self.answers.popleft()
                 return found
@@ -117,8 +129,23 @@ class Script:
             return request.options[0]
         if isinstance(request, Decision) and self.by_choice:
             return self.by_choice(machine)
-        hint = f"Queue one with `answer`. The options are {listing(map(show, request.options))}."
+        options = listing(map(show, request.options))
+        hint = f"Queue one with `answer {names_of(request)[0]}: ...`. The options are {options}."
         raise error("example", f"There is no answer for {_asked(request)}.", request.question.span, hint)
+
+    def next_answer(self, request: Decision | Draw) -> Queued | None:
+        """None if there is none, or if it is for a later question and this one leaves no choice."""
+        queued = self.answers[0] if self.answers else None
+        if not queued or queued.question in (None, *names_of(request)):
+            return queued
+        if len(set(request.options)) == 1:
+            return None
+        name = names_of(request)[0]
+        message = (
+            f"The next answer is for `{queued.question}`, but `{name}` is asked first: {_asked(request)}."
+        )
+        hint = f"Put `{name}: ...` before it. The options are {listing(map(show, request.options))}."
+        raise error("example", message, queued.span, hint)
 
     def member(self, request: Decision | Draw, members: list[Value]) -> Value:
         for index, member in enumerate(members or [DONE]):
@@ -140,9 +167,8 @@ class Script:
             (self.answers, "answers were never asked for"),
         ):
             if queue:
-                return error(
-                    "example", f"These {what}: {listing(show(value) for value, _ in queue)}.", queue[0][1]
-                )
+                items = (f"{x.question}: {show(x.value)}" if x.question else show(x.value) for x in queue)
+                return error("example", f"These {what}: {listing(items)}.", queue[0].span)
         return None
 
 
@@ -151,6 +177,13 @@ def waiting_for(request: Roll | Draw | Decision) -> str:
         return f"roll {request.count}d{request.sides}"
     who = request.side.name if isinstance(request, Decision) else "draw"
     return f"{who}: {', '.join(sorted(map(show, request.options)))}"
+
+
+def names_of(request: Decision | Draw) -> list[str]:
+    """What an answer may call this question, the nearest name first."""
+    if isinstance(request, Decision) and request.action:
+        return [request.action.picks[len(request.args) - 1].name, request.action.name]
+    return [*reversed(request.question.steps), request.question.asker]
 
 
 def _asked(request: Decision | Draw) -> str:

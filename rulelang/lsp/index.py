@@ -147,7 +147,16 @@ def _amended(node: n.Amendment, within: Entry) -> Iterator[Entry]:
             yield _at(change, RULES, number, "rule", node)
             if isinstance(node, n.Renumber):
                 yield _at(evolve(within, rule=number), RULES, node.new, "rule", node)
-        case n.Set(path) | n.Remove(path) | n.ReplaceStep(path) | n.Insert(_, path):
+        case n.SetHeading(path):
+            yield _at(change, "", path[0], "", node)
+        case (
+            n.Set(path)
+            | n.SetCondition(path)
+            | n.Remove(path)
+            | n.ReplaceStep(path)
+            | n.Move(path)
+            | n.Insert(_, path)
+        ):
             yield _at(change, path[0] if path[1:] else "", path[-1], "", node)
             yield from _parts(path[0], node, within)
         case n.RemoveMap(kind, field):

@@ -1,7 +1,7 @@
 """Where things stand on a hex map, as far as one side can see.
 
-A thing stands in the hex that its kind's first field of that type gives, and belongs to the side
-that its first `Side` field gives.
+A thing stands in the hex that its `at` gives, or else its kind's first field of that type. It belongs
+to the side that its first `Side` field gives.
 """
 
 from __future__ import annotations
@@ -24,7 +24,8 @@ class Piece(NamedTuple):
 
 
 def _seen(view: View, kind: t.Kind, thing: Thing, type: t.Type | None) -> Value:
-    store = next((s for s in kind.fields.values() if s.type and t.required(s.type) is type), None)
+    stores = [store for store in kind.fields.values() if store.type and t.required(store.type) is type]
+    store = min(stores, key=lambda store: store.name != "at", default=None)
     if store is None or view.audience.is_hidden(store, thing, view.side):
         return None
     return view.position.get(store, thing)

@@ -14,7 +14,7 @@ from rulelang.program import ir
 from rulelang.program.charts import Chart
 from rulelang.program.types import NOTHING, Enum, Kind, Parameter, Type, Variants
 from rulelang.syntax import nodes as n
-from rulelang.values import Member, Thing, Value
+from rulelang.values import Member, Value
 
 
 @define(eq=False, repr=False)
@@ -32,8 +32,9 @@ class Store:
     default: Function | None = None
     # The value when there is no `default`.
     empty: Value = None
-    roster: dict[Thing, Value] = Factory(dict)
-    roster_origins: dict[Thing, Origin] = Factory(dict)
+    # The cells that have a starting value of their own, by thing or by key.
+    roster: dict[Value, Value] = Factory(dict)
+    roster_origins: dict[Value, Origin] = Factory(dict)
     is_internal: bool = False
     is_mutual: bool = False
     is_unlogged: bool = False
@@ -119,6 +120,8 @@ class Routine:
     resets: list[Store] = Factory(list)
     actions: list[Action] = Factory(list)
     questions: list[Question] = Factory(list)
+    # How many statements at the top of its body only note that it has run, for `done`.
+    notes: int = 0
 
 
 class Clause(Struct, frozen=True, eq=False):
@@ -174,6 +177,8 @@ class Question(Struct, eq=False):
     option: Type = NOTHING
     # The steps round it, outermost first.
     steps: tuple[str, ...] = ()
+    # The name of the routine that it is in.
+    asker: str = ""
     # Each takes the actor, the option and the routine's parameters.
     tactics: list[Function] = field(default_factory=list)
 
@@ -200,8 +205,8 @@ class Program:
     sides: Enum
     stores: list[Store] = Factory(list)
     kinds: dict[str, Kind] = Factory(dict)
-    # The kind whose things are hexes, if the book has a hex map.
-    hexes: Kind | None = None
+    # The kind whose things are the places of its map, be they hexes or areas.
+    map: Kind | None = None
     charts: dict[str, Chart] = Factory(dict)
     functions: list[Function] = Factory(list)
     routines: list[Routine] = Factory(list)
@@ -236,6 +241,11 @@ class Program:
 
     def forms_of(self, *nodes: n.Node) -> tuple[ir.Node, ...]:
         return tuple([form for node in nodes for form in self.forms.get(node.id, ())])
+
+    @property
+    def hexes(self) -> Kind | None:
+        """The map's kind, if it is one of hexes."""
+        return self.map if self.map and self.map.grid else None
 
     @property
     def loads(self) -> bool:

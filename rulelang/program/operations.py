@@ -141,6 +141,9 @@ class Op(Enum):
     # A value that the book has tested for none.
     PRESENT       = "(value: T?, name: Text) -> T",              FREE,        KEEPS,   PASSES, FAILS
     SURELY        = "surely(value: T?) -> T",                    FREE,        MINDS,   PASSES, FAILS
+    # A piece's `at`, or a list of them, where the book counts on its being somewhere.
+    PLACED        = "(place: T?) -> T",                          FREE,        MINDS,   PASSES, FAILS
+    ALL_PLACED    = "(places: [T?]) -> [T]",                     SCANNING,    KEEPS,   PASSES, FAILS
 
     # Lists and texts
     LIST          = "(items...: T) -> [T]",                      LISTING,     MINDS,   PASSES, NONE
@@ -176,7 +179,7 @@ class Op(Enum):
     COLUMN        = "(table: Table, key: T) -> Column",          FREE,        MINDS,   READS,  FAILS
     SHIFT         = "(table: Table, at: Column, by: Int) -> T",  FREE,        MINDS,   READS,  NONE
 
-    # Hexes
+    # Maps. In a signature, `Hex` is also an area.
     NEAR          = "(hex: Hex) -> [Hex]",                       FREE,        MINDS,   READS,  NONE
     HEX_COLUMN    = "(hex: Hex) -> Int",                         FREE,        MINDS,   READS,  NONE
     HEX_ROW       = "(hex: Hex) -> Int",                         FREE,        MINDS,   READS,  NONE
@@ -184,6 +187,8 @@ class Op(Enum):
     OPPOSITE      = "opposite(hex: Hex, centre: Hex) -> Hex?",   FREE,        MINDS,   READS,  NONE
     DISTANCE      = "distance(hex: Hex, other: Hex) -> Int",     FREE,        MINDS,   READS,  FAILS
     WITHIN        = "within(hex: Hex, steps: Int) -> [Hex]",     FREE,        MINDS,   READS,  FAILS
+    AREA_DISTANCE = "(hex: Hex, other: Hex) -> Int",             FREE,        MINDS,   READS,  FAILS
+    AREAS_WITHIN  = "(hex: Hex, steps: Int) -> [Hex]",           FREE,        MINDS,   READS,  NONE
     LINE          = "line(hex: Hex, other: Hex) -> [[Hex]]",     FREE,        MINDS,   READS,  FAILS
     # The next three are given the search that this starts, in place of their `start` and `cost`.
     SEARCH        = "(starts: [Hex], cost: Def) -> Search",      LOOKING_UP,  MINDS,   READS,  FAILS
@@ -225,7 +230,8 @@ class Op(Enum):
     # Tests the `when` conditions and the invariants.
     SETTLE        = "() -> nothing",                             STOPPING,    MINDS,   READS,  ASKS
     # An example's `dice`, `answer` or `play()`.
-    QUEUE         = "(sort: Text, values: [T]) -> nothing",      STOPPING,    MINDS,   READS,  ASKS
+    QUEUE         = ("(sort: Text, values: [T], questions: [Text?]) -> nothing",
+                                                                 STOPPING,    MINDS,   READS,  ASKS)
 
     # Only exact odds use these. They are a list and a pool in no order, the rounds of a pool that is
     # rolled one by one, and a call whose odds are worked out apart.

@@ -12,6 +12,7 @@ from typing import Any
 
 from attrs import evolve, fields
 
+from rulelang.areas import Area
 from rulelang.hexes import Hex
 from rulelang.program import types as t
 from rulelang.program.declarations import Action, Function, Program, Routine, Store
@@ -24,6 +25,7 @@ _LINKED: dict[type, tuple[str, ...]] = {
         for sort in (Function, Routine, Action, Store, t.Kind, t.Variants)
     },
     Hex: Thing.__slots__ + Hex.__slots__,
+    Area: Thing.__slots__ + Area.__slots__,
 }
 
 

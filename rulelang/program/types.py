@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from attrs import Factory, define, frozen
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rulelang.citations import Origin
 from rulelang.hexes import Grid
@@ -68,6 +69,10 @@ class Maybe(Type, Struct, frozen=True):
         return "none" if self.inner is NEVER else f"{self.inner}?"
 
 
+class Whereabouts(Maybe, frozen=True):
+    """The type of a piece's `at`. It serves as a plain place, and play fails if the piece has none."""
+
+
 @define(eq=False, repr=False)
 class Named(Type):
     name: str
@@ -121,6 +126,10 @@ class Kind(Named):
     is_deleted: bool = False
     # If its things are the hexes and boxes of a map.
     grid: Grid | None = None
+    # If they are the areas of a map, the fields that list each one's neighbours.
+    joined_by: list[Store] = Factory(list)
+    # Whether `shown` has the thing's id in it.
+    shows_id: bool = False
 
     def thing(self, index: int) -> Thing:
         while len(self.things) <= index:
@@ -171,7 +180,8 @@ def join(a: Type, b: Type) -> Type | None:
         return b if a is NEVER else a
     if isinstance(a, Maybe) or isinstance(b, Maybe):
         inner = join(required(a), required(b))
-        return inner and optional(inner)
+        is_place = type(a) is not Maybe and type(b) is not Maybe
+        return inner and (Whereabouts(inner) if is_place else optional(inner))
     if isinstance(a, ListOf) and isinstance(b, ListOf):
         item = join(a.item, b.item)
         return item and ListOf(item)
@@ -188,7 +198,7 @@ def required(type: Type) -> Type:
 
 
 def optional(type: Type) -> Type:
-    return type if isinstance(type, Maybe) or type is UNKNOWN else Maybe(type)
+    return type if type is UNKNOWN else Maybe(required(type))
 
 
 def widened(type: Type) -> Type:
@@ -199,7 +209,7 @@ def widened(type: Type) -> Type:
         case ListOf(item):
             return ListOf(widened(item))
         case Maybe(inner):
-            return Maybe(widened(inner))
+            return replace(type, inner=widened(inner))
     return type
 
 

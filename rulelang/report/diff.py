@@ -173,6 +173,7 @@ def broken_text(broken: Broken) -> Iterator[str]:
     for example, failure in broken:
         rule = f" (rule {example.origin.number})" if example.origin.rule else ""
         yield from (f'  "{example.name}"{rule}', f"    {failure.diagnostics[0].message}")
+    yield 'If that is meant, an erratum can drop one with `remove example "TITLE"`.'
 
 
 def broken_json(broken: Broken) -> list[dict[str, Any]]:

@@ -40,6 +40,15 @@ def _news(event: Event) -> list[str]:
     return [layer for layer in event.origin.layers if layer != own or not layer.startswith("file ")]
 
 
+def without_library_detail(program: Program, events: Iterable[Event]) -> Iterator[Event]:
+    """A library's bookkeeping would crowd the book's own out of a short account. Its refusals stay."""
+    for event in events:
+        is_lent = event.origin.rule and program.book.is_in_library(event.origin.rule.span)
+        is_refusal = isinstance(event, e.Applied) and event.clause.operator == "forbid"
+        if is_refusal or not (is_lent and event.is_detail):
+            yield event
+
+
 def cut_short(line: str) -> str:
     return line if len(line) <= limits.LOG_WIDTH else line[: limits.LOG_WIDTH - 3] + "..."
 

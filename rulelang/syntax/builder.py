@@ -100,6 +100,16 @@ def _logic(word: str) -> Any:
     return staticmethod(lambda parts: n.Logic(word, tuple(parts), span=_from(parts[0].span)))
 
 
+def _once_as_a_clause(action: str, once: n.OnceEach) -> n.Clause:
+    """`once each turn for unit` is short for `forbid unit_once if ACTION(unit = unit) done this turn`."""
+    span, subject = once.span, once.pick or "actor"
+    argument = n.Argument(subject, n.Name(subject, span=span), span=span)
+    done = n.Done(n.Call(n.Name(action, span=span), (argument,), span=span), once.phase, span=span)
+    name = f"{once.pick}_once" if once.pick else "once"
+    words = f"only once each {once.phase}" + (f" for each {once.pick}" if once.pick else "")
+    return n.Clause("forbid", (name,), words.replace("_", " "), done, (), span=span, origin=once.origin)
+
+
 class Builder:
     def __init__(self, parse_expression: Callable[[str, Span], n.Expr]) -> None:
         self._parse_expression = parse_expression
@@ -108,13 +118,14 @@ class Builder:
     edition = _node(n.Edition)
     sides = _node(n.Sides)
     include = _node(n.Include, "include")
-    use = _node(n.Include, "use")
     amends = _node(n.Include, "amends")
     rule_text = _node(n.RuleText)
     rule = _node(n.Rule)
     relation = _node(n.Relation)
 
     set = _node(n.Set)
+    set_condition = _node(n.SetCondition)
+    set_heading = _node(n.SetHeading)
     extend = _node(n.Extend)
     replace = _node(n.Replace)
     replace_step = _node(n.ReplaceStep)
@@ -124,6 +135,7 @@ class Builder:
     remove_rule = _node(n.RemoveRule)
     remove_map = _node(n.RemoveMap)
     insert = _node(n.Insert)
+    move = _node(n.Move)
     clarify = _node(n.Clarify)
     reword = _node(n.Reword)
     renumber = _node(n.Renumber)
@@ -171,9 +183,11 @@ class Builder:
     offer = _node(n.Offer)
     end = _node(n.End)
     require = _node(n.Require)
+    once_each = _node(n.OnceEach)
     expect = _node(n.Expect)
     dice = _node(n.Dice)
     answer = _node(n.Answer)
+    named_answer = _node(n.NamedAnswer)
     while_ = _node(n.While)
     repeat = _node(n.Repeat)
     step = _node(n.Step)
@@ -192,6 +206,7 @@ class Builder:
     comparison = _chain(n.Comparison)
     sum = product = _chain(n.Arithmetic)
     prefixed = _node(n.Prefixed)
+    done = _node(n.Done)
     shift = _node(n.Shift)
     range = _node(n.Range)
     index = _node(n.Index)
@@ -217,7 +232,15 @@ class Builder:
         words.span = _from(parts[0].span)
         return words
 
-    file = statements = several
+    statements = several
+
+    def entries(self, parts: Parts) -> tuple[n.Node, ...]:
+        return tuple(node for part in parts for node in (part if type(part) is tuple else (part,)))
+
+    file = entries
+
+    def use(self, parts: Parts) -> tuple[n.Include, ...]:
+        return tuple(n.Include("use", name, span=_span(parts)) for name in parts[0])
 
     def first(self, parts: Parts) -> Any:
         return parts[0]
@@ -237,7 +260,7 @@ class Builder:
         return Mark("ruling", parts[0].value, parts[1].value)
 
     def marked(self, parts: Parts) -> n.Cited:
-        mark, node = parts
+        mark, node = parts[0], self.entries(parts[1:])[0]
         if not isinstance(node, n.Cited) or isinstance(node, n.Layer):
             message = f"The `{mark.sort}` above this line has no declaration to mark."
             raise error("syntax", message, node.span, "Put it just above the declaration that it is about.")
@@ -282,12 +305,20 @@ class Builder:
             traits = (n.Trait("mutual", span=span), n.Trait("unlogged", span=span))
             type = n.ListType(n.NamedType(name, span=span), span=span)
             fields += (n.Field(n.BOX_LINKS, type, None, traits, span=span),)
-        return n.Kind(name, fields, shown[0] if shown else None, low[0] if low else None, span=span)
+        links = [member for member in members if isinstance(member, tuple)]
+        if len(links) + len(low) > 1:
+            hint = "Keep one line: `areas joined by` may name several fields, with commas."
+            raise error("syntax", f"`{name}` says twice how its places touch.", span, hint)
+        joined_by = links[0] if links else ()
+        return n.Kind(
+            name, fields, shown[0] if shown else None, low[0] if low else None, joined_by, span=span
+        )
 
     def record(self, parts: Parts) -> n.Record:
         kind = self.kind(parts)
-        if kind.low_columns:
-            raise error("syntax", "Only a kind can have `hexes`.", kind.span, "Write `kind` for `record`.")
+        if kind.low_columns or kind.joined_by:
+            message = f"Only a kind can have `{'hexes' if kind.low_columns else 'areas'}`."
+            raise error("syntax", message, kind.span, "Write `kind` for `record`.")
         if kind.shown:
             hint = "For a value with a printed form, declare a `result`."
             raise error("syntax", "Only a kind can have `shown`.", kind.shown.span, hint)
@@ -344,8 +375,8 @@ class Builder:
     def action(self, parts: Parts) -> n.Action:
         name, picks, side, phases, humans, body = _values(parts)
         clauses = []
-        while body and isinstance(body[0], n.Clause | n.Require):
-            clauses.append(body[0])
+        while body and isinstance(first := body[0], n.Clause | n.Require | n.OnceEach):
+            clauses.append(_once_as_a_clause(name, first) if isinstance(first, n.OnceEach) else first)
             body = body[1:]
         return n.Action(
             name, picks, side, phases, bool(humans), tuple(clauses), body, span=_from(parts[0].span)
@@ -378,6 +409,16 @@ class Builder:
             span=span,
         )
 
+    def where(self, parts: Parts) -> n.Comprehension:
+        items, condition = parts
+        span = _from(items.span)
+        loop = n.Each(n.IT, items, span=span)
+        return n.Comprehension(n.Name(n.IT, span=span), (loop, condition), None, span=span)
+
+    def is_(self, parts: Parts) -> n.Is:
+        subject, negation, case = _values(parts)
+        return n.Is(subject, bool(negation), case, span=_from(subject.span))
+
     def for_(self, parts: Parts) -> n.For:
         each, body = parts
         return n.For(each.name, each.items, body, span=_from(each.span))
@@ -406,6 +447,11 @@ class Builder:
 
     def attribute(self, parts: Parts) -> n.Attribute:
         return n.Attribute(parts[0], parts[1].text, span=parts[1].span)
+
+    def printed_index(self, parts: Parts) -> n.Index:
+        table, keys = parts
+        texts = tuple(n.Template((key,), span=keys.span) for key in keys.value)
+        return n.Index(table, texts, span=_from(table.span))
 
     def literal(self, parts: Parts) -> n.Literal:
         token = parts[0]

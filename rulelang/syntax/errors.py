@@ -36,6 +36,7 @@ _FORMS = {
     "var": "var turn: Int = 0",
     "let": "let total = 3",
     "enum": "enum Terrain: open, woods",
+    "result": 'result Loss:, then each case on a line of its own, as in no_effect = "NE"',
     "def": "def half(n: Int) -> Int = floor(n / 2)",
     "table": "table fire(die: d6, men: Int) -> Loss:",
     "modifier": "modifier fire_drm.night: -1 if dark",
@@ -53,6 +54,10 @@ _FORMS = {
     "reword": 'reword 7.5 """The words, in triple quotes."""',
     "replace": "replace, then a whole declaration, as in `replace const last_turn = 8`",
     "hexes": "hexes odd columns low",
+    "areas": "areas joined by links",
+    "once": "once each player_turn for unit",
+    "move": "move player_turn.supply before player_turn.movement",
+    "use": "use hex_game, combat",
 }
 
 
@@ -98,13 +103,17 @@ def _hint(token: Token, expected: Collection[str], line: list[Token]) -> str:
     opening = line[0].text if line else ""
     if token.type == "NL" and ":" in expected:
         return "End the line with a colon."
-    if token.text in ("=", "is") and "==" in expected:
+    before = next((a.text for a, b in pairwise(line) if b is token), "")
+    if (token.text == "=" and "==" in expected) or before == "is":
         return "To compare two values, write ==."
+    if token.text == "where" and "%" in expected:
+        return "Put the list and its `where` in brackets here."
+    if opening == "set" and before == "=" and token.text in ("*", "/"):
+        return "Give just the amount. To change what a clause does with it, use `replace modifier`."
     if list(expected) == ["STRING"] and token.type == "NAME" and opening not in _FORMS:
         return "Put it in double quotes."
     if {"+", "*", "at"} <= set(expected):
         return "Start with what the clause does, as in +2, -1, *2, = 3 or `at most 4`."
-    before = next((a.text for a, b in pairwise(line) if b is token), "")
     if before == "roll":
         return "Name the dice, as in `roll d6` or `roll 2d6`."
     if before == "remove" and token.type == "NAME":

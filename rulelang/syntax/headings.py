@@ -69,7 +69,7 @@ def heading(node: n.Node) -> str:
 
 
 def _ranging(name: str, items: n.Expr) -> str:
-    if n.filter_of(name, items) is None:
+    if name == n.IT or n.filter_of(name, items) is None:
         return f"{name} in {unparse(items)}"
     return unparse(items)[1:-1].removeprefix(f"{name} for ")
 
@@ -128,6 +128,8 @@ def _statement(node: n.Node) -> str:
             return f"{_commas(patterns)}:"
         case n.For(name, items):
             return f"for {_ranging(name, items)}:"
+        case n.OnceEach(phase, pick):
+            return f"once each {phase}" + (f" for {pick}" if pick else "")
         case n.Step(name):
             return f"step {name}:"
     parts = _commas(part for part in n.children(node) if isinstance(part, n.Expr))

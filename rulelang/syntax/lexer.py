@@ -48,7 +48,7 @@ _CITING = frozenset({"rule", "clarify", "reword", "renumber", "set", "remove"})
 # A line may break just after or just before one of these, if the rest is indented further.
 _JOINERS = frozenset(
     {"=", "+=", "-=", "*=", "+", "-", "*", "/", "%", "==", "!=", "<", "<=", ">", ">=", ","}
-    | {"and", "or", "in", "if", "else", "overrides"}
+    | {"and", "or", "in", "if", "else", "overrides", "where"}
 )
 _NEXT_LINE = re.compile(r"(?:[^\S\n]*(?:#[^\n]*)?\n)*+([^\S\n]*)(\w+|[-+*=!<>]=|\S)([^\n#]*)")
 _CLOSER = {"(": ")", "[": "]"}
@@ -183,7 +183,9 @@ class Lexer:
         if not below or below[1] == self.margin or not below[1].startswith(self.margin):
             return False
         # An `if` that opens a block is a statement, and the line above has lost its colon.
-        opens_a_block = below[2] == "if" and below[3].rstrip().endswith(":")
+        opens_a_block = (
+            below[2] == "if" and below[3].rstrip().endswith(":") and self.current[0].text != "trigger"
+        )
         return last in _JOINERS or (below[2] in _JOINERS and not opens_a_block)
 
     def by_context(self) -> Token | None:
@@ -194,7 +196,7 @@ class Lexer:
             type, pattern = "RULE_NUMBER", _RULE_NUMBER
         elif (opening, len(line), line[-1].text) in (("renumber", 3, "as"), ("remove", 2, "rule")):
             type, pattern = "RULE_NUMBER", _NEW_NUMBER
-        elif opening in ("set", "remove") and _is_path(line[1:]):
+        elif opening in ("set", "remove") and _takes_keys(line[1:]):
             type, pattern = "KEYS", _KEYS
         else:
             return None
@@ -258,6 +260,15 @@ class Lexer:
 
 def _is_path(tokens: list[Token]) -> bool:
     return (len(tokens) == 1 or (len(tokens) == 3 and tokens[1].text == ".")) and tokens[-1].type == "NAME"
+
+
+def _takes_keys(tokens: list[Token]) -> bool:
+    """Whether the words after `set` end with a table: `crt`, `heading crt` or `crt[7] = crt`."""
+    if _is_path(tokens) or (_is_path(tokens[1:]) and tokens[0].text == "heading"):
+        return True
+    keys = next((index for index, token in enumerate(tokens) if token.type == "KEYS"), len(tokens))
+    model = tokens[keys + 2 :]
+    return _is_path(model) and model[0].text == tokens[0].text
 
 
 def _number(token: Token) -> int | Fraction:

@@ -9,6 +9,7 @@ from typing import Any
 from typing import Literal as OneOf
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rulelang.citations import UNSTAMPED, Origin
 from rulelang.diagnostics import Span
@@ -81,6 +82,16 @@ def children(node: Node) -> Iterator[Node]:
             yield value
         elif type(value) is tuple:
             yield from (item for item in value if isinstance(item, Node))
+
+
+def rebuilt(value: Any, change: Callable[[Any], Any]) -> Any:
+    """A node, or a tuple of them, made anew from the leaves up. `change` is given each new node."""
+    if type(value) is tuple:
+        return tuple([rebuilt(item, change) for item in value])
+    if not isinstance(value, Node):
+        return value
+    sort: Any = type(value)
+    return change(replace(value, **{name: rebuilt(getattr(value, name), change) for name in said(sort)}))
 
 
 def walk(node: Node) -> Iterator[Node]:
@@ -224,12 +235,28 @@ class Comprehension(Expr, frozen=True):
     order: Expr | None
 
 
+# What `xs where c` calls each item. It is short for `[it for it in xs if c]`.
+IT = "it"
+
+
 def filter_of(name: str, items: Expr) -> Expr | None:
     """The `c` of `name in xs if c`."""
     match items:
         case Comprehension(Name(item), (Each(each), Expr() as guard), None) if item == each == name:
             return guard
     return None
+
+
+class Is(Expr, frozen=True):
+    subject: Expr
+    is_negated: bool
+    case: tuple[str, ...]
+
+
+class Done(Expr, frozen=True):
+    # A call, or a bare name.
+    deed: Expr
+    phase: str
 
 
 class Roll(Expr, frozen=True):
@@ -242,6 +269,11 @@ class BareDice(Expr, frozen=True):
 
 class Passing(Expr, frozen=True):
     """`pass`, as an example's answer."""
+
+
+class NamedAnswer(Expr, frozen=True):
+    question: str
+    value: Expr
 
 
 class Pattern(Node, frozen=True):
@@ -338,6 +370,13 @@ class End(Statement, frozen=True):
 
 class Require(Statement, frozen=True):
     condition: Expr
+
+
+class OnceEach(Statement, frozen=True):
+    """The action that it stands in makes it a clause."""
+
+    phase: str
+    pick: str | None
 
 
 class Expect(Statement, frozen=True):
@@ -470,6 +509,8 @@ class Var(Declaration, frozen=True):
     type: TypeName | None
     default: Expr | None
     traits: tuple[Trait, ...]
+    # Each has the keys of one cell, then the value that `set` has it start with.
+    starts: tuple[Row, ...] = ()
 
 
 class Case(Declaration, frozen=True):
@@ -496,6 +537,8 @@ class Kind(Declaration, frozen=True):
     shown: Template | None
     # For a kind of hex, which columns sit half a hex lower.
     low_columns: OneOf["odd", "even"] | None = None
+    # For a kind of area, the fields that list its neighbours.
+    joined_by: tuple[str, ...] = ()
 
 
 # The field that every kind of hex has, in which an off-map box lists what it touches.
@@ -630,6 +673,18 @@ class Set(Amendment, frozen=True):
     was: Expr | None
 
 
+class SetCondition(Amendment, frozen=True):
+    path: tuple[str, ...]
+    value: Expr
+    was: Expr | None
+
+
+class SetHeading(Amendment, frozen=True):
+    path: tuple[str, ...]
+    keys: tuple[str, ...]
+    value: Expr
+
+
 class SetRoster(Amendment, frozen=True):
     kind: str
     rows: tuple[Row, ...]
@@ -670,6 +725,12 @@ class Insert(Amendment, frozen=True):
     when: OneOf["before", "after"]
     path: tuple[str, ...]
     body: Body
+
+
+class Move(Amendment, frozen=True):
+    path: tuple[str, ...]
+    when: OneOf["before", "after"]
+    place: tuple[str, ...]
 
 
 class Clarify(Amendment, frozen=True):

@@ -9,11 +9,13 @@ def _tightness(node: n.Node) -> int:
     match node:
         case n.Conditional():
             return 0
+        case n.Comprehension() if n.filter_of(n.IT, node):
+            return 0
         case n.Logic(operator):
             return 1 if operator == "or" else 2
         case n.Prefixed(operator):
             return 3 if operator == "not" else 9
-        case n.Comparison():
+        case n.Comparison() | n.Is() | n.Done():
             return 4
         case n.Shift():
             return 5
@@ -43,7 +45,7 @@ def unparse(node: n.Node) -> str:
             return f"{inner(subject)}.{name}"
         case n.Index(subject, keys):
             return f"{inner(subject)}[{commas(keys)}]"
-        case n.Call(callee, (n.Argument(None, n.Comprehension() as only),)):
+        case n.Call(callee, (n.Argument(None, n.Comprehension() as only),)) if _tightness(only):
             return f"{inner(callee)}({unparse(only)[1:-1]})"
         case n.Call(callee, arguments):
             return f"{inner(callee)}({commas(arguments)})"
@@ -68,6 +70,14 @@ def unparse(node: n.Node) -> str:
             return f"[{commas(items)}]"
         case n.Each(name, items):
             return f"for {name} in {inner(items, 1)}"
+        case n.Comprehension(_, (n.Each(_, items), condition)) if n.filter_of(n.IT, node):
+            return f"{inner(items)} where {inner(condition)}"
+        case n.Is(subject, is_negated, case):
+            return f"{inner(subject)} is {'not ' if is_negated else ''}{'.'.join(case)}"
+        case n.Done(deed, phase):
+            return f"{unparse(deed)} done this {phase}"
+        case n.NamedAnswer(question, value):
+            return f"{question}: {unparse(value)}"
         case n.Comprehension(item, parts, order):
             loops = (unparse(p) if isinstance(p, n.Each) else f"if {inner(p, 1)}" for p in parts)
             return f"[{unparse(item)} {' '.join(loops)}{f' by {unparse(order)}' if order else ''}]"

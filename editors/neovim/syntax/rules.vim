@@ -7,7 +7,7 @@ syntax keyword rulesKeyword if elif else for while in and or not match repeat re
 syntax keyword rulesKeyword require expect answer
 syntax keyword rulesConstant true false none
 syntax match rulesKeyword /\v^\s*((replace|extend|set|remove)\s+)?\l+\ze\s+[[:alnum:]"]/
-syntax match rulesKeyword /\v<(roll|new|shift|overrides|during|was|winner)\ze\s+[[:alnum:]"]/
+syntax match rulesKeyword /\v<(roll|new|shift|where|is|done|this|each|overrides|during|was|winner)\ze\s+[[:alnum:]"]/
 syntax match rulesType /\v<\u\w*/
 syntax match rulesNumber /\v<\d*d?\d+([.:]\d+)*>/
 syntax match rulesComment /#.*/

@@ -52,6 +52,8 @@ class Flattener:
             match node:
                 case ir.Apply(op=Op.PRESENT | Op.BOUNDED, args=(value, _)):  # These follow from declarations.
                     return [value]
+                case ir.Apply(op=Op.PLACED | Op.ALL_PLACED, args=(value,)):
+                    return [value]
                 case ir.Apply(op=Op.SURELY, args=(value, _)):
                     return "surely", value
                 case ir.Apply(op=Op.UNEXPECTED):
@@ -86,7 +88,7 @@ def _opened(value: Any) -> Sequence[Any]:
     if isinstance(value, Function | Routine):  # A default, or what `previous` calls.
         return [value.body]
     if isinstance(value, t.ListOf | t.Maybe):
-        return type(value).__name__, value.item if isinstance(value, t.ListOf) else value.inner
+        return ("ListOf", value.item) if isinstance(value, t.ListOf) else ("Maybe", value.inner)
     if isinstance(value, Store):  # The machine's own, such as fired(trigger).
         return [value.name.partition("(")[0]]
     return () if isinstance(value, Origin) else [value.name]

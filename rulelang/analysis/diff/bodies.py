@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import zip_longest
@@ -11,6 +12,7 @@ from attrs import evolve, frozen
 
 from rulelang.analysis.diff.changes import Change, Kind
 from rulelang.analysis.diff.matching import Matching
+from rulelang.analysis.diff.moves import passings
 from rulelang.analysis.diff.parts import Outline, Part
 from rulelang.citations import Origin
 from rulelang.program import ir
@@ -32,7 +34,7 @@ def aligned(
         yield (tag == "equal", olds[k:m], news[i:j]) if is_swapped else (tag == "equal", olds[i:j], news[k:m])
 
 
-@frozen
+@frozen(eq=False)
 class _Line:
     node: n.Statement
     step: str | None
@@ -42,6 +44,13 @@ class _Line:
     @property
     def name(self) -> str:
         return one_line(self.node)
+
+    @property
+    def callee(self) -> str | None:
+        match self.node:
+            case n.Evaluate(n.Call(n.Name(name))):
+                return name
+        return None
 
 
 def _lines(outline: Outline, body: n.Body, step: str | None, origin: Origin) -> Iterator[_Line]:
@@ -88,12 +97,42 @@ class BodyDiff:
         return self.matching.key((outline.words if with_words else outline.play)(code), self.lets)
 
     def compare(self, olds: list[_Line], news: list[_Line]) -> Iterator[Change]:
-        keys = [[self.key(side, line.code) for line in lines] for side, lines in enumerate((olds, news))]
+        key = {line: self.key(side, line.code) for side, lines in enumerate((olds, news)) for line in lines}
+        moved: set[_Line] = set()
+        yield from self.moves(olds, news, key, moved)
+        olds, news = ([line for line in lines if line not in moved] for lines in (olds, news))
+        keys = [[key[line] for line in lines] for lines in (olds, news)]
         for is_equal, these, those in aligned(olds, news, *keys):
             shapes = [[(type(line.node).__name__, line.step) for line in lines] for lines in (these, those)]
             for _, some, others in () if is_equal else aligned(these, those, *shapes):
                 for this, that in zip_longest(some, others):
                     yield from (this and that and list(self.inside(this, that))) or [self.change(this, that)]
+
+    def moves(
+        self, olds: list[_Line], news: list[_Line], key: dict[_Line, Hashable], moved: set[_Line]
+    ) -> Iterator[Change]:
+        """Of the calls and steps that both lists have once. It adds their lines to `moved`."""
+        counts = Counter(key.values())
+        places = {key[line]: place for place, line in enumerate(news)}
+        shared = {line: places[key[line]] for line in olds if counts[key[line]] == 2 and key[line] in places}
+
+        def rank(line: _Line) -> tuple[bool, bool, str]:
+            return line.origin.layer != news[shared[line]].origin.layer, bool(label(line)), line.name
+
+        def label(line: _Line) -> str | None:
+            return line.step or line.callee
+
+        found: dict[str, Change] = {}
+        for old, neighbour, was, now in passings(shared, lambda a, b: True, rank, lambda line: line.name):
+            new, beside = news[shared[old]], label(neighbour) or neighbour.name
+            if (name := label(old)) and name == label(new) != beside:
+                moved |= {old, new}
+                change = evolve(
+                    self.change(old, new), kind="moved", old=f"{was} {beside}", new=f"{now} {beside}"
+                )
+                path, affects = f"{self.parts[1].path}.{name}", self.parts[1].can_affect_play
+                found.setdefault(name, evolve(change, path=path, affects_play=affects))
+        yield from found.values()
 
     def inside(self, old: _Line, new: _Line) -> Iterator[Change]:
         """The differences within two statements of the same build."""
@@ -130,10 +169,7 @@ class BodyDiff:
         kind: Kind = "changed" if old and new else "added" if new else "removed"
         line, codes = new or old, [line.code if line else () for line in (old, new)]
         assert line
-        called = line.node.value if isinstance(line.node, n.Evaluate) and kind != "changed" else None
-        label = line.step or (
-            called.callee.name if isinstance(called, n.Call) and isinstance(called.callee, n.Name) else None
-        )
+        label = line.step or (line.callee if kind != "changed" else None)
         affects = self.parts[1].can_affect_play and self.key(0, codes[0], False) != self.key(
             1, codes[1], False
         )

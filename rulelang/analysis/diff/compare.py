@@ -13,9 +13,10 @@ from rulelang.analysis.diff.changes import MARKS, TACTICS, UNPLACED, Change
 from rulelang.analysis.diff.credit import Credit
 from rulelang.analysis.diff.equality import differences
 from rulelang.analysis.diff.matching import Matching
+from rulelang.analysis.diff.moves import with_moves_joined
 from rulelang.analysis.diff.order import order_changes
 from rulelang.analysis.diff.parts import Outline, Part
-from rulelang.analysis.diff.rosters import cell_changes
+from rulelang.analysis.diff.rosters import cell_changes, start_changes
 from rulelang.analysis.diff.rules import match_rules, rule_changes
 from rulelang.analysis.diff.tables import TableDiff
 from rulelang.analysis.reach import named_in
@@ -52,6 +53,7 @@ def compare(old: Code, new: Code) -> Comparison:
     rules = match_rules(matching)
     has_renames = bool(matching.renames)
     changes = [change for a, b in matching.pairs for change in _within(matching, rules, a, b, has_renames)]
+    changes = with_moves_joined(changes)
     changes += [_stray(matching.old, part, is_added=False) for part in matching.strays(matching.old)]
     changes += [_stray(matching.new, part, is_added=True) for part in matching.strays(matching.new)]
     changes += [*order_changes(matching), *rule_changes(matching, rules)]
@@ -138,6 +140,8 @@ def _within(
         yield from TableDiff(matching, old, new).changes()
     elif isinstance(old.entity, Store) and isinstance(new.entity, Store) and old.entity.kind:
         yield from cell_changes(matching, old, new)
+    elif isinstance(old.entity, Store) and isinstance(new.entity, Store) and old.entity.keys:
+        yield from start_changes(matching, old, new)
 
 
 def _is_spelt(outline: Outline, part: Part) -> bool:

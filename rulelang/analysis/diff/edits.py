@@ -13,7 +13,7 @@ from rulelang.diagnostics import Source
 from rulelang.syntax import nodes as n
 
 # These leave none of their own text in a book.
-_TRACELESS = (n.Remove, n.RemoveRule, n.RemoveExample, n.RemoveMap, n.Renumber, n.Clarify, n.Reword)
+_TRACELESS = (n.Remove, n.RemoveRule, n.RemoveExample, n.RemoveMap, n.Move, n.Renumber, n.Clarify, n.Reword)
 
 
 class Edits:
@@ -113,7 +113,7 @@ def _entries_by_layer(book: Book) -> dict[str, list[n.Node]]:
         for entry in entries:
             if isinstance(entry, n.Rule):
                 yield from leaves(entry.entries)
-            elif isinstance(entry, n.Set):  # `was` only guards it.
+            elif isinstance(entry, n.Set | n.SetCondition):  # `was` only guards it.
                 yield replace(entry, was=None)
             elif isinstance(entry, n.Cited) and not isinstance(entry, (n.Layer, *_TRACELESS)):
                 yield entry

@@ -45,6 +45,8 @@ _LEFT_OUT = {
     *("is_modified", "searcher"),
     # For bots, which play by the rules like anyone else.
     *("tactics", "steps"),
+    # What reads a record names it, and that name says when it is written and cleared.
+    "notes",
     # The position at the start stands for it.
     "roster",
 }
@@ -128,7 +130,7 @@ class _Form:
     def frame(self) -> Hashable:
         """What the program has beside its declarations."""
         program = self.outline.program
-        return self.of((list(program.sides.members.values()), program.watches, program.game, program.hexes))
+        return self.of((list(program.sides.members.values()), program.watches, program.game, program.map))
 
     def declared(self, entity: object) -> Hashable:
         match entity:
@@ -143,7 +145,13 @@ class _Form:
                 things = self.listed(entity, entity.things[: entity.roster_size], is_ordered=True)
                 stores = frozenset((self.of(store), self.store(store)) for store in entity.fields.values())
                 hides, shown = frozenset(map(self.of, entity.hides)), self.noticed.of_shown(entity)
-                return self.spelling(entity), things, stores, hides, self.of((shown, entity.grid))
+                return (
+                    self.spelling(entity),
+                    things,
+                    stores,
+                    hides,
+                    self.of((shown, entity.grid, entity.joined_by)),
+                )
             case Store():
                 return self.store(entity)
             case Action():
@@ -179,7 +187,9 @@ class _Form:
 
     def store(self, store: Store) -> Hashable:
         things = store.kind.things[: store.kind.roster_size] if store.kind else ()
-        return self.opened(store), self.of([self.outline.code.start.get(store, thing) for thing in things])
+        start = self.outline.code.start
+        keyed = frozenset(self.of((key, start.get(store, key))) for key in start.keys_of(store) if store.keys)
+        return self.opened(store), self.of([start.get(store, thing) for thing in things]), keyed
 
     def of(self, value: Any) -> Hashable:
         if value is None or isinstance(value, bool):
@@ -231,6 +241,9 @@ class _Form:
         outer = self._locals
         if isinstance(value, Function | Routine):
             self._locals = {local: number for number, local in enumerate(value.locals)}
+        if isinstance(value, Routine):
+            resets = [store for store in value.resets if not store.is_internal]
+            value = evolve(value, body=value.body[value.notes :], resets=resets)
         form: list[Hashable] = [type(value).__name__]
         sort: Any = type(value)
         for name in _kept(sort):

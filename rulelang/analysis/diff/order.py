@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
-from itertools import combinations
 
 from rulelang.analysis.diff.changes import Change
 from rulelang.analysis.diff.matching import Matching
+from rulelang.analysis.diff.moves import passings
 from rulelang.analysis.diff.parts import Outline, Part
 from rulelang.program import ir
 from rulelang.program import types as t
@@ -70,22 +70,12 @@ def _resorted(matching: Matching, kind: str, rows: list[Part]) -> list[Change]:
 def _moved(
     matching: Matching, parts: list[Part], others: list[Part], matters: Matters = lambda a, b: True
 ) -> Iterator[Change]:
-    """As few parts as explain every pair that has changed places, taken greedily."""
-    place = _places(matching, parts, others)
-    if list(place.values()) == sorted(place.values()):
-        return
-    swapped = [(a, b) for a, b in combinations(place, 2) if place[a] > place[b] and matters(a, b)]
-    while swapped:
-        involved = Counter(part for pair in swapped for part in pair)
-        part = max(involved, key=lambda p: (involved[p], min(p.name, matching.partner[p].name)))
-        first, second = min(
-            (pair for pair in swapped if part in pair), key=lambda pair: sorted(p.name for p in pair)
-        )
-        words, neighbour = (("before", "after"), second) if part is first else (("after", "before"), first)
-        other = matching.partner[part]
-        texts = f"{words[0]} {neighbour.name}", f"{words[1]} {matching.partner[neighbour].name}"
+    partner, places = matching.partner, _places(matching, parts, others)
+    for part, neighbour, was, now in passings(
+        places, matters, lambda p: min(p.name, partner[p].name), lambda p: p.name
+    ):
+        other, texts = partner[part], (f"{was} {neighbour.name}", f"{now} {partner[neighbour].name}")
         yield Change("moved", other.path, *texts, True, (part.origin, other.origin), (part, other))
-        swapped = [pair for pair in swapped if part not in pair]
 
 
 def _occasions(outline: Outline) -> dict[str, set[Hashable]]:

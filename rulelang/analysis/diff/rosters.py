@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from rulelang.analysis.diff.changes import Change
 from rulelang.analysis.diff.matching import Matching
 from rulelang.analysis.diff.parts import Part
@@ -31,6 +33,9 @@ def cell_changes(matching: Matching, old: Part, new: Part) -> Iterator[Change]:
             continue
         before, after = matching.old.code.start.get(a, thing), matching.new.code.start.get(b, other)
         origins = (a.roster_origins.get(thing, old.origin), b.roster_origins.get(other, new.origin))
+        if matching.new.program.book.is_in_library(b.span) and not origins[1].rule:
+            # It belongs under the roster's rule, not the field's.
+            origins = origins[0], replace(origins[1], rule=origins[0].rule)
         doubts = [any(mark.sort == "doubtful" for mark in origin.marks) for origin in origins]
         same = matching.translate(before)
         differing = set(things_in(same)) ^ set(things_in(after))
@@ -68,6 +73,20 @@ def cell_changes(matching: Matching, old: Part, new: Part) -> Iterator[Change]:
                 (old, new),
                 subjects=(thing, other, *sorted(differing, key=repr)),
             )
+
+
+def start_changes(matching: Matching, old: Part, new: Part) -> Iterator[Change]:
+    """For two matched variables with keys, where either starts a key apart from the rest."""
+    a, b = old.entity, new.entity
+    assert isinstance(a, Store) and isinstance(b, Store)
+    olds = {matching.translate(key): key for key in a.roster}
+    for key in dict.fromkeys([*olds, *b.roster]) if b.keys else ():
+        old_key = olds[key] if key in olds else matching.translate_back(key)
+        before, after = matching.old.code.start.get(a, old_key), matching.new.code.start.get(b, key)
+        if matching.translate(before) != after:
+            origins = a.roster_origins.get(old_key, old.origin), b.roster_origins.get(key, new.origin)
+            path = b.cell_name(show(key if key in b.roster else old_key))
+            yield Change("changed", path, show(before), show(after), True, origins, (old, new))
 
 
 def _is_amended(matching: Matching, old: Store, new: Store, thing: Thing) -> bool:

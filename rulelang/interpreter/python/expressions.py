@@ -43,6 +43,7 @@ _TRACED: dict[Op, Callable[..., object]] = {
     Op.DELETE: Tracer.delete,
     Op.SECRECY: Tracer.secrecy,
 }
+_BY_LINKS = (Op.NEAR, Op.AREA_DISTANCE, Op.AREAS_WITHIN, Op.SEARCH)
 _HEX_FIELDS = {Op.NEAR: "near", Op.HEX_COLUMN: "column", Op.HEX_ROW: "row", Op.HEX_ON_MAP: "on_map"}
 
 
@@ -102,7 +103,10 @@ class Emitter:
             case ir.Read():
                 return self.read(node)
             case ir.Apply():
-                return self.whole_operation(node) or self.operation(node)
+                result, kind = self.whole_operation(node) or self.operation(node), self.rules.program.map
+                if self.is_traced and node.op in _BY_LINKS and kind and kind.joined_by:
+                    return on_tracer("use_links", self.constant(kind), result)
+                return result
             case ir.Compare():
                 return self.comparison(node)
             case ir.Call(function=function, args=args):

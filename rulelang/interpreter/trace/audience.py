@@ -132,6 +132,8 @@ class Audience:
 
         def described(thing: Thing) -> str:
             words = self.description(thing, side)
+            if words and self.position.code.program.kinds[thing.kind].shows_id:
+                return words
             return self.name(thing, side) + (f" ({words})" if words else "")
 
         return show(self._without_order(value, side), described)

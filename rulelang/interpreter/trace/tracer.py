@@ -212,6 +212,14 @@ class Tracer:
             self.taint |= {(store, key)}
         return self.position.get(store, key)
 
+    def use_links(self, kind: t.Kind, found: Value) -> Value:
+        """What is found on a map of areas rests on all its links."""
+        for store in kind.joined_by:
+            if store not in self._stores:
+                self._first_read(store)
+            self.origins |= dict.fromkeys(store.roster_origins.values())
+        return found
+
     def _first_read(self, store: Store) -> None:
         self._stores.add(store)
         self.ran(store.origin)
