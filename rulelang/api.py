@@ -140,9 +140,7 @@ class Game:
         """The log as one of `humans` may read it, or without a side, in full."""
         session, reader = self._session, self._human(side) if side else None
         self._replay = self._replay or session.replay()
-        return list(
-            Log(session.code.program, reader, detail=False).lines(session.whole_log(reader, self._replay))
-        )
+        return list(session.new_log(reader).lines(session.whole_log(reader, self._replay)))
 
     def save(self) -> str:
         """The text of a saved game, for `play --resume` and `replay`. It holds every secret."""

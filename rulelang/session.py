@@ -15,6 +15,7 @@ from contextlib import contextmanager, suppress
 
 from attrs import evolve
 
+from rulelang.analysis.summary import summarise
 from rulelang.diagnostics import RulesError, Span, error, suggest_or_list
 from rulelang.interpreter import Code, Decision, Tracer
 from rulelang.interpreter.trace.events import Event
@@ -26,6 +27,9 @@ from rulelang.play.saves import Save, answer_to, line_of
 from rulelang.play.secrets import discreetly
 from rulelang.play.undo import History
 from rulelang.play.views import View
+from rulelang.report.game_report import GameReport
+from rulelang.report.log import Log
+from rulelang.report.summary import summary_text
 from rulelang.report.why import why_text
 from rulelang.values import Member, Value
 
@@ -59,16 +63,18 @@ class Session:
         readers: Iterable[Reader] = (),
         *,
         records: bool = True,
+        detail: bool = False,
         checks_invariants: bool = False,
         sites: Sites | None = None,
     ) -> None:
         """A game at its start, with the save's seed, bot and humans. `restore` plays the save's events.
 
         `readers` are those who will ask for `unread`. Unless it `records`, there is no log at all. With
-        `sites`, it has the dice of a paired game, and can have no humans.
+        `detail`, the log is in the book's code. With `sites`, it has the dice of a paired game, and can
+        have no humans.
         """
         self.code, self.save, self.humans = code, save, sides_named(code, save.humans)
-        tracer = Tracer(self.humans, records)
+        tracer = Tracer(self.humans, records, in_print=not detail)
         if sites:
             self.game: Game = PairedGame(code, save.seed, sites, tracer, checks_invariants)
         else:
@@ -163,6 +169,10 @@ class Session:
 
     # The log
 
+    def new_log(self, reader: Reader) -> GameReport | Log:
+        """What turns this game's events into lines."""
+        return (GameReport if self.tracer.in_print else Log)(self.code.program, reader)
+
     def unread(self, reader: Reader) -> list[Event]:
         """What has happened since the reader last asked, as far as it may be told yet."""
         events = self._events(self._read[reader], reader)
@@ -177,6 +187,10 @@ class Session:
 
     def _drop_what_is_read(self) -> None:
         self.tracer.drop(min(self._read.values(), default=self.tracer.count))
+
+    def summary(self) -> list[str]:
+        """It shows what is hidden too, so it is for a game that is over or has no humans."""
+        return list(summary_text(self.code.program, summarise(self.code, self.save.seed, self._played)))
 
     def replay(self) -> Session:
         """This game from its start, for a caller that wants the whole log, and so must hold it."""

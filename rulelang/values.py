@@ -84,21 +84,21 @@ def show(value: Value, name: Callable[[Thing], str] = repr) -> str:
     if isinstance(value, Thing):
         return name(value)
     if isinstance(value, Compound):
-        shape, parts = value.shape, _each_shown(value.parts, name)
+        shape, parts = value.shape, each_shown(value.parts, lambda part: show(part, name))
         if shape.form is not None:
             return "".join(piece if isinstance(piece, str) else parts[piece] for piece in shape.form)
         fields = ", ".join(f"{field} = {part}" for field, part in zip(shape.fields, parts, strict=True))
         return f"{shape.name}({fields})" if fields else shape.name
     if isinstance(value, tuple):
-        return f"[{', '.join(_each_shown(value, name))}]"
+        return f"[{', '.join(each_shown(value, lambda item: show(item, name)))}]"
     return str(value)
 
 
-def _each_shown(values: tuple[Value, ...], name: Callable[[Thing], str]) -> list[str]:
+def each_shown(values: tuple[Value, ...], printed: Callable[[Value], str]) -> list[str]:
     """Lists can share their parts, so a small value can have a vast printed form. That is cut short."""
     parts, room = [], limits.LIST_LENGTH
     for value in values:
-        parts.append(show(value, name) if room >= 0 else "...")
+        parts.append(printed(value) if room >= 0 else "...")
         room -= len(parts[-1])
     return parts
 

@@ -78,7 +78,7 @@ def find_clause(draft: Draft, path: Path, span: Span) -> n.Modifier | n.Clause |
     return clause
 
 
-def _put_clause(draft: Draft, path: Path, change: n.Amendment, new: Any, keeps_marks: bool = False) -> None:
+def put_clause(draft: Draft, path: Path, change: n.Amendment, new: Any, keeps_marks: bool = False) -> None:
     """In place of the one that is there, wherever that is written. None removes it."""
     host, afar, old = _clause_in(draft, path, change.span)
     listed: Any = host.node
@@ -105,7 +105,7 @@ def _put_clause(draft: Draft, path: Path, change: n.Amendment, new: Any, keeps_m
 def edit_clause(draft: Draft, change: n.Set | n.SetCondition, part: str, new: n.Cited) -> None:
     """For a change to one part of it, which leaves its words and marks."""
     draft.touch((*change.path, part), change.span, knowingly=bool(change.was))
-    _put_clause(draft, change.path, change, structs.replace(new, span=change.span), keeps_marks=True)
+    put_clause(draft, change.path, change, structs.replace(new, span=change.span), keeps_marks=True)
 
 
 def replace(draft: Draft, change: n.Replace) -> None:
@@ -117,7 +117,7 @@ def replace(draft: Draft, change: n.Replace) -> None:
         if type(new) is not type(clause):
             raise _wrong_sort(clause, new, ".".join(new.path), span)
         draft.touch(new.path, span)
-        _put_clause(draft, new.path, change, new)
+        put_clause(draft, new.path, change, new)
         return
     key = key_of(new)
     slot = draft.find(key, span)
@@ -150,7 +150,7 @@ def remove(draft: Draft, change: n.Remove) -> None:
         draft.drop(afar + maps.maps_of(draft, change.path), slot, span)
     elif find_clause(draft, change.path, span):
         draft.touch(change.path, span)
-        _put_clause(draft, change.path, change, None)
+        put_clause(draft, change.path, change, None)
     else:
         _remove_part(draft, slot, change)
 

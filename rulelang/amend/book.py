@@ -72,6 +72,8 @@ class Book:
     # In book order. Clauses from afar have joined their lists, and each `extend` its declaration,
     # except that more of a roster stays an `Extend` of its own.
     declarations: list[n.Cited] = Factory(list)
+    # In the order of their layers.
+    wordings: list[n.Words | n.Why] = Factory(list)
     # The names of the files that `use` brought in.
     libraries: set[str] = Factory(set)
     # The examples in rules that say `with VARIANT`, by their place.

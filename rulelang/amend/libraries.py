@@ -20,6 +20,7 @@ from rulelang.amend.book import Book
 from rulelang.amend.draft import key_of
 from rulelang.amend.layers import Layer
 from rulelang.diagnostics import Diagnostic
+from rulelang.spelling import plural_of
 from rulelang.syntax import nodes as n
 from rulelang.syntax.headings import heading
 
@@ -56,18 +57,12 @@ def _with_lent(book: Book, layer: Layer, change: Any) -> Layer:
     return evolve(layer, entries=tuple(change(x) if book.is_in_library(x.span) else x for x in layer.entries))
 
 
-def _plural(noun: str) -> str:
-    if re.search("[^aeiou]y$", noun):
-        return noun[:-1] + "ies"
-    return noun + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s")
-
-
 def _for_areas(rule: n.Node, kind: str) -> Any:
     def word(found: re.Match[str]) -> str:
         article, initial, plural = found.groups()
         noun = kind if initial == "H" else kind.lower()
         article = f"{article[0]}n " if article and kind[0] in "AEIOU" else article or ""
-        return article + (_plural(noun) if plural else noun)
+        return article + (plural_of(noun) if plural else noun)
 
     def text(value: Any) -> Any:
         if type(value) is tuple:

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from rulelang.amend import amendments, grids, libraries, maps, steps, tables, values
+from rulelang.amend import amendments, grids, libraries, maps, rewording, steps, tables, values
 from rulelang.amend.book import Book
 from rulelang.amend.draft import Draft, Slot, key_of
 from rulelang.amend.files import read_files
@@ -139,7 +139,10 @@ class _LayerPass:
             self.book.diagnostics += _misplaced(entry).diagnostics
         else:
             entry = replace(entry, origin=Origin(rule, self.layer.label, entry.origin.marks))
-            if rule and not isinstance(entry, n.Example):
+            if isinstance(entry, n.Words | n.Why):
+                self.book.wordings.append(entry)
+                return
+            if rule and not isinstance(entry, n.Example | n.KeepWords):
                 rule.declarations += 1
             if isinstance(entry, n.Example) and needs:
                 self.book.examples_needing[entry.span] = needs
@@ -155,6 +158,8 @@ class _LayerPass:
         if isinstance(change, n.Extend | n.Insert):
             return True
         path = key_of(change.new).split(".") if isinstance(change, n.Replace) else getattr(change, "path", ())
+        if isinstance(change, n.RewordPhrase) and self.numbered(change.subject):
+            return False
         if not path or path[0] in grids.roster_ids(self.draft):
             return False
         target = self.draft.find(path[0], change.span).node
@@ -202,6 +207,15 @@ class _LayerPass:
                 rule = self.existing_rule(number, change.span)
                 self.draft.touch_rule(rule, ("text",), change.span)
                 self.book.prose[rule] = [text]
+            case n.RewordPhrase(subject) if self.numbered(subject) or not self.draft.find_all(change.path[0]):
+                rule = self.existing_rule(subject, change.span)
+                self.note_paragraph(rule, change.span)
+                rewording.reword_rule(self.draft, rule, change)
+            case n.RewordPhrase():
+                rewording.reword_clause(self.draft, change)
+            case n.KeepWords(numbers):
+                for number in numbers:
+                    self.existing_rule(number, change.span)
             case n.Renumber(old):
                 self.draft.touch((f"the number of rule {old}",), change.span)
                 rule = self.existing_rule(old, change.span)

@@ -83,7 +83,7 @@ class UnitReader:
 
     def read(self, book: Book) -> Units:
         units: list[Unit] = []
-        for node in (*book.declarations, *book.paragraphs):
+        for node in (*book.declarations, *book.paragraphs, *book.wordings):
             layer = node.origin.layer if isinstance(node, n.Cited) else None
             known = self._known[node.id, layer]
             for other, found in known:
@@ -140,6 +140,13 @@ def _units_of(node: Any, layer: str | None) -> Iterator[Unit]:
         case n.Tactic(path):
             name = f"({'.'.join(path)})"
             yield unit(node, (), [name], f"steps of {path[0]}" if path[2:] else None, name)
+        case n.Why(path):
+            yield unit(node, (), (), f"steps of {path[0]}")
+        case n.Words((heading, *rows)):
+            yield unit(heading, (), ())
+            for row in rows:
+                for host in {name.partition(".")[0] for name in row.cells[0].text.replace(",", " ").split()}:
+                    yield unit(row, (), (), f"steps of {host}", (heading, host))
         case n.Declaration(name):
             yield unit(node, node, [name])
         case _:

@@ -1,6 +1,9 @@
-"""Checks actions, and the tactics that score them and other decisions."""
+"""Checks actions, and the tactics and `why` lines that go with them and with other decisions."""
 
 from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 from rulelang.check import clauses
 from rulelang.check import expressions as e
@@ -11,10 +14,12 @@ from rulelang.citations import Origin
 from rulelang.diagnostics import Span
 from rulelang.program import ir
 from rulelang.program import types as t
-from rulelang.program.declarations import Action, Clause, Function, Pick, Routine
+from rulelang.program.declarations import Action, Clause, Function, Pick, Question, Routine
 from rulelang.program.ir import constant
 from rulelang.program.operations import Op
 from rulelang.syntax import nodes as n
+
+N = TypeVar("N", n.Tactic, n.Why)
 
 
 def sign_action(context: Context, action: Action, node: n.Action) -> None:
@@ -104,14 +109,63 @@ def check_tactic(context: Context, node: n.Tactic) -> None:
 
 
 def _step_tactic(context: Context, node: n.Tactic, routine: Routine) -> None:
-    steps = node.path[1:-1]
+    hint = f"Put the decision inside a `step`, and write `tactic {routine.name}.STEP.NAME`."
+    for question, function in _for_decisions(context, node, routine, node.path[1:-1], _score, hint):
+        question.tactics.append(function)
+
+
+def check_why(context: Context, node: n.Why) -> None:
+    name, span = node.path[0], node.span
+    host = context.symbols.get(name)
+    hint = f"Write `why {name}.STEP:` for a decision inside a `step`, or name one of an action's picks."
+    picks = [pick.name for pick in host.picks] if isinstance(host, Action) else []
+    if isinstance(host, Action) and len(node.path) == 2 and node.path[1] in picks:
+        index = picks.index(node.path[1])
+        *earlier, last = host.routine.params[: index + 2]
+        type = t.core(last.type) if host.picks[index].is_group else last.type
+        before = len(context.diagnostics)
+        function = _reason(context, node, [*earlier, t.Parameter("option", type)])
+        if _has_errors(context, since=before):
+            context.program.functions.remove(function)
+        else:
+            host.picks[index].reasons.append(function)
+    elif isinstance(host, Action | Routine):
+        routine = host.routine if isinstance(host, Action) else host
+        for question, function in _for_decisions(context, node, routine, node.path[1:], _reason, hint):
+            question.reasons.append(function)
+    else:
+        known = context.names_of(lambda symbol: isinstance(symbol, Action | Routine))
+        context.no_such(name, f"There is no action or procedure called `{name}`.", span, known)
+
+
+def _reason(context: Context, node: n.Why, params: list[t.Parameter]) -> Function:
+    """It gives the first clause that forbids one of the calls."""
+    function = context.function(".".join(node.path), "why", node.origin, node.span)
+    function.params, function.type = params, t.UNKNOWN
+    requirements = [n.Require(call, span=call.span) for call in node.calls]
+    scope = Scope.of(context, function, "`why`")
+    test = e.condition(scope, node.guard) if node.guard else constant(True, node.span, t.BOOL)
+    inner = scope.inner(present_if(node.guard, True) if node.guard else frozenset())
+    refusing = ir.when(test, *clauses.first_refusal(inner, requirements))
+    function.body = (refusing, ir.Return(node.span, constant(None, node.span)))
+    return function
+
+
+def _for_decisions(
+    context: Context,
+    node: N,
+    routine: Routine,
+    steps: tuple[str, ...],
+    make: Callable[[Context, N, list[t.Parameter]], Function],
+    hint: str,
+) -> Iterator[tuple[Question, Function]]:
+    """A function for each decision in these steps, of its actor, an option and the routine's parameters."""
     questions = [q for q in routine.questions if steps and all(step in q.steps for step in steps)]
     if not questions:
         known = [step for question in routine.questions for step in question.steps]
-        hint = f"Put the decision inside a `step`, and write `tactic {routine.name}.STEP.NAME`."
         message = f"`{routine.name}` has no such step with a decision in it."
-        context.no_such(node.path[-2], message, node.span, known, hint)
-    # A step may hold decisions of several types. The tactic is for those whose options it fits.
+        context.no_such((routine.name, *steps)[-1], message, node.span, known, hint)
+    # A step may hold decisions of several types. The function is for those whose options it fits.
     complaints = []
     for question in questions:
         own = [t.Parameter("actor", context.program.sides), t.Parameter("option", question.option)]
@@ -119,13 +173,13 @@ def _step_tactic(context: Context, node: n.Tactic, routine: Routine) -> None:
             t.Parameter(f"({p.name})", p.type) if p.name in ("actor", "option") else p for p in routine.params
         ]
         before = len(context.diagnostics)
-        function = _score(context, node, own + rest)
+        function = make(context, node, own + rest)
         if _has_errors(context, since=before):
             complaints.append(context.diagnostics[before:])
             del context.diagnostics[before:]
             context.program.functions.remove(function)
         else:
-            question.tactics.append(function)
+            yield question, function
     if complaints and len(complaints) == len(questions):
         context.diagnostics += complaints[0]
 

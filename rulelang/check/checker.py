@@ -24,6 +24,7 @@ from rulelang.check import (
     rosters,
     triggers,
     warnings,
+    words,
 )
 from rulelang.check.cells import CellReader
 from rulelang.check.context import Context
@@ -97,6 +98,7 @@ def _check(context: Context) -> None:
             hides.check_hide(context, node, symbol)
     _check_unnamed(context)
     prose.check_prose(context)
+    words.read_words(context)
     context.finish_all()
     _find_game(context)
     history.keep_records(context)

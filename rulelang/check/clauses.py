@@ -51,13 +51,13 @@ def _check_guards(
             hint = f"Inside `{host}`, give just the clause's own name."
             context.fail("syntax", "A clause's name has no dot here.", span, hint)
         origin = context.cite(node.origin, f"{host}.{node.path[-1]}", "clause", scope.origin)
-        operator, words = (node.sort, node.words) if isinstance(node, n.Clause) else (node.operator, None)
+        operator = node.sort if isinstance(node, n.Clause) else node.operator
         if operator == "allow" and not node.overrides:
             hint = "All is allowed unless forbidden: add `overrides` and the clause to make way for it."
             context.warn("unused", f"`{node.path[-1]}` overrides nothing, so it does nothing.", span, hint)
         guard = e.condition(scope, node.guard) if node.guard else constant(True, span, t.BOOL)
         inner = scope.inner(present_if(node.guard, True) if node.guard else frozenset())
-        clause = Clause(host, node.path[-1], origin, operator, words, node.overrides)
+        clause = Clause(host, node.path[-1], origin, operator, node.words, node.overrides)
         checked.append(_Checked(clause, span, guard, inner, []))
     for node, done in zip(nodes, checked, strict=True):
         context.program.forms[node.id], context.program.clause_origins[node.id] = (
@@ -71,8 +71,8 @@ def _check_guards(
 def _requirement(scope: Scope, host: str, node: n.Require) -> _Checked:
     span = node.span
     origin = scope.context.cite(node.origin, host, "clause", scope.origin)
-    clause = Clause(host, unparse(node.condition), origin, "require")
-    refusal = refusal_of(scope, node.condition)
+    clause = Clause(host, unparse(node.condition), origin, "require", node.words)
+    refusal = None if node.words else refusal_of(scope, node.condition)
     if refusal is None:
         test = e.condition(scope, node.condition)
         refusal = ir.Conditional(span, t.UNKNOWN, test, constant(None, span), constant(clause, span))
@@ -156,9 +156,17 @@ def total(scope: Scope, function: Function, start: ir.Expr, nodes: Sequence[n.Mo
         ir.Trace(span, ir.Notice.BEGIN_TOTAL, (result,)),
         *steps,
         ir.Set(span, value, e.coerce(scope, result, function.type, f"The value of `{function.name}`")),
-        ir.Trace(span, ir.Notice.END_TOTAL, (constant(function, span), result)),
+        ir.Trace(span, ir.Notice.END_TOTAL, (constant(function, span), result, _subject(function))),
         ir.Return(span, result),
     )
+
+
+def _subject(function: Function) -> ir.Expr:
+    """What a log says that a total is for: its first piece, or else its first place or side."""
+    for wanted in (t.is_piece, lambda type: isinstance(type, t.Kind) or str(type) == "Side"):
+        if local := next((local for local in function.locals if wanted(local.type)), None):
+            return ir.get(local, function.span)
+    return constant(None, function.span)
 
 
 def _stage(operator: str) -> int:
@@ -195,6 +203,16 @@ def prohibitions(scope: Scope, host: str, nodes: Sequence[n.Clause | n.Require])
             is_staged = scope.owner.sort != "permission"
             stages.setdefault(_parameters_needed(scope, checked) if is_staged else 0, []).append(checked)
     return {needed: _refusing(stage, scope.owner.span) for needed, stage in stages.items()}
+
+
+def first_refusal(scope: Scope, nodes: Sequence[n.Require]) -> ir.Body:
+    """A body that returns the first clause that forbids one of these calls, or none."""
+    checked = [_requirement(scope, scope.owner.name, node) for node in nodes]
+    for node, done in zip(nodes, checked, strict=True):
+        if isinstance(done.refusal, ir.Conditional) and done.refusal.condition.type is not t.UNKNOWN:
+            hint = "The reason is the words of a `forbid`, so put the condition in a `permission`."
+            scope.context.fail("type", "This is not a call of a permission.", node.span, hint)
+    return _refusing(checked, scope.owner.span)
 
 
 def parameters_needed(scope: Scope, nodes: Sequence[ir.Node]) -> int:

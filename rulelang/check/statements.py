@@ -85,6 +85,8 @@ def _statement(scope: Scope, node: n.Statement) -> Statements:
             yield from patterns.match(scope, subject, arms, lambda inner, arm: block(inner, arm.body))
         case n.Step(name, body):
             outer, scope.steps = scope.steps, (*scope.steps, name)
+            if isinstance(scope.owner, Routine):
+                scope.owner.steps.append(name)
             yield from block(scope, body)
             scope.steps = outer
         case n.Inserted(_, body):

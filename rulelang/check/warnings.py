@@ -15,7 +15,7 @@ from rulelang.program.declarations import Routine
 from rulelang.program.operations import Op
 from rulelang.syntax import nodes as n
 
-# Stands for a library's tactics among the users of a name. What only they consult is no part of play.
+# Stands for a library's tactics and `why` among the users of a name. What only they consult is not play.
 LENT_TACTIC = "(tactic)"
 # These run without being named.
 _SELF_STARTING = (n.Trigger, n.Hide, n.Invariant, n.Action, n.Roster)

@@ -40,14 +40,17 @@ from rulelang.play.saves import Save
 from rulelang.play.secrets import SecretError
 from rulelang.report import diff, results
 from rulelang.report.holdback import Holdback
-from rulelang.report.log import Log
 from rulelang.report.shell import command
 from rulelang.session import Session, sides_named
+from rulelang.spelling import spaced
 
 _EVENTS_IN_A_BATCH = 10
 # A reserved word, so no side has it as a name.
 _NOBODY = "none"
-_detail_option = click.option("--detail", is_flag=True, help="Log every call and every change.")
+_detail_option = click.option("--detail", is_flag=True, help="Log every call and every change, in code.")
+_summary_option = click.option(
+    "--summary", is_flag=True, help="Show battles, losses and score by turn, and no log."
+)
 
 
 @click.command()
@@ -69,6 +72,7 @@ _detail_option = click.option("--detail", is_flag=True, help="Log every call and
 @click.option("--invariants", is_flag=True, help="Stop at a broken invariant, as `simulate` does.")
 @click.option("--paired-with", "other", metavar="BOOK", help="Use the dice of `diff --games` with this BOOK.")
 @_detail_option
+@_summary_option
 @json_option
 def play(
     book: str | None,
@@ -81,9 +85,11 @@ def play(
     invariants: bool,
     other: str | None,
     detail: bool,
+    summary: bool,
     as_json: bool,
 ) -> None:
     """Play a game. Bots take the sides that no human does."""
+    _refuse_two_forms(summary, detail, as_json)
     if other and (source or humans):
         raise click.UsageError("--paired-with is for a new game between bots.")
     if _NOBODY in humans and set(humans) != {_NOBODY}:
@@ -104,23 +110,30 @@ def play(
     readers = sides_named(code, humans) or [None]
     with closing(Autosave(save)) as autosave, _showing_where_to_look(autosave, book, source, invariants):
         sites = paired_sites(Matching(code, load(other)))[0] if other else None
-        records = bool(humans) or not as_json
-        session = Session(code, save, readers, records=records, checks_invariants=invariants, sites=sites)
+        records = bool(humans) or not (as_json or summary)
+        session = Session(
+            code, save, readers, records=records, detail=detail, checks_invariants=invariants, sites=sites
+        )
         _restore(session)
         _find_a_file(autosave, file, target, overwrite)
-        if records:
+        if records or summary:
             say(_title(code), err=as_json)
         if humans:
             session.on_record = autosave
-            _play_with_people(Seats(session, autosave, detail, err=as_json))
+            _play_with_people(Seats(session, autosave, err=as_json))
         else:
             session.on_record = _strictly(autosave) if autosave.has_file else None
-            _play_with_bots(session, Log(code.program, detail=detail))
+            _play_with_bots(session)
     game = session.game
     if as_json:
         say_json(results.game_json(game))
     elif game.ending:
-        say("", *results.game_text(game))
+        say(*["", *session.summary()] if summary else (), "", *results.game_text(game, detail))
+
+
+def _refuse_two_forms(summary: bool, detail: bool, as_json: bool) -> None:
+    if summary and (detail or as_json):
+        raise click.UsageError(f"Give --summary or {'--detail' if detail else '--json'}, not both.")
 
 
 def _find_a_file(autosave: Autosave, source: SaveFile | None, target: Path | None, overwrite: bool) -> None:
@@ -172,7 +185,7 @@ def _showing_where_to_look(
 
 def _title(code: Code) -> str:
     book = code.program.book
-    layers = book.other_titles + [f"{layer.sort} {layer.name}" for layer in book.layers if layer.on]
+    layers = book.other_titles + [f"{layer.sort} {spaced(layer.name)}" for layer in book.layers if layer.on]
     return (
         book.title
         + (f", edition {book.edition}" if book.edition else "")
@@ -207,16 +220,16 @@ def _restore(session: Session) -> None:
         raise
 
 
-def _play_with_bots(session: Session, log: Log) -> None:
-    holdback = Holdback()
+def _play_with_bots(session: Session) -> None:
+    holdback, log = Holdback(), session.new_log(None)
 
-    def catch_up() -> None:
-        say(*holdback.passed(log.lines(session.unread(None))))
+    def catch_up(has_more: bool = False) -> None:
+        say(*holdback.passed(log.lines(session.unread(None), has_more)))
 
     try:
         while not session.game.ending:
             session.play_on(_EVENTS_IN_A_BATCH)
-            catch_up()
+            catch_up(has_more=True)
     except (RulesError, KeyboardInterrupt) as failure:
         catch_up()
         say(*holdback.after(failure) if isinstance(failure, RulesError) else holdback.last_lines())
@@ -249,9 +262,11 @@ def _play_with_people(seats: Seats) -> None:
 @click.argument("file", type=FILE)
 @click.option("--against", metavar="BOOK", help="Replay under these rules, and show where it first differs.")
 @_detail_option
+@_summary_option
 @json_option
-def replay(file: Path, against: str | None, detail: bool, as_json: bool) -> None:
+def replay(file: Path, against: str | None, detail: bool, summary: bool, as_json: bool) -> None:
     """Replay a saved game."""
+    _refuse_two_forms(summary, detail, as_json)
     save = open_save(file).save
     code, divergence = Code(build(save.version)), None
     if against:
@@ -260,7 +275,9 @@ def replay(file: Path, against: str | None, detail: bool, as_json: bool) -> None
         if not divergence:
             spans = (span for _, span in save.events)
             code, save = other, evolve(save, events=tuple(zip(events, spans, strict=True)))
-    session = Session(code, evolve(save, humans=()), [None], records=not (as_json or against))
+    session = Session(
+        code, evolve(save, humans=()), [None], records=not (as_json or against or summary), detail=detail
+    )
     session.restore()
     game = session.game
     if as_json:
@@ -268,14 +285,11 @@ def replay(file: Path, against: str | None, detail: bool, as_json: bool) -> None
     elif divergence:
         say(*diff.story_text(divergence, "The game goes differently", ("as saved", "under the other rules")))
     elif against:
-        say(f"The game goes the same way under {against}.", *results.game_text(game))
+        same = f"The game goes the same way under {against}."
+        say(same, *["", *session.summary(), ""] if summary else (), *results.game_text(game, detail))
     else:
-        say(
-            _title(code),
-            *Log(code.program, detail=detail).lines(session.unread(None)),
-            "",
-            *results.game_text(game),
-        )
+        lines = ["", *session.summary()] if summary else session.new_log(None).lines(session.unread(None))
+        say(_title(code), *lines, "", *results.game_text(game, detail))
     sys.exit(int(divergence is not None))
 
 

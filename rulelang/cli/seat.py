@@ -21,7 +21,6 @@ from rulelang.play.places import hexes_called, hexes_in, own_hexes
 from rulelang.play.views import Grid, View
 from rulelang.report.hex_text import map_lines
 from rulelang.report.holdback import Holdback
-from rulelang.report.log import Log
 from rulelang.report.reference import rule_text, table_text
 from rulelang.report.text import columns, harmless, width
 from rulelang.session import Session, words_in
@@ -48,10 +47,10 @@ _CLEAR_SCREEN = "\033[2J\033[3J\033[1;1H"
 class Seats:
     """Plays a game with people at some sides. Each is shown only its own view and log."""
 
-    def __init__(self, session: Session, autosave: Autosave, detail: bool, err: bool) -> None:
+    def __init__(self, session: Session, autosave: Autosave, err: bool) -> None:
         """The session's readers must be its humans."""
         self.session, self.humans, self.err = session, session.humans, err
-        self.logs = {side: Log(session.code.program, side, detail) for side in self.humans}
+        self.logs = {side: session.new_log(side) for side in self.humans}
         # The rows of each kind, as each side was last told of them.
         self.seen: dict[Member, dict[str, dict[str, list[str]]]] = {}
         self.last: tuple[Member, list[str]] | None = None

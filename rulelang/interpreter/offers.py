@@ -220,11 +220,12 @@ def legal_actor(
 
 
 def reason(clause: Clause) -> str:
+    """For an editor, who may want to amend the clause."""
     origin = clause.origin
     citation = [f"rule {origin.number}", *origin.layers] if origin.rule else origin.layers
     citation += [f"ruling {mark.name}" for mark in origin.all_marks if mark.sort == "ruling"]
     if clause.operator == "require":
-        words = f"it requires {clause.name}"
+        words = clause.words or f"it requires {clause.name}"
     elif clause.operator == "list":
         words = str(clause.words)
     else:

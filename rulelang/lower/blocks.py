@@ -167,6 +167,8 @@ class Call(ir.Statement):
     under: tuple[ir.Local, ...]
     # For testing `when` conditions: where to go at once if nothing has changed since the last test.
     if_settled: Jump | None
+    # The item of the innermost loop round it. A log says that a roll is for this.
+    item: ir.Local | None = None
 
 
 class Resume(ir.Statement):

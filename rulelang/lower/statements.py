@@ -170,6 +170,8 @@ class _RoutineLowering(_Lowering):
         # The conditions that the current statement is under, and the lists of the cut loops round it.
         self.conditions: tuple[ir.Local, ...] = ()
         self.lists: tuple[ir.Local, ...] = ()
+        # Of the innermost of those loops that goes through things or members.
+        self.item: ir.Local | None = None
 
     def run(self, body: ir.Body) -> b.LoweredRoutine:
         routine, span = self.routine, self.routine.span
@@ -233,12 +235,13 @@ class _RoutineLowering(_Lowering):
         if callee is Op.SETTLE and not self.can_settle:
             return
         if question and callee in _CHOICES:
-            for_tactics = self.routine.locals if question.tactics else ()
+            for_tactics = self.routine.locals if question.tactics or question.reasons else ()
             args += (ir.Apply(span, t.UNKNOWN, Op.LIST, tuple(ir.get(x, span) for x in for_tactics)),)
         args, onward, under = self.values(*args), self.block(span), self.conditions + self.lists
         if_settled = self.jump(onward, span) if callee is Op.SETTLE else None
         is_last = isinstance(node, ir.Invoke) and node.is_last
-        self.add(b.Call(span, callee, question, args, None if is_last else onward, under, if_settled))
+        way_on = None if is_last else onward
+        self.add(b.Call(span, callee, question, args, way_on, under, if_settled, self.item))
         self.out = onward.body
         self.add(b.Resume(span, result, bool(under)))
 
@@ -286,9 +289,10 @@ class _RoutineLowering(_Lowering):
         self.add(
             b.NextItem(span, node.local, items, index, self.jump(loop.after, span), self.jump(loop.top, span))
         )
-        outer, self.lists = self.lists, (*self.lists, items)
+        outer, self.lists = (self.lists, self.item), (*self.lists, items)
+        self.item = node.local if isinstance(node.local.type, t.Kind | t.Enum) else self.item
         self.finish_loop(loop, node.body, span)
-        self.lists = outer
+        self.lists, self.item = outer
 
     def while_loop(self, node: ir.While) -> None:
         if ir.suspends(node):

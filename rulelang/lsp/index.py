@@ -147,6 +147,10 @@ def _amended(node: n.Amendment, within: Entry) -> Iterator[Entry]:
             yield _at(change, RULES, number, "rule", node)
             if isinstance(node, n.Renumber):
                 yield _at(evolve(within, rule=number), RULES, node.new, "rule", node)
+        case n.RewordPhrase(subject) if subject[0].isdigit() or len(node.path) != 2:
+            yield _at(change, RULES, subject, "rule", node)
+        case n.RewordPhrase():
+            yield _at(change, node.path[0], node.path[1], "", node)
         case n.SetHeading(path):
             yield _at(change, "", path[0], "", node)
         case (

@@ -120,6 +120,13 @@ class Chart:
             raise self._miss(f"{self.name}[{cell.place}] {cell.fault}.", hint, cell.span)
         return cell
 
+    def keys_of(self, cell: Cell) -> list[tuple[Axis, Key]]:
+        """Those that lead to one of its cells."""
+        places = ((i, j) for i, row in enumerate(self.cells) for j, other in enumerate(row) if other is cell)
+        row, across = next(places)
+        last = self.axes[-1], (self.row_axes[row] if self.is_inverted else self.axes[-1]).keys[across]
+        return [(self.axes[0], self.axes[0].keys[row]), last] if len(self.axes) == 2 else [last]
+
     def column(self, key: Value) -> Member:
         return self.shifted(None, self._index(self.axes[-1], key))
 

@@ -13,6 +13,7 @@ from rulelang.diagnostics import Diagnostic, Span
 from rulelang.program import ir
 from rulelang.program.charts import Chart
 from rulelang.program.types import NOTHING, Enum, Kind, Parameter, Type, Variants
+from rulelang.program.words import Words
 from rulelang.syntax import nodes as n
 from rulelang.values import Member, Value
 
@@ -50,6 +51,16 @@ class Store:
     def is_fixed(self) -> bool:
         """Whether its whole column is the same all game."""
         return not (self.changes or (self.kind and self.kind.is_created))
+
+    @property
+    def path(self) -> str:
+        """As a `words` grid names it."""
+        return f"{self.kind.name}.{self.name}" if self.kind else self.name
+
+    @property
+    def key_names(self) -> list[str]:
+        """What a `words` grid calls each of several keys: its type, in small letters."""
+        return [str(key).lower() for key in self.keys] if len(self.keys) > 1 else []
 
     def cell_name(self, key: str | None) -> str:
         """As the language writes it, given the printed key: turn, alpha.men, rp[red]."""
@@ -120,6 +131,8 @@ class Routine:
     resets: list[Store] = Factory(list)
     actions: list[Action] = Factory(list)
     questions: list[Question] = Factory(list)
+    # The names of its steps.
+    steps: list[str] = Factory(list)
     # How many statements at the top of its body only note that it has run, for `done`.
     notes: int = 0
 
@@ -144,6 +157,8 @@ class Pick(Struct, frozen=True, eq=False):
     options: Function
     # What refuses a value that is not among the options.
     clause: Clause
+    # Each takes the actor, the earlier picks and such a value, and may give a clause that says why.
+    reasons: list[Function] = field(default_factory=list)
 
 
 @define(eq=False, repr=False)
@@ -181,6 +196,8 @@ class Question(Struct, eq=False):
     asker: str = ""
     # Each takes the actor, the option and the routine's parameters.
     tactics: list[Function] = field(default_factory=list)
+    # Each takes the same, for a value that is not an option, and may give a clause that says why.
+    reasons: list[Function] = field(default_factory=list)
 
 
 class Hide(Struct, frozen=True, eq=False):
@@ -215,6 +232,7 @@ class Program:
     invariants: list[Function] = Factory(list)
     examples: list[Routine] = Factory(list)
     prose: dict[Rule | None, list[Function]] = Factory(dict)
+    words: Words = Factory(Words)
     game: Routine | None = None
     # The stores that have a default, each after any that its default reads.
     setup_order: list[Store] = Factory(list)

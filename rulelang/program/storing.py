@@ -36,7 +36,7 @@ def abridged(program: Program) -> Program:
     kept: list[n.Cited] = [node for node in book.declarations if isinstance(node, n.Const | n.Table)]
     return evolve(
         program,
-        book=evolve(book, files=[], prose={}, remarks=[], declarations=kept),
+        book=evolve(book, files=[], prose={}, remarks=[], wordings=[], declarations=kept),
         routines=[routine for routine in program.routines if routine.sort != "example"],
         examples=[],
         declared=[],

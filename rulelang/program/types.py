@@ -159,6 +159,11 @@ def is_numeric(type: Type) -> bool:
     return fits(type, NUMBER)
 
 
+def is_piece(type: Type) -> bool:
+    """Whether it is a kind, and not that of the map's places."""
+    return isinstance(type, Kind) and not (type.grid or type.joined_by)
+
+
 def fits(given: Type, wanted: Type) -> bool:
     """Whether a value of one type may be used as the other. Ranges are enforced in play."""
     if given in (UNKNOWN, NEVER) or wanted is UNKNOWN:

@@ -33,9 +33,9 @@ def words_for(event: Event, side: Member | None = None) -> str:
             return _clause(event, side)
         case e.Rolled():
             return _roll(event)
-        case e.Drew(result):
+        case e.Drew(_, result):
             return f"draw = {_told(result, side)}"
-        case e.Chose(chooser, prompt, answer):
+        case e.Chose(_, chooser, prompt, answer):
             return f"{chooser}: {_joined(prompt, side)} -> {_told(answer, side)}"
         case e.Passed(chooser):
             return f"{chooser} passes"

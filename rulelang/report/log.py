@@ -1,4 +1,4 @@
-"""A tracer's events as an explanation or a game's log, and what they relied on."""
+"""A tracer's events in full, as an explanation or a detailed log, and what they relied on."""
 
 from __future__ import annotations
 
@@ -6,20 +6,19 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rulelang import limits
-from rulelang.citations import Mark
-from rulelang.diagnostics import listing
+from rulelang.citations import Mark, natural
+from rulelang.diagnostics import listing, plural
 from rulelang.interpreter.trace import events as e
-from rulelang.interpreter.trace.events import Event, began
+from rulelang.interpreter.trace.events import Event
 from rulelang.program import Program
 from rulelang.report.events import remarks_on, words_for
 from rulelang.report.text import in_margin, margin_for
+from rulelang.spelling import spaced
 from rulelang.values import Member
 
-# These appear in an ordinary log only once something has happened under them.
-_HEADINGS = ("phase", "trigger")
 # Lines inside a body would each repeat the rulings of the whole.
 _INSIDE = (e.Rolled, e.Drew, e.Chose, e.Passed, e.Changed, e.Created, e.Deleted, e.Said, e.Ended)
-_MOST_RULINGS = 12
+_MARKS = (("standin", "stand-in"), ("ruling", "ruling"), ("doubtful", "doubtful cell"))
 
 
 def _rulings(event: Event) -> list[Mark]:
@@ -28,16 +27,6 @@ def _rulings(event: Event) -> list[Mark]:
         if isinstance(event, _INSIDE)
         else [mark for mark in event.origin.all_marks if mark.sort == "ruling"]
     )
-
-
-def _errata_and_variants(event: Event) -> list[str]:
-    return [x.layer for x in event.origin.amended if x.layer and not x.layer.startswith("file ")]
-
-
-def _news(event: Event) -> list[str]:
-    """The number in the margin already says which amending file a rule is from."""
-    own = event.origin.rule.layer if event.origin.rule else None
-    return [layer for layer in event.origin.layers if layer != own or not layer.startswith("file ")]
 
 
 def without_library_detail(program: Program, events: Iterable[Event]) -> Iterator[Event]:
@@ -53,65 +42,49 @@ def cut_short(line: str) -> str:
     return line if len(line) <= limits.LOG_WIDTH else line[: limits.LOG_WIDTH - 3] + "..."
 
 
-class Log:
-    """Turns events into lines, a batch at a time.
+class Margin:
+    """The column of rule numbers in a log, and the limit on its long lines."""
 
-    With `detail`, every event is a line and names its rulings. An ordinary log leaves out the book's
-    machinery, and quotes each ruling once, where play first relies on it.
-    """
-
-    def __init__(self, program: Program, side: Member | None = None, detail: bool = True) -> None:
-        self.side, self.detail = side, detail
-        self.margin = margin_for(rule.number for rule in program.book.rules) + 1
-        self._waiting: list[tuple[Event, str]] = []
-        # The depths of the printed lines that the next could stand under.
-        self._open: list[int] = []
-        self._quoted: set[Mark] = set()
+    def __init__(self, program: Program, least: int = 0) -> None:
+        self._width = max(least, margin_for(rule.number for rule in program.book.rules) + 1)
         self._overrun = 0
 
-    def lines(self, events: Iterable[Event]) -> Iterator[str]:
-        for event in events:
-            while self._waiting and self._waiting[-1][0].depth >= event.depth:
-                self._waiting.pop()
-            while self._open and self._open[-1] >= event.depth:
-                self._open.pop()
-            if self.side and event.is_kept_from(self.side):
-                continue
-            is_news = isinstance(event, e.ReliedOn) and _errata_and_variants(event)
-            if self.detail or not event.is_detail or is_news:
-                self._waiting.append((event, words_for(event, self.side)))
-                if self.detail or not began(event, *_HEADINGS):
-                    yield from self.headings()
-            for mark in () if self.detail else _rulings(event):
-                if mark not in self._quoted:
-                    self._quoted.add(mark)
-                    yield from self.headings()
-                    yield self._line(
-                        mark.rule.number if mark.rule else "", f"(ruling {mark.name}: {mark.why})"
-                    )
+    def left(self, number: str) -> tuple[str, list[str]]:
+        return in_margin(number, self._width)
 
-    def open_headings(self, depth: int) -> Iterator[str]:
-        """Those that a decision asked at this depth stands under."""
-        self._waiting = [(event, text) for event, text in self._waiting if event.depth < depth]
-        return self.headings()
-
-    def headings(self) -> Iterator[str]:
-        """Whatever is waiting for something to happen under it."""
-        for event, text in self._waiting:
-            rulings = [f"ruling {mark.name}" for mark in _rulings(event) if self.detail]
-            layers = event.origin.layers if self.detail else _news(event)
-            yield self._line(event.origin.number, text, *layers, *rulings, *remarks_on(event))
-            self._open.append(event.depth)
-        self._waiting.clear()
-
-    def _line(self, number: str, text: str, *remarks: str) -> str:
-        left, cited = in_margin(number, self.margin)
-        aside = "; ".join([*cited, *remarks])
-        line = f"{left}{'  ' * len(self._open)} {text}" + (f" ({aside})" if aside else "")
+    def fitted(self, line: str) -> str:
         if self._overrun > limits.LOG_OVERRUN:
             return cut_short(line)
         self._overrun += max(0, len(line) - limits.LOG_WIDTH)
         return line
+
+
+class Log:
+    """Turns events into lines, a batch at a time. Every event is a line, and names its rulings."""
+
+    def __init__(self, program: Program, side: Member | None = None) -> None:
+        self.side, self.margin = side, Margin(program)
+        # The depths of the printed lines that the next could stand under.
+        self._open: list[int] = []
+
+    def lines(self, events: Iterable[Event], has_more: bool = False) -> Iterator[str]:
+        for event in events:
+            while self._open and self._open[-1] >= event.depth:
+                self._open.pop()
+            if not (self.side and event.is_kept_from(self.side)):
+                yield self._line(event)
+                self._open.append(event.depth)
+
+    def open_headings(self, depth: int) -> Iterator[str]:
+        """None is ever waiting, as one may be in a `GameReport`."""
+        return iter(())
+
+    def _line(self, event: Event) -> str:
+        left, cited = self.margin.left(event.origin.number)
+        rulings = (f"ruling {mark.name}" for mark in _rulings(event))
+        aside = "; ".join([*cited, *event.origin.layers, *rulings, *remarks_on(event)])
+        text = words_for(event, self.side) + (f" ({aside})" if aside else "")
+        return self.margin.fitted(f"{left}{'  ' * len(self._open)} {text}")
 
 
 def _cited(mark: Mark) -> str:
@@ -119,15 +92,20 @@ def _cited(mark: Mark) -> str:
     return name + (f" (rule {mark.rule.number})" if mark.rule else "")
 
 
-def reliance(marks: list[Mark], verb: str = "Relies on", is_brief: bool = False) -> Iterator[str]:
-    """After a game, whose log has quoted its rulings, `is_brief` only counts a long list of them."""
-    for sort, noun in (("standin", "stand-in"), ("ruling", "ruling"), ("doubtful", "doubtful cell")):
+def reliance(marks: list[Mark], verb: str = "Relies on") -> Iterator[str]:
+    for sort, noun in _MARKS:
         if found := list(dict.fromkeys(_cited(mark) for mark in marks if mark.sort == sort)):
-            if is_brief and sort == "ruling" and len(found) > _MOST_RULINGS:
-                yield f"{verb} {len(found)} rulings, which --json lists."
-                continue
             what = f"a {noun}" if len(found) == 1 else f"{noun}s"
             yield f"{verb} {what}: {listing(found, most=len(found))}."
+
+
+def reliance_by_rule(marks: list[Mark]) -> Iterator[str]:
+    """For a player, who reads each with `rule`."""
+    for sort, noun in _MARKS:
+        if found := {(mark.name, mark.rule) for mark in marks if mark.sort == sort}:
+            numbers = sorted({spaced(rule.number) for _, rule in found if rule}, key=natural)
+            where = f", in {'rules' if numbers[1:] else 'rule'} {listing(numbers, most=8)}" if numbers else ""
+            yield f"Relies on {plural(len(found), noun)}{where}."
 
 
 def reliance_json(marks: list[Mark]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from rulelang.analysis.coverage import Coverage
 from rulelang.diagnostics import listing, plural
 from rulelang.play.game import Game
 from rulelang.play.secrets import has_secrets
-from rulelang.report.log import reliance, reliance_json
+from rulelang.report.log import reliance, reliance_by_rule, reliance_json
 from rulelang.report.text import columns
 
 
@@ -29,14 +29,15 @@ def game_json(game: Game) -> dict[str, Any]:
     }
 
 
-def game_text(game: Game) -> Iterator[str]:
-    ending, tracer = game.ending, game.machine.tracer
+def game_text(game: Game, detail: bool = False) -> Iterator[str]:
+    ending, tracer, words = game.ending, game.machine.tracer, game.machine.code.program.words
     if ending:
-        yield f"Result: {ending.label}. " + (f"Winner: {ending.winner}." if ending.winner else "No winner.")
+        winner = ending.winner and (ending.winner.name if detail else words.value(ending.winner))
+        yield f"Result: {ending.label}. " + (f"Winner: {winner}." if winner else "No winner.")
     else:
         yield "The game is not finished."
     yield f"Seed {game.seed}, {plural(game.machine.decisions, 'decision')}, digest {game.digest()}."
-    yield from reliance(tracer.marks if tracer else [], is_brief=True)
+    yield from (reliance if detail else reliance_by_rule)(tracer.marks if tracer else [])
 
 
 def coverage_json(coverage: Coverage) -> dict[str, Any]:

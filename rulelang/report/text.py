@@ -29,8 +29,8 @@ def padded(rows: Sequence[Sequence[str]]) -> list[list[str]]:
     ]
 
 
-def columns(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
-    return [(indent + "  ".join(row)).rstrip() for row in padded(rows)]
+def columns(rows: Sequence[Sequence[str]], indent: str = "", gap: int = 2) -> list[str]:
+    return [(indent + (" " * gap).join(row)).rstrip() for row in padded(rows)]
 
 
 def margin_for(numbers: Iterable[str]) -> int:

@@ -12,7 +12,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from rulelang.citations import Mark, Origin
-from rulelang.diagnostics import Span, error
+from rulelang.diagnostics import Span, error, suggest_or_list
 from rulelang.syntax import nodes as n
 from rulelang.syntax.lexer import Token, plain_cell, unquote
 from rulelang.syntax.unparse import unparse
@@ -122,6 +122,8 @@ class Builder:
     rule_text = _node(n.RuleText)
     rule = _node(n.Rule)
     relation = _node(n.Relation)
+    words = _node(n.Words)
+    why = _node(n.Why)
 
     set = _node(n.Set)
     set_condition = _node(n.SetCondition)
@@ -138,6 +140,8 @@ class Builder:
     move = _node(n.Move)
     clarify = _node(n.Clarify)
     reword = _node(n.Reword)
+    reword_phrase = _node(n.RewordPhrase)
+    keep_words = _node(n.KeepWords)
     renumber = _node(n.Renumber)
     more_table = _node(n.MoreTable)
 
@@ -261,13 +265,16 @@ class Builder:
 
     def marked(self, parts: Parts) -> n.Cited:
         mark, node = parts[0], self.entries(parts[1:])[0]
-        if not isinstance(node, n.Cited) or isinstance(node, n.Layer):
+        if not isinstance(node, n.Cited) or isinstance(node, n.Layer | n.Words | n.Why):
             message = f"The `{mark.sort}` above this line has no declaration to mark."
             raise error("syntax", message, node.span, "Put it just above the declaration that it is about.")
         return replace(node, origin=Origin(marks=(mark, *node.origin.marks)))
 
     def layer(self, parts: Parts) -> n.Layer:
-        sort, name, title, date, relations, entries = _values(parts)
+        sort, name, title, date, kind, relations, entries = _values(parts)
+        if kind and kind.lower() not in n.ERRATUM_KINDS:
+            hint = suggest_or_list(kind, n.ERRATUM_KINDS)
+            raise error("syntax", f"`{kind}` is not a kind of erratum.", parts[4].span, hint)
         if date:
             try:
                 datetime.date.fromisoformat(date)
@@ -276,7 +283,8 @@ class Builder:
                 raise error("syntax", f"{date} is not a date.", parts[3].span, hint) from None
         relations += tuple(entry for entry in entries if isinstance(entry, n.Relation))
         entries = tuple(entry for entry in entries if not isinstance(entry, n.Relation))
-        return n.Layer(sort, name, title, date, relations, entries, span=_from(parts[0].span))
+        span = _from(parts[0].span)
+        return n.Layer(sort, name, title, date, relations, entries, kind and kind.lower(), span=span)
 
     def members(self, parts: Parts) -> tuple[n.Case, ...]:
         lines = [part for part in parts if isinstance(part, _Words)]
@@ -362,8 +370,8 @@ class Builder:
         return [parts[0].text + (parts[3].text if parts[0].text == "/" else ""), parts[1]]
 
     def modifier(self, parts: Parts) -> n.Modifier:
-        path, (operator, amount), guard, overrides = _values(parts)
-        return n.Modifier(path, operator, amount, guard, overrides, span=_from(parts[0].span))
+        path, words, (operator, amount), guard, overrides = _values(parts)
+        return n.Modifier(path, operator, amount, guard, overrides, words, span=_from(parts[0].span))
 
     def tactic(self, parts: Parts) -> n.Tactic:
         return n.Tactic(parts[0].path, parts[0], span=_from(parts[0].span))

@@ -132,6 +132,8 @@ def _statement(node: n.Node) -> str:
             return f"once each {phase}" + (f" for {pick}" if pick else "")
         case n.Step(name):
             return f"step {name}:"
+        case n.Require(condition, str(words)):
+            return f'require {unparse(condition)} else "{words}"'
     parts = _commas(part for part in n.children(node) if isinstance(part, n.Expr))
     opens_a_block = isinstance(node, n.While | n.Repeat | n.Match | n.Secretly | n.Privately)
     return f"{word} {parts}".strip() + (":" if opens_a_block else "")

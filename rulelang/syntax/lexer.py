@@ -44,7 +44,7 @@ _RULE_NUMBER = re.compile(
 )
 _NEW_NUMBER = re.compile(r"[^\S\n]*(\w+(?:\.\w+)*)")
 _KEYS = re.compile(r"(\[[^\]\n]*\])")
-_CITING = frozenset({"rule", "clarify", "reword", "renumber", "set", "remove"})
+_CITING = frozenset({"rule", "clarify", "reword", "renumber", "set", "remove", "keep"})
 # A line may break just after or just before one of these, if the rest is indented further.
 _JOINERS = frozenset(
     {"=", "+=", "-=", "*=", "+", "-", "*", "/", "%", "==", "!=", "<", "<=", ">", ">=", ","}
@@ -194,7 +194,7 @@ class Lexer:
         opening = line[0].text
         if len(line) == 1 and opening in ("rule", "clarify", "reword", "renumber"):
             type, pattern = "RULE_NUMBER", _RULE_NUMBER
-        elif (opening, len(line), line[-1].text) in (("renumber", 3, "as"), ("remove", 2, "rule")):
+        elif _takes_a_later_number([token.text for token in line]):
             type, pattern = "RULE_NUMBER", _NEW_NUMBER
         elif opening in ("set", "remove") and _takes_keys(line[1:]):
             type, pattern = "KEYS", _KEYS
@@ -260,6 +260,12 @@ class Lexer:
 
 def _is_path(tokens: list[Token]) -> bool:
     return (len(tokens) == 1 or (len(tokens) == 3 and tokens[1].text == ".")) and tokens[-1].type == "NAME"
+
+
+def _takes_a_later_number(words: list[str]) -> bool:
+    if words[:2] == ["keep", "words"]:
+        return words[-1] in ("words", ",")
+    return words == ["remove", "rule"] or (len(words) == 3 and words[::2] == ["renumber", "as"])
 
 
 def _takes_keys(tokens: list[Token]) -> bool:

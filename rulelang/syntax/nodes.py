@@ -370,6 +370,8 @@ class End(Statement, frozen=True):
 
 class Require(Statement, frozen=True):
     condition: Expr
+    # What a player is told if it does not hold.
+    words: str | None = None
 
 
 class OnceEach(Statement, frozen=True):
@@ -459,6 +461,7 @@ class Modifier(Cited, frozen=True):
     amount: Expr
     guard: Expr | None
     overrides: tuple[str, ...]
+    words: str | None = None
 
 
 class Clause(Statement, frozen=True):
@@ -659,6 +662,21 @@ class Example(Cited, frozen=True):
     body: Body
 
 
+# Wordings. They are for people to read, and play never depends on them.
+
+
+class Words(Cited, frozen=True):
+    rows: tuple[Row, ...]
+
+
+class Why(Cited, frozen=True):
+    """The permissions that say why a decision lacks an option."""
+
+    path: tuple[str, ...]
+    calls: tuple[Expr, ...]
+    guard: Expr | None
+
+
 # Amendments
 
 
@@ -743,6 +761,22 @@ class Reword(Amendment, frozen=True):
     text: Template
 
 
+class RewordPhrase(Amendment, frozen=True):
+    # A rule's number, or a clause as `list.name`.
+    subject: str
+    new: Template
+    # None for all of a clause's words.
+    old: Template | None = None
+
+    @property
+    def path(self) -> tuple[str, ...]:
+        return tuple(self.subject.split("."))
+
+
+class KeepWords(Amendment, frozen=True):
+    numbers: tuple[str, ...]
+
+
 class Renumber(Amendment, frozen=True):
     old: str
     new: str
@@ -786,6 +820,9 @@ class Relation(Node, frozen=True):
     names: tuple[str, ...]
 
 
+ERRATUM_KINDS = ("correction", "clarification", "addition", "omission", "deletion", "change")
+
+
 class Layer(Cited, frozen=True):
     sort: OneOf["erratum", "variant"]
     name: str
@@ -793,6 +830,8 @@ class Layer(Cited, frozen=True):
     date: str | None
     relations: tuple[Relation, ...]
     entries: tuple[Node, ...]
+    # One of ERRATUM_KINDS, if its heading gives one.
+    kind: str | None = None
 
     def named(self, *words: str) -> frozenset[str]:
         """Whatever it names after any of these words, such as "supersedes"."""

@@ -13,7 +13,16 @@ from rulelang.diagnostics import Source
 from rulelang.syntax import nodes as n
 
 # These leave none of their own text in a book.
-_TRACELESS = (n.Remove, n.RemoveRule, n.RemoveExample, n.RemoveMap, n.Move, n.Renumber, n.Clarify, n.Reword)
+_TRACELESS: tuple[type, ...] = (
+    n.Remove,
+    n.RemoveRule,
+    n.RemoveExample,
+    n.RemoveMap,
+    n.Move,
+    n.Renumber,
+    n.KeepWords,
+)
+_TRACELESS += (n.Clarify, n.Reword, n.RewordPhrase)
 
 
 class Edits:
@@ -64,7 +73,7 @@ class Edits:
         nodes = (
             (x.id if id(x) in untouched else self._number(x), x.origin.number) for x in book.declarations
         )
-        return [*rules, *faults, *nodes]
+        return [*rules, *faults, *nodes, *map(self._number, book.wordings)]
 
     def _number(self, value: Any) -> Hashable:
         """The same for nodes that say the same and have the same marks."""
@@ -115,7 +124,7 @@ def _entries_by_layer(book: Book) -> dict[str, list[n.Node]]:
                 yield from leaves(entry.entries)
             elif isinstance(entry, n.Set | n.SetCondition):  # `was` only guards it.
                 yield replace(entry, was=None)
-            elif isinstance(entry, n.Cited) and not isinstance(entry, (n.Layer, *_TRACELESS)):
+            elif isinstance(entry, n.Cited) and not isinstance(entry, (n.Layer, n.Words, n.Why, *_TRACELESS)):
                 yield entry
 
     layers = book.declared_layers.values()

@@ -45,6 +45,8 @@ _LEFT_OUT = {
     *("is_modified", "searcher"),
     # For bots, which play by the rules like anyone else.
     *("tactics", "steps"),
+    # Only for telling a player why an option is missing.
+    "reasons",
     # What reads a record names it, and that name says when it is written and cleared.
     "notes",
     # The position at the start stands for it.

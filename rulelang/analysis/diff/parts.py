@@ -243,6 +243,7 @@ class Outline:
                     heading(clause),
                     clause,
                     checked,
+                    (clause.words,),
                 )
                 continue
             silenced = frozenset(
@@ -250,8 +251,10 @@ class Outline:
             )
             operator = clause.sort if isinstance(clause, n.Clause) else clause.operator
             words, text = getattr(clause, "words", None), heading(clause)
-            if words:
+            if words and isinstance(clause, n.Clause):
                 text = text.replace(operator, f'{operator} "{words}"', 1)
+            elif words:
+                text = f'"{words}": {text}'
             host.add("clause", name, origin, text, clause, (operator, silenced, *checked), (words,))
 
     def _add_tactics(self) -> None:

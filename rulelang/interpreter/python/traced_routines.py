@@ -24,6 +24,8 @@ from rulelang.program import ir
 class TracedRoutineWriter(RoutineWriter):
     def body_of(self, block: b.Block) -> list[ast.stmt]:
         emit, tainted = self.emit, block.locals + block.conditions
+        # The parameters and loop items that have a value here.
+        self.at_hand = set(block.locals)
         if block is self.first:
             taints = on_tracer("enter", emit.constant(self.routine), *self.locals_for(block))
         else:
@@ -75,11 +77,16 @@ class TracedRoutineWriter(RoutineWriter):
 
     def next_item(self, node: b.NextItem) -> None:
         self.assign(self.emit.taint_name(node.local), load(self.emit.taint_name(node.items)), node.span)
+        self.at_hand.add(node.local)
         super().next_item(node)
 
     def call(self, node: b.Call) -> None:
         args = tuple(map(self.apart, node.args))
         self.add(on_tracer("pass_on", *map(self.taint_of, args)), node.span)
+        if node.item and node.item in self.at_hand:
+            self.add(
+                on_tracer("at_item", load(self.emit.name(node.item)), *self.taints([node.item])), node.span
+            )
         if node.under:
             self.add(on_tracer("wait_under", *self.taints(node.under)), node.span)
         if node.onward:

@@ -43,13 +43,13 @@ class Audience:
         seen = [show(value, lambda x: "?" if self.is_anonymous(x, side) else x.name) for value in values]
         return [*seen, hashlib.sha256(f"{self.seed} {thing}".encode()).hexdigest()]
 
-    def _without_order(self, value: Value, side: Member | None) -> Value:
+    def without_order(self, value: Value, side: Member | None) -> Value:
         """A list's anonymous things go last, by handle."""
         if side is None or type(value) is not tuple:
             return value
         unknown = [x for x in value if isinstance(x, Thing) and self.is_anonymous(x, side)]
         known = (
-            self._without_order(x, side)
+            self.without_order(x, side)
             for x in value
             if not (isinstance(x, Thing) and self.is_anonymous(x, side))
         )
@@ -106,6 +106,12 @@ class Audience:
 
     def description(self, thing: Thing, side: Member | None) -> str | None:
         """Its kind's `shown`, if there is one and the side can see all that goes into it."""
+        if (parts := self.shown_parts(thing, side)) is None:
+            return None
+        return "".join(in_words(self.without_order(x, side), partial(self.name, side=side)) for x in parts)
+
+    def shown_parts(self, thing: Thing, side: Member | None) -> tuple[Value, ...] | None:
+        """The pieces of its description."""
         position = self.position
         shown = position.code.program.kinds[thing.kind].shown
         if shown is None:
@@ -113,19 +119,19 @@ class Audience:
         run = position.code.function(shown, Mode.VEILED if side else Mode.PLAIN)
         describe = partial(run, position.cells, thing)
         try:
-            parts = veil.as_seen_by(position, side, describe) if side else describe()
+            parts: tuple[Value, ...] | None = (
+                veil.as_seen_by(position, side, describe) if side else describe()
+            )
         except RulesError:
             # Nothing has traced what went into it.
             self.exposure.has_been_private |= side is None and shown.may_read_hidden
             raise
-        if parts is None:
-            return None
-        return "".join(in_words(self._without_order(x, side), partial(self.name, side=side)) for x in parts)
+        return parts
 
     def show(self, value: Value, side: Member | None) -> str:
         if side is None:
             return show(value)
-        return show(self._without_order(value, side), lambda thing: self.name(thing, side))
+        return show(self.without_order(value, side), lambda thing: self.name(thing, side))
 
     def describe(self, value: Value, side: Member | None) -> str:
         """As `show`, with each thing's description after its name."""
@@ -136,11 +142,11 @@ class Audience:
                 return words
             return self.name(thing, side) + (f" ({words})" if words else "")
 
-        return show(self._without_order(value, side), described)
+        return show(self.without_order(value, side), described)
 
     def tell(self, value: Value, side: Member | None) -> str:
         """As `show`, for a sentence: a thing that has a description is called by it."""
         return in_words(
-            self._without_order(value, side),
+            self.without_order(value, side),
             lambda thing: self.description(thing, side) or self.name(thing, side),
         )

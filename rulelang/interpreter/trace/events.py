@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from rulelang.citations import UNSTAMPED, Origin
 from rulelang.interpreter.requests import Ending
 from rulelang.program.charts import Cell, Chart
-from rulelang.program.declarations import Clause, Function, Routine, Store
+from rulelang.program.declarations import Clause, Function, Question, Routine, Store
 from rulelang.values import Member, Value
 
 
@@ -70,24 +70,33 @@ class Began(Event):
 
     routine: Routine
     args: tuple[Shown, ...]
+    # What the loop that it was called from had got to.
+    item: Shown | None = None
 
 
 class Rolled(Event):
+    question: Question
     count: int
     sides: int
     faces: tuple[int, ...]
     # A list, for a pool.
     result: Shown
+    # What the loop round it had got to.
+    item: Shown | None
 
 
 class Drew(Event):
+    question: Question
     result: Shown
 
 
 class Chose(Event):
+    question: Question
     side: Member
     prompt: tuple[Shown, ...]
     answer: Shown
+    # Whether there was nothing else to choose. Other sides may not know that.
+    was_forced: bool
 
 
 class Passed(Event):
@@ -105,6 +114,10 @@ class Changed(Event):
     new: Shown
     # ("this" or "next", phase) if the value is temporary.
     during: tuple[str, Routine] | None
+    # Only for a report: each of several keys, and what a list has gained and lost.
+    keys: tuple[Shown, ...] = ()
+    gained: Shown | None = None
+    lost: Shown | None = None
 
 
 class Created(Event):
@@ -121,6 +134,16 @@ class LookedUp(Event):
     chart: Chart
     cell: Cell
     result: Shown
+    # Only for a report: the key that was given for each axis.
+    keys: tuple[Shown, ...] = ()
+
+
+class FoundColumn(Event):
+    """Only for a report, which shows the column that a shift starts from."""
+
+    chart: Chart
+    key: Shown
+    column: Member
 
 
 class Totalled(Event):
@@ -131,6 +154,10 @@ class Totalled(Event):
     total: Shown
     # Whether it only adds modifiers up from 0.
     is_sum: bool
+    # The piece, place or side that it is for.
+    subject: Shown | None
+    # Whether it is one of many, as in a sum over units.
+    is_surveyed: bool
 
 
 class Applied(Event):

@@ -12,6 +12,7 @@ decision was secret, so a die or decision is a `Secret` that can be hidden after
 from __future__ import annotations
 
 import copy
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -28,6 +29,7 @@ from rulelang.interpreter.trace import events as e
 from rulelang.interpreter.trace.audience import Audience
 from rulelang.interpreter.trace.events import Event, Secret, Shown
 from rulelang.interpreter.trace.exposure import Exposure
+from rulelang.interpreter.trace.naming import in_print
 from rulelang.program import prices
 from rulelang.program import types as t
 from rulelang.program.charts import Chart
@@ -41,13 +43,14 @@ Printer = Callable[[Value, Member | None], str]
 # The start of one of these is an event, and what it does stands under that.
 _ANNOUNCED = ("phase", "action", "procedure", "event", "trigger")
 # What `unlogged` makes a detail.
-_BOOKKEEPING = (e.Changed, e.Created, e.Deleted, e.Totalled, e.Applied, e.LookedUp)
+_BOOKKEEPING = (e.Changed, e.Created, e.Deleted, e.Totalled, e.Applied, e.LookedUp, e.FoundColumn)
 
 
 class Tracer:
-    def __init__(self, sides: Iterable[Member] = (), records: bool = True) -> None:
-        """`sides` are those whose view will be asked for. Unless it `records`, it learns only what ran."""
-        self.sides = tuple(sides)
+    def __init__(self, sides: Iterable[Member] = (), records: bool = True, in_print: bool = False) -> None:
+        """`sides` are those whose view will be asked for. Unless it `records`, it learns only what ran.
+        With `in_print` its events are for a report, and have values as a player would read them."""
+        self.sides, self.in_print = tuple(sides), in_print
         # Of the game. It deals out the handles of things that look alike.
         self.seed = 0
         # Events are numbered from 0. These are the ones after those that have been dropped.
@@ -73,6 +76,8 @@ class Tracer:
         self.surveyed: dict[object, tuple[Value, Taint]] = {}
         self._private: tuple[Member, ...] = ()
         self._passed: tuple[Taint, ...] = ()
+        # If the call that is being made is in a loop, its item and what went into that.
+        self._item: tuple[Value, Taint] | None = None
         # For each routine that is waiting inside an `if` or a loop, what went into those.
         self._waiting: tuple[Taint, ...] = ()
         # For each total being worked out, where its events start in the list, and its first value.
@@ -125,14 +130,14 @@ class Tracer:
             if not (self._private or self.taint):  # Otherwise some side may have missed it.
                 self._cited.add(origin)
             if origin.amended or any(mark.sort == "ruling" for mark in origin.marks):
-                self._record(e.ReliedOn(is_detail=True), origin, self._shown(None, self.taint))
+                self.record(e.ReliedOn(is_detail=True), origin, self._shown(None, self.taint))
 
     def _records(self, origin: Origin) -> bool:
         """Whether an event is wanted for something that has run."""
         self.origins[origin] = None
         return not self.muted
 
-    def _record(self, event: Event, origin: Origin, *rests_on: Shown) -> None:
+    def record(self, event: Event, origin: Origin, *rests_on: Shown) -> None:
         event.origin, event.depth, event.rests_on = origin, self.depth, rests_on
         event.kept_from = self._outsiders()
         event.is_detail |= self.unlogged > 0 and isinstance(event, _BOOKKEEPING)
@@ -144,7 +149,7 @@ class Tracer:
 
     def _shown(self, value: Value, taint: Taint, printer: Printer | None = None) -> Shown:
         audience = self.audience
-        printer = printer or audience.show
+        printer = partial(in_print, audience) if self.in_print else printer or audience.show
         if self._overrun > limits.LOG_OVERRUN:
             printer = partial(_unless_long, printer)
         in_full = printer(value, None)
@@ -194,7 +199,13 @@ class Tracer:
         self._waiting = self._waiting[:-1]
 
     def pass_on(self, *taints: Taint) -> None:
-        self._passed = taints
+        self._passed, self._item = taints, None
+
+    def at_item(self, item: Value, taint: Taint) -> None:
+        self._item = item, taint
+
+    def _shown_item(self) -> Shown | None:
+        return self._shown(*self._item) if self._item and self.in_print else None
 
     def _taint_of(self, argument: int) -> Taint:
         """A call that was made before tracing began has passed none."""
@@ -324,8 +335,9 @@ class Tracer:
                 printer = self.audience.describe if routine.sort == "action" else self.audience.show
                 shown = tuple([self._shown(x, taint, printer) for x, taint in zip(args, taints, strict=True)])
                 is_a_call = routine.sort in ("procedure", "event")
-                event = e.Began(routine, shown, is_detail=is_a_call or routine.is_unlogged)
-                self._record(event, routine.origin, *shown if is_a_call else ())
+                item = self._shown_item() if routine.sort == "procedure" else None
+                event = e.Began(routine, shown, item, is_detail=is_a_call or routine.is_unlogged)
+                self.record(event, routine.origin, *shown if is_a_call else ())
             self.unlogged += routine.is_unlogged
             self.depth += 1
         return taints
@@ -357,13 +369,13 @@ class Tracer:
     def say(self, origin: Origin, pieces: tuple[Value, ...]) -> None:
         self.position.say(pieces)
         if self._records(origin):
-            self._record(e.Said(self._pieces(pieces)), origin)
+            self.record(e.Said(self._pieces(pieces)), origin)
 
     def ended(self, origin: Origin, ending: Ending) -> None:
         self._unseal()
         self._private, self._waiting, self.depth, self.unlogged = (), (), 0, 0
         if self._records(origin):
-            self._record(e.Ended(ending), origin)
+            self.record(e.Ended(ending), origin)
 
     # Dice and decisions
 
@@ -371,13 +383,13 @@ class Tracer:
         self.taint = self._new_secret(value, None, CLEAN.union(*self._passed))
         if self._records(question.origin):
             result = self._shown(value, self.taint)
-            self._record(e.Rolled(*dice, faces, result), question.origin, result)
+            self.record(e.Rolled(question, *dice, faces, result, self._shown_item()), question.origin, result)
 
     def drew(self, question: Question, value: Value) -> None:
         self.taint = self._new_secret(value, None, self._taint_of(0))
         if self._records(question.origin):
             result = self._shown(value, self.taint, self.audience.describe)
-            self._record(e.Drew(result), question.origin, result)
+            self.record(e.Drew(question, result), question.origin, result)
 
     def chose(self, decision: Decision, value: Value) -> None:
         self.taint = self._new_secret(value, decision.side, self._taint_of(1))
@@ -386,11 +398,13 @@ class Tracer:
                 self._pieces(decision.prompt),
                 self._shown(value, self.taint, self.audience.describe),
             )
-            self._record(e.Chose(decision.side, prompt, answer), origin, *prompt, answer)
+            was_forced = len(decision.options) == 1 and decision.group is None
+            event = e.Chose(decision.question, decision.side, prompt, answer, was_forced)
+            self.record(event, origin, *prompt, answer)
 
     def passed(self, question: Question, side: Member) -> None:
         if self._records(question.origin):
-            self._record(e.Passed(side, is_detail=True), question.origin)
+            self.record(e.Passed(side, is_detail=True), question.origin)
 
     def picked(self, action: Action, args: tuple[Value, ...]) -> None:
         if not self.sides:
@@ -433,16 +447,29 @@ class Tracer:
             return
         old = self._shown(position.get(store, key), frozenset([(store, key)]))
         was_hidden = {side for side in self.sides if self.audience.is_hidden(store, key, side)}
+        # A report calls a piece what it was before the change.
+        place = self._shown(key, CLEAN) if self.in_print else None
         assign(store, key, value)
         self._keep_secret(store, key, value, taints)
         new = value if during else position.get(store, key)
         hidden = frozenset(side for side in self.sides if self.audience.is_hidden(store, key, side))
         if not is_same(old.value, new) or during or was_hidden - hidden:
-            place, now = self._shown(key, CLEAN), self._shown(new, CLEAN)
-            self._record(
+            place, now = place or self._shown(key, CLEAN), self._shown(new, CLEAN)
+            self.record(
                 event := e.Changed(store, place, old, now, during, is_detail=store.is_unlogged), origin
             )
             event.kept_from = hidden  # What all can see is no secret, even if it is changed in private.
+            if self.in_print and not event.is_detail:
+                self._add_particulars(event)
+
+    def _add_particulars(self, event: e.Changed) -> None:
+        event.keys = tuple(self._shown(x, CLEAN) for x in event.key.value) if event.store.key_names else ()
+        old, new = event.old.value, event.new.value
+        if type(old) is type(new) is tuple:
+            event.gained, event.lost = (
+                self._shown(tuple((Counter(a) - Counter(b)).elements()), CLEAN)
+                for a, b in ((new, old), (old, new))
+            )
 
     def create(
         self, site: tuple[t.Kind, tuple[Store, ...], Origin], model: Thing | None, *values: Value
@@ -458,7 +485,7 @@ class Tracer:
         taint = self.set_aside()
         if self._records(origin):
             copied = self._shown(model, taint) if model else None
-            self._record(e.Created(self._shown(thing, CLEAN), copied, fields), origin)
+            self.record(e.Created(self._shown(thing, CLEAN), copied, fields), origin)
         return thing
 
     def delete(self, site: tuple[t.Kind, Origin], thing: Thing) -> None:
@@ -466,7 +493,7 @@ class Tracer:
         shown = self._shown(thing, CLEAN) if self._records(origin) else None
         self.position.delete(kind, thing)
         if shown:
-            self._record(e.Deleted(shown), origin)
+            self.record(e.Deleted(shown), origin)
 
     # Tables, modifiers and permissions
 
@@ -475,7 +502,9 @@ class Tracer:
         self.ran(chart.origin)
         if self._records(cell.origin):
             result = self._shown(cell.value, self.taint)
-            self._record(e.LookedUp(chart, cell, result), cell.origin, result)
+            given = (row, column)[-len(chart.axes) :] if self.in_print else ()
+            keys = tuple(self._shown(key, self.taint) for key in given)
+            self.record(e.LookedUp(chart, cell, result, keys), cell.origin, result)
         return cell.value
 
     def has(self, chart: Chart, row: Value, column: Value, shift: int) -> bool:
@@ -483,11 +512,14 @@ class Tracer:
         return operations.has(chart, row, column, shift)
 
     def column(self, chart: Chart, key: Value) -> Member:
-        self.ran(chart.origin)
-        return chart.column(key)
+        column = chart.column(key)
+        if self._records(chart.origin) and self.in_print and not self.surveys:
+            shown = self._shown(key, self.taint)
+            self.record(e.FoundColumn(chart, shown, column), chart.origin, shown)
+        return column
 
     def begin_survey(self) -> None:
-        """A comprehension weighs many things, and the totals that it asks for are only details."""
+        """A comprehension weighs many things, and a total that it asks for twice is told once."""
         self.surveys += 1
 
     def end_survey(self, _: None, value: Value) -> Value:
@@ -505,19 +537,23 @@ class Tracer:
             return
         if self._records(clause.origin):
             shown = self._shown(amount, self.taint)
-            self._record(e.Applied(clause, shown), clause.origin, shown)
+            self.record(e.Applied(clause, shown), clause.origin, shown)
 
-    def end_total(self, function: Function, value: Value) -> None:
+    def end_total(self, function: Function, value: Value, subject: Value) -> None:
         first, start = self._totals.pop()
         self.depth -= 1
         clauses = self.events[first:]
         if (function.sort != "modifiers" and not clauses) or not self._records(function.origin):
             return
         is_sum = start == 0 and t.is_numeric(function.type or t.UNKNOWN) and function.sort == "modifiers"
-        is_detail = bool(self.surveys or self._totals or function.is_unlogged) or not (clauses or is_sum)
-        total = self._shown(value, self.taint)
-        event = e.Totalled(function, self._shown(start, self.taint), total, is_sum, is_detail=is_detail)
-        self._record(event, function.origin, total)
+        is_inner = bool(self.surveys or self._totals) and not self.in_print
+        is_detail = is_inner or function.is_unlogged or not (clauses or is_sum)
+        total, its = self._shown(value, self.taint), None
+        if self.in_print and clauses and subject is not None:
+            its = self._shown(subject, self.taint)
+        first_value = self._shown(start, self.taint)
+        event = e.Totalled(function, first_value, total, is_sum, its, self.surveys > 0, is_detail=is_detail)
+        self.record(event, function.origin, total)
         self.events.insert(first, self.events.pop())
         for clause in clauses:  # What hides the total hides them.
             clause.rests_on += (total,)
@@ -525,9 +561,7 @@ class Tracer:
 
     def refused(self, clause: Clause) -> None:
         if self._records(clause.origin):
-            self._record(
-                e.Applied(clause, None, is_detail=True), clause.origin, self._shown(None, self.taint)
-            )
+            self.record(e.Applied(clause, None, is_detail=True), clause.origin, self._shown(None, self.taint))
 
     excepted = refused
 

@@ -15,7 +15,7 @@ from rulelang.report.pages.colours import fills
 from rulelang.report.pages.layout import ROOM, Edge, lay_out
 from rulelang.report.pages.network import Place, links_of, things_of
 from rulelang.report.pages.rosters import value_text
-from rulelang.report.pages.words import spaced
+from rulelang.spelling import spaced
 from rulelang.values import Thing
 
 # Laying out takes time as the square of this, and more would not be legible on one page.

@@ -15,7 +15,8 @@ from rulelang.program import types as t
 from rulelang.program.charts import Axis, Cell, Chart, Key
 from rulelang.report.odds import percent
 from rulelang.report.pages.errata import Changes
-from rulelang.report.pages.words import printed_key, spaced
+from rulelang.report.pages.words import printed_key
+from rulelang.spelling import spaced
 from rulelang.syntax import nodes as n
 from rulelang.values import Compound, Value, show
 

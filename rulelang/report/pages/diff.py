@@ -20,7 +20,8 @@ from rulelang.report.pages.index import Index
 from rulelang.report.pages.layers import renumberings
 from rulelang.report.pages.rulebook import rule_order
 from rulelang.report.pages.templating import fill
-from rulelang.report.pages.words import printed_key, spaced, titled
+from rulelang.report.pages.words import printed_key
+from rulelang.spelling import spaced, titled
 from rulelang.values import Value, signed
 
 

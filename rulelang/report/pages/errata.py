@@ -13,7 +13,8 @@ from rulelang.citations import Rule
 from rulelang.report.diff import excerpt, rules_reached
 from rulelang.report.pages.index import Index, Link
 from rulelang.report.pages.layers import layer_notes
-from rulelang.report.pages.words import Run, edits, titled
+from rulelang.report.pages.words import Run, edits
+from rulelang.spelling import titled
 
 _SHORT = 24
 

@@ -21,7 +21,7 @@ from rulelang.program import types as t
 from rulelang.program.declarations import Store
 from rulelang.report.pages.areas import facts, legend
 from rulelang.report.pages.rosters import value_text
-from rulelang.report.pages.words import spaced
+from rulelang.spelling import spaced
 from rulelang.syntax import nodes as n
 from rulelang.syntax.maps import is_picture
 from rulelang.values import Value

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from rulelang.check.prose import REFERENCE
 from rulelang.citations import Rule, natural
-from rulelang.report.pages.words import Edit, Run, titled
+from rulelang.report.pages.words import Edit, Run
+from rulelang.spelling import titled
 
 
 class Link(NamedTuple):

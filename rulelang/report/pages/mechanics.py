@@ -12,7 +12,7 @@ from rulelang.citations import Rule
 from rulelang.program import Program
 from rulelang.report.pages.errata import Changes
 from rulelang.report.pages.index import Index, Link
-from rulelang.report.pages.words import spaced, titled
+from rulelang.spelling import spaced, titled
 from rulelang.syntax import nodes as n
 from rulelang.syntax.headings import heading
 from rulelang.syntax.unparse import unparse

@@ -11,7 +11,7 @@ from rulelang.interpreter import Code
 from rulelang.program.declarations import Store
 from rulelang.report.pages.charts import Square, result_text
 from rulelang.report.pages.errata import Changes
-from rulelang.report.pages.words import spaced
+from rulelang.spelling import spaced
 from rulelang.syntax import nodes as n
 from rulelang.values import Thing, Value
 

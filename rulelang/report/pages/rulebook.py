@@ -23,8 +23,9 @@ from rulelang.report.pages.mechanics import Line, ModifierList, modifier_list, s
 from rulelang.report.pages.rosters import changed_cells, rosters
 from rulelang.report.pages.sequence import mark_new, sequence
 from rulelang.report.pages.templating import fill
-from rulelang.report.pages.words import Run, casing, edits, paragraphs, titled
+from rulelang.report.pages.words import Run, edits, paragraphs
 from rulelang.report.reference import prose
+from rulelang.spelling import titled
 
 # Entries for one rule. A new map or order of battle would otherwise fill a hundred sheets.
 _MOST_ERRATA, _MOST_IN_A_VARIANT = 40, 6
@@ -112,7 +113,7 @@ def rulebook_page(code: Code, since: Code | None = None, with_variants: bool = T
     marks = [*code.program.marks, *(mark for _, variant in variants for mark in variant.program.marks)]
     return fill(
         "rulebook.html",
-        cased=casing(paragraphs(prose(code, rule)) for rule in (None, *book.rules)),
+        cased=code.program.words.plain,
         book=book,
         index=index,
         preface=sections.pop(None),

@@ -10,7 +10,7 @@ from attrs import Factory, define
 from rulelang.program import Program
 from rulelang.report.pages.index import Index, Link
 from rulelang.report.pages.mechanics import blocks
-from rulelang.report.pages.words import spaced, titled
+from rulelang.spelling import spaced, titled
 from rulelang.syntax import nodes as n
 from rulelang.syntax.unparse import unparse
 

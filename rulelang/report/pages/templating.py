@@ -14,8 +14,8 @@ from rulelang.diagnostics import plural
 from rulelang.paths import shortened
 from rulelang.report.odds import percent
 from rulelang.report.pages.charts import least_width
-from rulelang.report.pages.words import spaced, titled
 from rulelang.report.text import harmless
+from rulelang.spelling import spaced, titled
 
 
 @cache

@@ -3,41 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
+
+from rulelang.spelling import spaced
 
 Edit = Literal["", "ins", "del"]
 # Texts with less than this in common read better one after the other than word by word.
 _ALIKE = 0.4
-_HOBBY_WORDS = ("CRT", "DRM", "VP", "ZOC")
 
 
 class Run(NamedTuple):
     text: str
     edit: Edit = ""
-
-
-def spaced(name: str) -> str:
-    return re.sub(r"(?<=\w)_+(?=\w)", " ", name)
-
-
-def titled(name: str) -> str:
-    return spaced(name[:1].upper() + name[1:])
-
-
-def casing(texts: Iterable[str]) -> Callable[[str], str]:
-    """Names are written in small letters. This gives their words the capitals that a book's sentences
-    always give them, as in US or Kurds."""
-    spellings = defaultdict[str, set[str]](set)
-    for sentence in (x for text in texts for x in re.split(r"[.:!?\n]", text)):
-        for place, word in enumerate(re.findall(r"[^\W\d_]{2,}", sentence)):
-            if place or word.isupper():
-                spellings[word.lower()].add(word)
-    known = {word.lower(): word for word in _HOBBY_WORDS}
-    known |= {word: min(found) for word, found in spellings.items() if word not in found}
-    return lambda name: re.sub(r"[^\W\d_]+", lambda word: known.get(word[0].lower(), word[0]), name)
 
 
 def printed_key(text: str) -> str:

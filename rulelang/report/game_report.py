@@ -1,0 +1,310 @@
+"""A game's log as a session report: which events get a line, and which lines read as one.
+
+`sentences` words each line. `log` has the other kind of log, with every call and every change.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator
+from typing import TypeVar
+
+from attrs import Factory, define
+
+from rulelang.citations import Origin, Rule
+from rulelang.interpreter.trace import events as e
+from rulelang.interpreter.trace.events import Event, Shown
+from rulelang.program import Program
+from rulelang.program import types as t
+from rulelang.report.log import Margin
+from rulelang.report.sentences import Sentences
+from rulelang.spelling import capital, spaced
+from rulelang.values import Member, Thing
+
+# It has room for the number of most rules in a library, such as movement.1.
+_WIDEST_MARGIN = 10
+E = TypeVar("E", bound=Event)
+
+
+@define
+class _Call:
+    """A routine that is running."""
+
+    event: e.Began
+    # Its line. A heading waits until something has happened under it.
+    heading: str
+    is_printed: bool = False
+
+
+@define
+class _Line:
+    rule: Rule | None
+    indent: int
+    text: str
+    remarks: list[str]
+    # What it tells of. There are several if it is a run of changes.
+    events: list[Event] = Factory(list)
+
+
+class GameReport:
+    """Turns events into lines, a batch at a time. They must be from a tracer that is `in_print`."""
+
+    def __init__(self, program: Program, side: Member | None = None) -> None:
+        self.program, self.side = program, side
+        lent = (len(rule.number) for rule in program.book.rules if program.book.is_in_library(rule.span))
+        self.margin = Margin(program, min(max(lent, default=0), _WIDEST_MARGIN))
+        self.sentences = Sentences(program, side)
+        self._calls: list[_Call] = []
+        # The last of these may yet be joined to the next event.
+        self._lines: list[_Line] = []
+        # Rulings and amendments that have been relied on since the last line.
+        self._relied_on: list[Event] = []
+        self._cited: set[Hashable] = set()
+        # The totals that have been told since the position last changed, and whether each was one of many.
+        self._totals: dict[Hashable, bool] = {}
+        self._last_rule: Rule | None = None
+        # The last decision that had a line of the book's own.
+        self._worded_choice: e.Chose | None = None
+
+    def lines(self, events: Iterable[Event], has_more: bool = False) -> Iterator[str]:
+        """If there is more to come, the last line is kept back for it."""
+        waiting = list(events)[::-1]
+        while waiting:
+            event = waiting.pop()
+            self._return_to(event.depth)
+            if isinstance(event, e.Totalled):
+                self._total(event, _taken_under(event, waiting))
+            elif self._is_told(event):
+                self._tell(event)
+            while len(self._lines) > 1:
+                yield self._printed(self._lines.pop(0))
+        while self._lines and not has_more:
+            yield self._printed(self._lines.pop(0))
+
+    def open_headings(self, depth: int) -> Iterator[str]:
+        """Those that a decision asked at this depth stands under."""
+        self._return_to(depth)
+        self._add_headings()
+        return self.lines(())
+
+    def _is_told(self, event: Event) -> bool:
+        return not (self.side and event.is_kept_from(self.side))
+
+    def _return_to(self, depth: int) -> None:
+        while self._calls and self._calls[-1].event.depth >= depth:
+            self._calls.pop()
+        self._relied_on = [event for event in self._relied_on if event.depth <= depth]
+
+    def _tell(self, event: Event) -> None:
+        sentences, call = self.sentences, self._calls[-1].event if self._calls else None
+        match event:
+            case e.Began():
+                self._begin(event)
+            case e.ReliedOn():
+                self._relied_on.append(event)
+            case _ if event.is_detail:
+                pass
+            case e.Changed():
+                self._change(event)
+            case e.Deleted(thing):
+                self._delete(event, thing)
+            case e.Created():
+                self._add(event, sentences.creation(event))
+            case e.Rolled():
+                self._totals = {key: True for key, is_surveyed in self._totals.items() if is_surveyed}
+                self._add(
+                    event, sentences.roll(event, call, event.item or self._subject(), self._purpose(event))
+                )
+            case e.Drew():
+                self._add(event, sentences.draw(event, call))
+            case e.Chose():
+                own = sentences.own_choice(event, call)
+                self._add(event, sentences.choice(event) if own is None else own)
+                self._worded_choice = event if own else self._worded_choice
+            case e.Said(pieces):
+                self._add(event, sentences.text(pieces))
+            case e.FoundColumn() if self._is_new(text := sentences.column(event), is_surveyed=True):
+                self._add(event, text)
+            case e.LookedUp():
+                self._add(event, sentences.look_up(event))
+            case e.Ended():
+                self._add(event, sentences.ending(event))
+
+    def _begin(self, event: e.Began) -> None:
+        routine = event.routine
+        has_own_line = bool(self.program.words[routine.name].log) and routine.sort != "phase"
+        text = self.sentences.beginning(event) if has_own_line or not routine.is_unlogged else ""
+        if routine.sort in ("action", "phase"):
+            self._totals = {}
+        if text and (has_own_line or routine.sort == "action"):
+            self._add(event, text)
+            self._calls.append(_Call(event, text, is_printed=True))
+        else:
+            self._calls.append(_Call(event, text))
+
+    def _subject(self) -> Shown | None:
+        """What a roll is for: the first piece that its routine was given, or the item of a loop round it."""
+        for call in (call.event for call in reversed(self._calls)):
+            if call.routine.sort == "phase":
+                break
+            given = zip(call.routine.params, call.args, strict=False)
+            pieces = (value for param, value in given if t.is_piece(param.type))
+            if (subject := next(pieces, call.item)) or call.routine.sort != "procedure":
+                return subject
+        return None
+
+    def _purpose(self, event: Event) -> str:
+        """The title of a roll's rule, unless the lines above are of that rule."""
+        rule, above = self._rule_of(event), (self._rule_of(x.event) for x in self._calls if x.heading)
+        is_in_an_action = any(call.event.routine.sort == "action" for call in self._calls)
+        return "" if not rule or is_in_an_action or rule in (self._last_rule, *above) else rule.title
+
+    def _latest(self, sort: type[E]) -> E | None:
+        """The event of the last line, if it is of this sort and no heading is waiting to come between."""
+        is_waiting = any(call.heading and not call.is_printed for call in self._calls)
+        events = self._lines[-1].events if self._lines and not is_waiting else []
+        return last if events and isinstance(last := events[-1], sort) else None
+
+    def _change(self, event: e.Changed) -> None:
+        sentences = self.sentences
+        if not (text := sentences.change([event])):
+            return
+        self._totals = {}
+        if (last := self._latest(e.Changed)) and sentences.can_join(last, event):
+            line = self._lines[-1]
+            line.events.append(event)
+            line.text = sentences.change([x for x in line.events if isinstance(x, e.Changed)])
+            line.remarks += self._remarks(event)
+        elif not self._has_told_the_move(event):
+            self._add(event, text, self._without_choice_of(event.key, event.new))
+
+    def _has_told_the_move(self, event: e.Changed) -> bool:
+        """Whether the book's line for a decision, as "X retreats to Y", has said where a piece goes."""
+        last, told = self._worded_choice, self.sentences.told
+        if not last or last is not self._latest(e.Chose) or event.store.name != "at":
+            return False
+        return told(last.answer) == told(event.new) and told(event.key) in self._lines[-1].text
+
+    def _delete(self, event: Event, thing: Shown) -> None:
+        """A piece that leaves the map and is deleted has one line, which calls it what it was."""
+        last = self._latest(e.Changed)
+        has_left = last and last.key.value is thing.value and last.store.name == "at" and not last.new.value
+        if text := self.sentences.deletion(last.key if last and has_left else thing):
+            self._add(event, text, self._lines.pop().remarks if has_left else self._without_choice_of(thing))
+
+    def _without_choice_of(self, *values: Shown) -> list[str]:
+        """A choice of a thing needs no line if the next says what came of it. Gives that line's remarks."""
+        last, told = self._latest(e.Chose), self.sentences.told
+        if not last or last is self._worded_choice or not isinstance(last.answer.value, Thing):
+            return []
+        return self._lines.pop().remarks if told(last.answer) in map(told, values) else []
+
+    def _total(self, event: e.Totalled, under: list[Event]) -> None:
+        if event.is_detail or not self._is_told(event):
+            return
+        own = (x for x in under if isinstance(x, e.Applied) and x.amount and x.depth == event.depth + 1)
+        clauses = [(x, *self.sentences.modifier(x)) for x in own if self._is_told(x)]
+        clauses = [(clause, effect, why) for clause, effect, why in clauses if effect]
+        text = self.sentences.total(event) if clauses else ""
+        is_new = text and self._is_new(
+            (text, *(x[1:] for x in clauses), event.subject and event.subject.value), event.is_surveyed
+        )
+        if not is_new:
+            return
+        inner = under[::-1]
+        while inner:  # The totals that went into it come first.
+            if isinstance(part := inner.pop(), e.Totalled):
+                self._total(part, _taken_under(part, inner))
+        if len(clauses) == 1:
+            clause, effect, why = clauses[0]
+            is_the_total = event.is_sum and effect[0] in "+-"
+            self._add(clause, f"{text} ({why})" if is_the_total else f"{text} ({effect}: {why})")
+            return
+        self._add(event, text)
+        for clause, effect, why in clauses:
+            self._add(clause, f"{effect}{' ' if effect[0] in '+-' else ': '}{why}", is_an_item=True)
+
+    def _is_new(self, total: Hashable, is_surveyed: bool) -> bool:
+        is_new = total not in self._totals
+        self._totals.setdefault(total, is_surveyed)
+        return is_new
+
+    def _add_headings(self) -> None:
+        indent = 0
+        for index, call in enumerate(self._calls):
+            if call.heading and not call.is_printed:
+                rule = self._rule_of(call.event, self._calls[:index])
+                self._lines.append(_Line(rule, indent, capital(call.heading), []))
+                call.is_printed, self._last_rule = True, rule
+            indent += call.is_printed
+
+    def _add(self, event: Event, text: str, remarks: Iterable[str] = (), is_an_item: bool = False) -> None:
+        if text:
+            self._add_headings()
+            indent = sum(call.is_printed for call in self._calls) + is_an_item
+            self._last_rule = self._rule_of(event)
+            line = _Line(self._last_rule, indent, text, [*remarks, *self._remarks(event)])
+            line.events = [] if is_an_item else [event]
+            self._lines.append(line)
+
+    def _rule_of(self, event: Event, calls: list[_Call] | None = None) -> Rule | None:
+        """What a library does is done for the book's rule that called on it."""
+        callers = (call.event for call in reversed(self._calls if calls is None else calls))
+        rules = (x.origin.rule for x in (event, *callers) if x.origin.rule)
+        return next((x for x in rules if not self.program.book.is_in_library(x.span)), event.origin.rule)
+
+    def _remarks(self, event: Event) -> list[str]:
+        """Each ruling, stand-in and amendment is cited once, at the first line that it has a hand in. An
+        amended cell or modifier is cited every time."""
+        phases = [call.event.origin for call in self._calls if call.event.routine.sort == "phase"]
+        behind = (x.origin for x in (*(call.event for call in self._calls), *self._relied_on, event))
+        origins = [origin for origin in behind if not any(origin is phase for phase in phases)]
+        is_a_value = isinstance(event, e.LookedUp | e.Applied)
+        origins += [event.chart.origin] if isinstance(event, e.LookedUp) else []
+        self._relied_on = []
+        remarks = list(_amendments(event.origin)) if is_a_value else []
+        for origin in origins:
+            marks = [
+                x for x in origin.all_marks if x.sort == "ruling" or (is_a_value and origin is origins[-1])
+            ]
+            cited = [
+                (x, "stand-in" if x.sort == "standin" else f"ruling: {spaced(x.name)}")
+                for x in marks
+                if x.sort != "doubtful"
+            ]
+            for key, remark in (*cited, *(((origin.rule, x), x) for x in _amendments(origin))):
+                if key not in self._cited:
+                    self._cited.add(key)
+                    remarks.append(remark)
+        if isinstance(event, e.LookedUp) and any(x.sort == "doubtful" for x in event.origin.marks):
+            remarks.append("doubtful cell")
+        return list(dict.fromkeys(remarks))
+
+    def _printed(self, line: _Line) -> str:
+        text = capital(line.text) if line.events else line.text
+        text += "." if line.events and text[-1] not in '.?!:"' else ""
+        left, cited = self.margin.left(line.rule.number if line.rule else "")
+        remarks = [f"see {line.rule.title}"] if cited and line.rule and line.rule.title else cited
+        aside = "; ".join([*remarks, *line.remarks])
+        return self.margin.fitted(f"{left}{'  ' * line.indent} {text}" + (f" [{aside}]" if aside else ""))
+
+
+def _taken_under(event: Event, waiting: list[Event]) -> list[Event]:
+    """Those at the end of `waiting`, which is in reverse, that stand under an event."""
+    under = []
+    while waiting and waiting[-1].depth > event.depth:
+        under.append(waiting.pop())
+    return under
+
+
+def _amendments(origin: Origin) -> Iterator[str]:
+    """A rule in an amending file needs no remark, since the margin has its number."""
+    for each in (origin, *origin.amended):
+        sort, _, name = (each.layer or "").partition(" ")
+        if sort in ("erratum", "variant"):
+            yield f"{sort}: {spaced(name)}"
+        elif sort and each is not origin:
+            yield (
+                f"amended by rule {each.number}"
+                if each.rule is not origin.rule
+                else f"amended in {spaced(name)}"
+            )

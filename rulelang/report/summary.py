@@ -1,0 +1,56 @@
+"""A game's summary, on one screen."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+from rulelang.analysis.summary import Column, Summary, Turn
+from rulelang.program import Program
+from rulelang.program.words import TURN, Words
+from rulelang.report.text import columns
+
+# With the title, headings and result, this many rows fill a screen of 24 lines.
+_MOST_ROWS = 15
+
+
+def summary_text(program: Program, summary: Summary) -> Iterator[str]:
+    words, (start, *turns) = program.words, summary.turns
+    counted = {column for turn in summary.turns for column in turn.counts}
+    found = counted | set(summary.turns[-1].values)
+    sides = (*program.sides.members.values(), None)
+    shown = [(heading, side) for heading in summary.headings for side in sides if (heading, side) in found]
+    size = max(1, math.ceil(len(turns) / _MOST_ROWS))
+    bands = [turns[index : index + size] for index in range(0, len(turns), size)]
+    rows = [_row(words, _label(words, band), band, shown, counted) for band in bands]
+    if not turns or start.counts:
+        rows.insert(0, _row(words, "Start" if turns else "All", [start], shown, counted))
+    if counted and len(rows) > 1:
+        total = _row(words, "Total", summary.turns, shown, counted)
+        rows.append(
+            [total[0], *(x if column in counted else "" for x, column in zip(total[1:], shown, strict=True))]
+        )
+    names = ["", *(words.value(side) if side else "" for _, side in shown)]
+    yield from _under_headings(
+        [TURN, *(heading for heading, _ in shown)], [names, *rows] if any(names) else rows
+    )
+
+
+def _label(words: Words, band: list[Turn]) -> str:
+    first, last = (words.value(turn.number) for turn in (band[0], band[-1]))
+    return first if len(band) == 1 else f"{first}-{last}" if last.isdigit() else f"to {last}"
+
+
+def _row(words: Words, label: str, band: list[Turn], shown: list[Column], counted: set[Column]) -> list[str]:
+    figures = (sum(turn.counts[x] for turn in band) if x in counted else band[-1].values[x] for x in shown)
+    return [label, *("" if figure is None else words.value(figure) for figure in figures)]
+
+
+def _under_headings(headings: list[str], rows: list[list[str]]) -> list[str]:
+    """The columns of several sides stand under one heading."""
+    titles = list(dict.fromkeys(headings))
+    groups = [
+        columns([[cell for cell, over in zip(row, headings, strict=True) if over == title] for row in rows])
+        for title in titles
+    ]
+    return columns([titles, *map(list, zip(*groups, strict=True))], gap=3)
