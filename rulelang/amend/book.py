@@ -86,6 +86,8 @@ class Book:
     changes: list[tuple[tuple[str, ...], str, Rule | None]] = Factory(list)
     starts: list[Start] = Factory(list)
     diagnostics: list[Diagnostic] = Factory(list)
+    # Warnings that an erratum has left a rule's words as they were.
+    unworded: list[Diagnostic] = Factory(list)
     # Words of declarations that a syntax error has cost us.
     lost: set[str] = Factory(set)
 

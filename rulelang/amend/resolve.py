@@ -13,6 +13,7 @@ from rulelang.amend.book import Book
 from rulelang.amend.draft import Draft, Slot, key_of
 from rulelang.amend.files import read_files
 from rulelang.amend.layers import Layer, select_layers
+from rulelang.amend.unworded import unworded
 from rulelang.amend.version import Version
 from rulelang.citations import Origin, Rule
 from rulelang.diagnostics import Diagnostic, RulesError, Span, error, listing, suggest
@@ -31,6 +32,7 @@ def resolve(version: Version) -> Book:
     draft = Draft(book)
     book.files = read_files(book)
     for layer in libraries.fit(book, select_layers(book, book.files)):
+        book.unworded += unworded(draft, layer)
         _LayerPass(draft, layer).run()
     book.declarations = list(_with_clauses_joined(draft))
     return book

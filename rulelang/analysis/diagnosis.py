@@ -45,7 +45,8 @@ def diagnose(program: Program, may_use_processes: bool = False) -> list[Diagnost
     others = {
         name: others[name] for name in books if name in others and (has_all_errata or _loads(others[name]))
     }
-    return [*_merged(program, books, others), *overwritten(program, program.book.starts)]
+    unworded = program.book.unworded if program.loads else []
+    return [*_merged(program, books, others), *overwritten(program, program.book.starts), *unworded]
 
 
 def _keys(program: Program, books: dict[str, Book]) -> dict[str, list[object]]:

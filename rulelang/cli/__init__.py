@@ -25,7 +25,7 @@ _MODULES = {
     "simulate": "studies",
     "diff": "comparing",
     "git-diff": "git_driver",
-    "render": "publishing",
+    **dict.fromkeys(("render", "errata"), "publishing"),
     "import": "sheets",
     **dict.fromkeys(("fmt", "new", "lsp"), "editing"),
     "git-setup": "git_setup",

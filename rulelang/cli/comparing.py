@@ -12,6 +12,7 @@ from rulelang.analysis.balance import Balance
 from rulelang.analysis.diff import compare_books
 from rulelang.analysis.diff.compare import Comparison
 from rulelang.analysis.diff.examples import broken_examples, is_dropped
+from rulelang.analysis.diff.wordings import unworded_edits
 from rulelang.analysis.evaluate import Asked
 from rulelang.analysis.odds import exact
 from rulelang.analysis.overwritten import overwritten
@@ -34,12 +35,14 @@ from rulelang.report import diagnostics
 from rulelang.report import diff as report
 from rulelang.report.balance import balance_json, balance_text
 from rulelang.report.diff_by_rule import comparison_text
+from rulelang.report.diff_in_words import words_text
 
 
 @click.command()
 @click.argument("old")
 @click.argument("new", required=False)
 @click.option("--all", "in_full", is_flag=True, help="List every change in full, however many there are.")
+@click.option("--detail", is_flag=True, help="Show the code that has changed, and what uses it.")
 @click.option("--odds", "question", metavar="EXPR", help="Show the odds of this under both.")
 @situation_options
 @choices_option
@@ -66,6 +69,7 @@ def diff(
     old: str,
     new: str | None,
     in_full: bool,
+    detail: bool,
     question: str | None,
     given: str,
     example: str | None,
@@ -113,7 +117,7 @@ def diff(
         )
         if page_path:
             write_diff_page(page_path, comparison, question, odds, broken, witness, balance)
-        changes, idle = comparison.every_change, _overwritten(comparison)
+        changes, idle = comparison.every_change, _warnings(comparison)
         if as_json:
             document = {
                 "changes": [report.change_json(change) for change in changes],
@@ -126,16 +130,16 @@ def diff(
                 "balance": balance and balance_json(balance),
             }
             return _Answer(document, bool(changes), balance)
-        lines = list(comparison_text(comparison, in_full))
+        lines = list((comparison_text if detail else words_text)(comparison, in_full))
         lines += ["", diagnostics.render(idle)] if idle else ()
-        lines += ["", *report.broken_text(broken)] if broken else ()
+        lines += ["", *report.broken_text(comparison, broken, in_full)] if broken else ()
         lines += ["", *report.odds_text(question, *odds)] if question else ()
         lines += ["", *report.witness_text(witness, changes)] if witness else ()
         lines += ["", *balance_text(balance)] if balance else ()
         return _Answer(lines, bool(changes), balance)
 
     is_plain = not (question or wants_witness or games or page_path)
-    found = remembered(("diff", given_before, after, in_full, as_json), answer) if is_plain else answer()
+    found = remembered(("diff", given_before, after, in_full, detail, as_json), answer) if is_plain else answer()
     if isinstance(found.output, dict):
         say_json(found.output)
     else:
@@ -150,10 +154,11 @@ class _Answer(NamedTuple):
     balance: Balance | None
 
 
-def _overwritten(comparison: Comparison) -> list[Diagnostic]:
-    """Among the starting values that only the new version sets."""
+def _warnings(comparison: Comparison) -> list[Diagnostic]:
+    """Of starting values that only the new version sets, and of words that it has left behind."""
     old, new = comparison.matching.old.program, comparison.matching.new.program
-    return list(overwritten(new, [start for start in new.book.starts if start not in old.book.starts]))
+    starts = [start for start in new.book.starts if start not in old.book.starts]
+    return [*overwritten(new, starts), *unworded_edits(comparison.matching, comparison.changes)]
 
 
 def _write(

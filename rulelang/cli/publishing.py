@@ -1,7 +1,8 @@
-"""Writes pages: `render`, and the page of `diff --html`. Jinja2 is imported only when one is asked for."""
+"""`render`, `errata`, and the page of `diff --html`. Jinja2 is imported only when a page is asked for."""
 
 from __future__ import annotations
 
+from datetime import datetime
 from pathlib import Path
 
 import click
@@ -16,10 +17,13 @@ from rulelang.editing.files import write_whole
 from rulelang.paths import note_path
 from rulelang.report import diff as report
 from rulelang.report.balance import balance_text
+from rulelang.report.text import harmless
 
 # templates/base.html has this near its start.
 _OWN_MARK = b'<meta name="generator" content="rulelang">'
 _HEAD_BYTES = 2_000
+# A sheet in Markdown ends with this.
+_OWN_ENDING = "<!-- Written by rulelang errata. -->\n"
 
 
 @click.command()
@@ -40,6 +44,33 @@ def render(book: str, since: str | None, no_variants: bool, path: Path, overwrit
     say(f"Wrote {path}.")
 
 
+@click.command()
+@click.argument("book")
+@click.option("--since", metavar="BOOK", help="Mark what is new or withdrawn since that version.")
+@click.option("--date", type=click.DateTime(["%Y-%m-%d"]), help="The sheet's date.  [default: its latest erratum's]")
+@click.option("-o", "--output", "path", type=FILE, help="Write it here: a page for .html, or else Markdown.")
+@click.option("--overwrite", is_flag=True, help="Let it replace a file that is not a sheet of rulelang's.")
+def errata(book: str, since: str | None, date: datetime | None, path: Path | None, overwrite: bool) -> None:
+    """Write the errata sheet, as Markdown or as a page to print."""
+    from rulelang.report.errata_sheet import errata_sheet, markdown
+
+    if path:
+        check_page_path(path, overwrite)
+    sheet = errata_sheet(load(book), None if since is None else load(since), date and date.date().isoformat())
+    if not path:
+        say(*list(markdown(sheet))[:-1])
+    elif path.suffix.lower() in (".html", ".htm"):
+        from rulelang.report.pages import errata_page
+
+        write_whole(path, errata_page(sheet).encode())
+    else:
+        write_whole(path, harmless("\n".join([*markdown(sheet), _OWN_ENDING])).encode())
+    if path:
+        say(f"Wrote {path}.")
+    if not sheet.as_of:
+        say("The sheet has no date. Give one with --date, or put one in an erratum's heading.", err=True)
+
+
 def write_diff_page(
     path: Path,
     comparison: Comparison,
@@ -52,7 +83,7 @@ def write_diff_page(
     from rulelang.report.pages import diff_page
 
     findings = [
-        ("Examples", report.broken_text(broken) if broken else ()),
+        ("Examples", report.broken_text(comparison, broken) if broken else ()),
         ("Witness", report.witness_text(witness, comparison.changes) if witness else ()),
         ("Balance", balance_text(balance) if balance else ()),
     ]
@@ -66,8 +97,8 @@ def check_page_path(path: Path, overwrite: bool) -> None:
         note_path(str(path.parent))
         raise error("file", f"There is no folder called {path.parent}.", None, "Make it, or choose another.")
     if path.suffix.lower() in (".pdf", ".doc", ".docx"):
-        hint = "Choose a name that ends in .html. To make a PDF, print that from a browser."
-        raise error("file", f"This writes a web page, which would not open as {path}.", None, hint)
+        hint = "Choose a name that ends in .html. From a browser, print that to make a PDF, or copy it into Word."
+        raise error("file", f"This writes no file that would open as {path}.", None, hint)
     if path.is_file() and path.stat().st_size and not overwrite and not _is_own_page(path):
         message = f"{path} already exists, and is not a page that rulelang wrote."
         raise error("file", message, None, "Choose another name, or add --overwrite.")
@@ -76,7 +107,8 @@ def check_page_path(path: Path, overwrite: bool) -> None:
 def _is_own_page(path: Path) -> bool:
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
-    return head.startswith(b"<!DOCTYPE html>") and _OWN_MARK in head
+        file.seek(max(0, path.stat().st_size - len(_OWN_ENDING)))
+        return (head.startswith(b"<!DOCTYPE html>") and _OWN_MARK in head) or file.read() == _OWN_ENDING.encode()
 
 
-COMMANDS = (render,)
+COMMANDS = (render, errata)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from fractions import Fraction
 from itertools import zip_longest
 from typing import Any
 
-from rulelang.analysis.diff import Change
+from rulelang.analysis.diff import Change, Comparison
+from rulelang.analysis.diff.examples import causes_of
 from rulelang.analysis.diff.changes import TACTICS, UNPLACED
 from rulelang.analysis.odds import Distribution
 from rulelang.analysis.witness import Witness
@@ -168,12 +169,26 @@ def odds_text(question: str, old: Distribution, new: Distribution) -> Iterator[s
     yield from columns([["", "   old", "   new", "points"], *rows], "  ")
 
 
-def broken_text(broken: Broken) -> Iterator[str]:
-    yield f"The new version breaks {plural(len(broken), 'example')} of the old:"
+def broken_text(comparison: Comparison, broken: Broken, in_full: bool = False) -> Iterator[str]:
+    """Those that run into the same rules' changes are one entry, which quotes the first."""
+    groups: dict[object, Broken] = {}
     for example, failure in broken:
+        causes = sorted({change.rule for change in causes_of(comparison, example)} - {""}, key=natural)
+        groups.setdefault(example if in_full else tuple(causes), []).append((example, failure))
+    yield f"The new version breaks {plural(len(broken), 'example')} of the old:"
+    for numbers, ((example, failure), *others) in groups.items():
         rule = f" (rule {example.origin.number})" if example.origin.rule else ""
         yield from (f'  "{example.name}"{rule}', f"    {failure.diagnostics[0].message}")
+        if others:
+            cause = f" to {_rules(numbers)}" if isinstance(numbers, tuple) and numbers else ""
+            homes = sorted({other.origin.number for other, _ in others} - {""}, key=natural)
+            where = f", in {_rules(homes)}" if homes else ""
+            yield f"    The same change{cause} breaks {len(others)} more{where}. --all lists them."
     yield 'If that is meant, an erratum can drop one with `remove example "TITLE"`.'
+
+
+def _rules(numbers: Sequence[str]) -> str:
+    return f"{'rules' if numbers[1:] else 'rule'} {listing(numbers, most=6)}"
 
 
 def broken_json(broken: Broken) -> list[dict[str, Any]]:

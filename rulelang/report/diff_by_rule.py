@@ -26,7 +26,7 @@ def comparison_text(comparison: Comparison, in_full: bool = False) -> Iterator[s
 def by_version(changes: list[Change], in_full: bool = False) -> Iterator[str]:
     for ending in dict.fromkeys(change.only_in for change in changes):
         if ending is not None:
-            yield _version_title(ending)
+            yield version_title(ending)
         yield from fitting_text([change for change in changes if change.only_in == ending], in_full)
         yield ""
 
@@ -38,7 +38,7 @@ def summary_text(comparison: Comparison) -> Iterator[str]:
         yield f"The amending file also has {listing(names)}, which {'are' if names[1:] else 'is'} off."
 
 
-def _version_title(ending: str) -> str:
+def version_title(ending: str) -> str:
     sign, names = ending[:1], ending[1:].split("+")
     if sign == "+":
         return f"With the {'variants' if names[1:] else 'variant'} {listing(names)}:"

@@ -7,16 +7,20 @@ from typing import Literal
 
 from attrs import Factory, define, frozen
 
+from rulelang.analysis.diff.matching import Matching
 from rulelang.analysis.diff.parts import Part
 from rulelang.citations import Origin, Rule
 from rulelang.program import ir
 from rulelang.program.charts import Cell
+from rulelang.values import Value
 
 Kind = Literal["added", "removed", "changed", "renamed", "moved"]
 
 # How the path of a change ends if it is to stand-ins and rulings, if it is only to which tactics score a
 # decision, and if all that is known is the declaration that it is in.
 MARKS, TACTICS, UNPLACED = " (marks)", " (tactics)", " (somewhere)"
+# Likewise, if it is to a row of a `words` grid or to a `why`.
+WORDS = " (words)"
 
 
 @frozen
@@ -25,6 +29,9 @@ class ColumnOdds:
     label: str
     # Each result whose chance differs: before and after.
     shifts: dict[str, tuple[Fraction, Fraction]]
+    # The modifier that the dice need, and which axis they are not on, if there is another.
+    modifier: int = 0
+    other_axis: int | None = None
 
 
 @define(eq=False)
@@ -43,6 +50,10 @@ class Change:
     subjects: tuple[object, ...] = ()
     # The cells of a table that it is about, of both versions.
     cells: tuple[Cell, ...] = ()
+    # The printed keys of those cells, or of their row.
+    keys: tuple[str, ...] = ()
+    # For a roster or a variable's start, the value in each version.
+    values: tuple[Value, Value] | None = None
     layers: list[str] = Factory(list)
     # The declarations that use it, nearest first.
     reaches: list[Part] = Factory(list)
@@ -51,6 +62,8 @@ class Change:
     made_by: Rule | None = None
     # If it shows only in another version of the two books, the ending that names it, such as "+night".
     only_in: str | None = None
+    # The two books in that version.
+    found_in: Matching | None = None
 
     @property
     def home(self) -> Rule | None:

@@ -19,6 +19,7 @@ from rulelang.analysis.diff.parts import Outline, Part
 from rulelang.analysis.diff.rosters import cell_changes, start_changes
 from rulelang.analysis.diff.rules import match_rules, rule_changes
 from rulelang.analysis.diff.tables import TableDiff
+from rulelang.analysis.diff.wordings import wording_changes
 from rulelang.analysis.reach import named_in
 from rulelang.citations import Rule, natural
 from rulelang.interpreter import Code
@@ -56,7 +57,7 @@ def compare(old: Code, new: Code) -> Comparison:
     changes = with_moves_joined(changes)
     changes += [_stray(matching.old, part, is_added=False) for part in matching.strays(matching.old)]
     changes += [_stray(matching.new, part, is_added=True) for part in matching.strays(matching.new)]
-    changes += [*order_changes(matching), *rule_changes(matching, rules)]
+    changes += [*order_changes(matching), *rule_changes(matching, rules), *wording_changes(matching)]
     changes += _unplaced(matching, changes)
     users = _Users(matching)
     credit = Credit(old.program.book, new.program.book)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from rulelang.amend import Book
-from rulelang.analysis.diff.changes import Change
+from rulelang.analysis.diff.changes import WORDS, Change
 from rulelang.citations import Origin, Rule
 from rulelang.syntax import nodes as n
 from rulelang.values import Thing
@@ -60,7 +60,7 @@ class _Record:
             ]
         if change.kind == "renamed":
             return self.at[f"the number of rule {change.old}"]
-        return self.at[f"the text of rule {change.rule}"]
+        return [] if change.path.endswith(WORDS) else self.at[f"the text of rule {change.rule}"]
 
 
 class Credit:

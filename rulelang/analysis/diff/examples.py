@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 from msgspec.structs import replace
 
+from rulelang.analysis.diff.changes import Change
 from rulelang.analysis.diff.compare import Comparison
-from rulelang.analysis.reach import leading_to
+from rulelang.analysis.reach import leading_to, reachable
 from rulelang.check.queries import check_other_example, reanalyse
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Code
@@ -50,6 +51,19 @@ def broken_examples(comparison: Comparison) -> Iterator[tuple[Routine, RulesErro
         problem = run_example(code, trial) if isinstance(trial, Routine) else trial
         if problem and not run_example(old.code, example):
             yield example, problem
+
+
+def causes_of(comparison: Comparison, example: Routine) -> list[Change]:
+    """The changes that an example of the old version can run into. All of them, if it names none."""
+    matching, reached = comparison.matching, set(reachable([example]))
+    changes = [change for change in comparison.changes if change.affects_play and change.parts]
+
+    def is_met(change: Change) -> bool:
+        parts = (x for part in change.parts for x in (part, part.top))
+        entities = (x.entity for part in parts for x in (part, matching.partner.get(part)) if x)
+        return any(isinstance(x, Hashable) and x in reached for x in entities)
+
+    return list(filter(is_met, changes)) or changes
 
 
 def is_dropped(comparison: Comparison, example: Routine) -> bool:

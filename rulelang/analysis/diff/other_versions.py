@@ -49,7 +49,10 @@ def compare_books(old: Code, new: Code) -> Comparison:
             continue
         programs = check(before), check(after)
         if programs[0].loads and programs[1].loads:
-            found = compare(*map(Code, programs)).changes
+            other = compare(*map(Code, programs))
+            found = other.changes
+            for change in found:
+                change.found_in = other.matching
             verdicts.setdefault(edit, any(change.affects_play for change in found))
         else:
             found = list(_failures(*programs, is_unseen=ending.startswith("+") and edit not in verdicts))

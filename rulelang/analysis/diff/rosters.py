@@ -72,6 +72,7 @@ def cell_changes(matching: Matching, old: Part, new: Part) -> Iterator[Change]:
                 origins,
                 (old, new),
                 subjects=(thing, other, *sorted(differing, key=repr)),
+                values=(before, after),
             )
 
 
@@ -86,7 +87,9 @@ def start_changes(matching: Matching, old: Part, new: Part) -> Iterator[Change]:
         if matching.translate(before) != after:
             origins = a.roster_origins.get(old_key, old.origin), b.roster_origins.get(key, new.origin)
             path = b.cell_name(show(key if key in b.roster else old_key))
-            yield Change("changed", path, show(before), show(after), True, origins, (old, new))
+            change = Change("changed", path, show(before), show(after), True, origins, (old, new))
+            change.keys, change.values = tuple(map(show, key if b.key_names else [key])), (before, after)
+            yield change
 
 
 def _is_amended(matching: Matching, old: Store, new: Store, thing: Thing) -> bool:

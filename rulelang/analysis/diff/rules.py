@@ -39,7 +39,7 @@ def match_rules(matching: Matching) -> dict[Rule, Rule]:
     return pairs
 
 
-def _text(outline: Outline, rule: Rule | None) -> str:
+def text_of(outline: Outline, rule: Rule | None) -> str:
     code = outline.code
     texts = (
         code.function(text, Mode.PLAIN)(code.start.cells) for text in outline.program.prose.get(rule, ())
@@ -68,12 +68,12 @@ def rule_changes(matching: Matching, pairs: dict[Rule, Rule]) -> Iterator[Change
         if a and b and a.title != b.title:
             yield Change("changed", "title", a.title, b.title, False, origins)
         if _wording(matching, old, a) != _wording(matching, new, b):
-            yield Change("changed", "text", _text(old, a), _text(new, b), False, origins)
+            yield Change("changed", "text", text_of(old, a), text_of(new, b), False, origins)
     for outline, known in ((old, set(pairs)), (new, set(pairs.values()))):
         for rule in outline.program.book.rules:
             # A rule that is only a heading for its declarations is told of through them.
-            if rule not in known and (_text(outline, rule) or not rule.declarations):
-                text, origin = f"{rule.title}. {_text(outline, rule)}".strip(), Origin(rule, rule.layer)
+            if rule not in known and (text_of(outline, rule) or not rule.declarations):
+                text, origin = f"{rule.title}. {text_of(outline, rule)}".strip(), Origin(rule, rule.layer)
                 if outline is old:
                     yield Change("removed", "text", text, None, False, (origin, None))
                 else:

@@ -114,8 +114,9 @@ class TableDiff:
                     [chart.cells[k][x] for x in found]
                     for chart, k, found in zip(self.charts, (i, j), columns, strict=True)
                 ]
-                place = ", ".join(filter(None, [row_key, _narrower(axes, columns, values)]))
-                if change := self._cell(place, *cells):
+                keys = tuple(filter(None, [row_key, _narrower(axes, columns, values)]))
+                place = ", ".join(keys)
+                if change := self._cell(keys, *cells):
                     change.subjects = (*row_values, *values)
                     change.odds = self._odds(row_values, values, place) if change.affects_play else None
                     yield change
@@ -127,7 +128,7 @@ class TableDiff:
         ]
         if texts[0] != texts[1]:
             yield self._change(
-                key,
+                (key,),
                 texts,
                 [
                     [cell for x in found for cell in chart.cells[x]]
@@ -136,7 +137,7 @@ class TableDiff:
                 True,
             )
 
-    def _cell(self, place: str, olds: list[Cell], news: list[Cell]) -> Change | None:
+    def _cell(self, keys: tuple[str, ...], olds: list[Cell], news: list[Cell]) -> Change | None:
         outlines = (self.matching.old, self.matching.new)
         meanings = [
             self.matching.key(o.play([(c.value, c.fault) for c in cells]))
@@ -146,14 +147,14 @@ class TableDiff:
         if meanings[0] == meanings[1] and doubts[0] == doubts[1]:
             return None
         texts = [" or ".join(map(_text, cells)) or None for cells in (olds, news)]
-        return self._change(place, texts, [olds, news], meanings[0] != meanings[1])
+        return self._change(keys, texts, [olds, news], meanings[0] != meanings[1])
 
-    def _change(self, place: str, texts: list[str | None], cells: list[list[Cell]], affects: bool) -> Change:
+    def _change(self, keys: tuple[str, ...], texts: list[str | None], cells: list[list[Cell]], affects: bool) -> Change:
         old, new = texts
         a, b = (found[0].origin if found else None for found in cells)
         kind = "added" if old is None else "removed" if new is None else "changed"
-        path, both = f"{self.charts[1].name}[{place}]", (*cells[0], *cells[1])
-        return Change(kind, path, old, new, affects, (a, b), self.parts, cells=both)  # type: ignore[arg-type]
+        path, both = f"{self.charts[1].name}[{', '.join(keys)}]", (*cells[0], *cells[1])
+        return Change(kind, path, old, new, affects, (a, b), self.parts, cells=both, keys=keys)  # type: ignore[arg-type]
 
     def _odds(self, row: tuple[Value, Value], column: tuple[Value, Value], place: str) -> ColumnOdds | None:
         """Of the column that the cell is in, with the least modifier that lets the dice reach it."""
@@ -176,7 +177,8 @@ class TableDiff:
                 shares[self._result(side, chart, *at)][side] += share
         other = [f"{axes[1 - index].name} {place.split(', ', 1)[1 - index]}"] if len(axes) == 2 else []
         label = ", ".join([f"at {signed(modifier)}" if modifier else "unmodified", *other])
-        return ColumnOdds(label, {value: (a, b) for value, (a, b) in shares.items() if a != b})
+        shifts = {value: (a, b) for value, (a, b) in shares.items() if a != b}
+        return ColumnOdds(label, shifts, modifier, 1 - index if other else None)
 
     def _result(self, side: int, chart: Chart, row: Value, column: Value) -> str:
         try:

@@ -11,6 +11,8 @@ from rulelang.analysis.diff import MARKS, Change, Comparison
 from rulelang.analysis.diff.rules import match_rules
 from rulelang.citations import Rule
 from rulelang.report.diff import excerpt, rules_reached
+from rulelang.report.errata_sheet import Sheet
+from rulelang.report.pages.templating import fill
 from rulelang.report.pages.index import Index, Link
 from rulelang.report.pages.layers import layer_notes
 from rulelang.report.pages.words import Run, edits
@@ -113,3 +115,7 @@ class Changes:
 
 def _is_prose(change: Change) -> bool:
     return not change.parts
+
+
+def errata_page(sheet: Sheet) -> str:
+    return fill("errata.html", sheet=sheet)
