@@ -14,6 +14,7 @@ from rulelang.diagnostics import plural
 from rulelang.paths import shortened
 from rulelang.report.odds import percent
 from rulelang.report.pages.charts import least_width
+from rulelang.report.pages.words import has_level_signs
 from rulelang.report.text import harmless
 from rulelang.spelling import spaced, titled
 
@@ -29,7 +30,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        x.__name__: x for x in (spaced, titled, percent, plural, short_label, least_width)
+        x.__name__: x for x in (spaced, titled, percent, plural, short_label, least_width, has_level_signs)
     }
     return environment
 
