@@ -8,7 +8,7 @@ from attrs import Factory, define, frozen
 
 from rulelang.amend.version import Version
 from rulelang.citations import Rule
-from rulelang.diagnostics import Diagnostic, Span
+from rulelang.diagnostics import Diagnostic, Span, error, suggest_or_list
 from rulelang.paths import split_revision
 from rulelang.syntax import nodes as n
 
@@ -107,6 +107,13 @@ class Book:
     @property
     def variants_off(self) -> list[str]:
         return [layer.name for layer in self.layers if layer.sort == "variant" and not layer.on]
+
+    def rules_numbered(self, number: str) -> list[Rule]:
+        """A printed book may have two. Raises RulesError if there is none."""
+        if found := [rule for rule in self.rules if rule.number == number]:
+            return found
+        hint = suggest_or_list(number, [rule.number for rule in self.rules])
+        raise error("unknown-name", f"There is no rule {number}.", None, hint)
 
     def is_in_library(self, span: Span) -> bool:
         return span.source.name in self.libraries

@@ -22,22 +22,22 @@ def _label(statement: n.Statement) -> str | None:
     return None
 
 
-def _labelled(node: Any, path: Path) -> Iterator[tuple[Path, n.Statement]]:
+def labelled(node: Any, path: Path) -> Iterator[tuple[Path, n.Statement]]:
     """Each step, call and `let` below a node, with the steps that hold it."""
     for branch in getattr(node, "branches", ()):
-        yield from _labelled(branch, path)
+        yield from labelled(branch, path)
     for statement in getattr(node, "body", ()):
         if name := _label(statement):
             yield (*path, name), statement
-        yield from _labelled(statement, (*path, name) if name else path)
+        yield from labelled(statement, (*path, name) if name else path)
 
 
 def step_names(host: n.Cited) -> list[str]:
-    return list(dict.fromkeys(path[-1] for path, _ in _labelled(host, ())))
+    return list(dict.fromkeys(path[-1] for path, _ in labelled(host, ())))
 
 
 def let_names(host: n.Cited) -> list[str]:
-    return list(dict.fromkeys(line.name for _, line in _labelled(host, ()) if isinstance(line, n.Let)))
+    return list(dict.fromkeys(line.name for _, line in labelled(host, ()) if isinstance(line, n.Let)))
 
 
 def _find(
@@ -53,7 +53,7 @@ def _find(
         outer = iter(full[:-1])
         return full[-1] == path[-1] and all(name in outer for name in path[1:-1])
 
-    found = [(full, statement) for full, statement in _labelled(slot.node, path[:1]) if fits(full)]
+    found = [(full, statement) for full, statement in labelled(slot.node, path[:1]) if fits(full)]
     found = next(filter(None, ([pair for pair in found if isinstance(pair[1], x)] for x in sorts)), [])
     if not found:
         raise draft.missing_part(path, "step, call or `let`", step_names(slot.node), span)

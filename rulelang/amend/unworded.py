@@ -97,4 +97,6 @@ def _changed_by(draft: Draft, node: n.Node) -> tuple[Rule | None, str | None] | 
     new_words = getattr(node.new, "words", None) if isinstance(node, n.Replace) else None
     if isinstance(clause, n.Tactic) or new_words not in (None, clause.words):
         return None
-    return clause.origin.rule or host.origin.rule, None if isinstance(node, n.Set | n.Remove) else clause.words
+    return clause.origin.rule or host.origin.rule, None if isinstance(
+        node, n.Set | n.Remove
+    ) else clause.words

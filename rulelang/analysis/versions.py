@@ -26,7 +26,7 @@ def build(version: Version, keeps: bool = True) -> Program:
 
 
 def build_abridged(version: Version) -> Program:
-    """As `build`, for a question or a rule's text alone. It is far quicker to keep and to read back."""
+    """As `build`, for a question alone. It is far quicker to keep and to read back."""
     return _cached("abridged program", version, True, lambda: storing.abridged(check(resolve(version))))
 
 

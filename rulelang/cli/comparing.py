@@ -139,7 +139,9 @@ def diff(
         return _Answer(lines, bool(changes), balance)
 
     is_plain = not (question or wants_witness or games or page_path)
-    found = remembered(("diff", given_before, after, in_full, detail, as_json), answer) if is_plain else answer()
+    found = (
+        remembered(("diff", given_before, after, in_full, detail, as_json), answer) if is_plain else answer()
+    )
     if isinstance(found.output, dict):
         say_json(found.output)
     else:

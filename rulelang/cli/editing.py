@@ -51,15 +51,18 @@ def fmt(paths: tuple[Path, ...], only_check: bool) -> None:
 @click.command()
 @click.argument("name")
 @click.option("--amends", metavar="BOOK", help="Start a file of errata to this book.")
+@click.option("--rule", "number", metavar="NUMBER", help="With --amends, start from this rule's own lines.")
 @click.option(
     "--kind", type=click.Choice(["hex", "area"]), help="Start a game on a map of hexes or of areas."
 )
-def new(name: str, amends: str | None, kind: str | None) -> None:
+def new(name: str, amends: str | None, number: str | None, kind: str | None) -> None:
     """Write NAME.rules: a small game to start a book from."""
     from rulelang.editing.starters import starter_book, starter_errata
 
     if amends and kind:
         raise click.UsageError("Give --kind for a new game, or --amends for errata to one, but not both.")
+    if number and not amends:
+        raise click.UsageError("--rule needs --amends BOOK, to say whose rule it is.")
     path = Path(name.removesuffix(".rules") + ".rules")
     if not (title := path.name.removesuffix(".rules").replace("_", " ").strip(" .")):
         raise click.UsageError(f"Give the book a name, as in: {command('new', 'my_game')}")
@@ -67,7 +70,8 @@ def new(name: str, amends: str | None, kind: str | None) -> None:
     if os.path.lexists(path):
         raise error("file", f"{path} already exists.", None, "Choose another name.")
     if amends:
-        text = starter_errata(load(amends).program.book, path.parent)
+        book = load(amends).program.book
+        text = starter_errata(book, path.parent, book.rules_numbered(number)[0] if number else None)
     else:
         text = starter_book(title[0].upper() + title[1:], kind)
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -47,7 +47,9 @@ def render(book: str, since: str | None, no_variants: bool, path: Path, overwrit
 @click.command()
 @click.argument("book")
 @click.option("--since", metavar="BOOK", help="Mark what is new or withdrawn since that version.")
-@click.option("--date", type=click.DateTime(["%Y-%m-%d"]), help="The sheet's date.  [default: its latest erratum's]")
+@click.option(
+    "--date", type=click.DateTime(["%Y-%m-%d"]), help="The sheet's date.  [default: its latest erratum's]"
+)
 @click.option("-o", "--output", "path", type=FILE, help="Write it here: a page for .html, or else Markdown.")
 @click.option("--overwrite", is_flag=True, help="Let it replace a file that is not a sheet of rulelang's.")
 def errata(book: str, since: str | None, date: datetime | None, path: Path | None, overwrite: bool) -> None:
@@ -56,7 +58,9 @@ def errata(book: str, since: str | None, date: datetime | None, path: Path | Non
 
     if path:
         check_page_path(path, overwrite)
-    sheet = errata_sheet(load(book), None if since is None else load(since), date and date.date().isoformat())
+    sheet = errata_sheet(
+        load(book), None if since is None else load(since), date.date().isoformat() if date else None
+    )
     if not path:
         say(*list(markdown(sheet))[:-1])
     elif path.suffix.lower() in (".html", ".htm"):
@@ -97,7 +101,7 @@ def check_page_path(path: Path, overwrite: bool) -> None:
         note_path(str(path.parent))
         raise error("file", f"There is no folder called {path.parent}.", None, "Make it, or choose another.")
     if path.suffix.lower() in (".pdf", ".doc", ".docx"):
-        hint = "Choose a name that ends in .html. From a browser, print that to make a PDF, or copy it into Word."
+        hint = "Choose a name that ends in .html. A browser can print that as a PDF, or copy it to Word."
         raise error("file", f"This writes no file that would open as {path}.", None, hint)
     if path.is_file() and path.stat().st_size and not overwrite and not _is_own_page(path):
         message = f"{path} already exists, and is not a page that rulelang wrote."
@@ -108,7 +112,9 @@ def _is_own_page(path: Path) -> bool:
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
         file.seek(max(0, path.stat().st_size - len(_OWN_ENDING)))
-        return (head.startswith(b"<!DOCTYPE html>") and _OWN_MARK in head) or file.read() == _OWN_ENDING.encode()
+        return (
+            head.startswith(b"<!DOCTYPE html>") and _OWN_MARK in head
+        ) or file.read() == _OWN_ENDING.encode()
 
 
 COMMANDS = (render, errata)

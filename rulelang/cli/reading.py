@@ -10,14 +10,13 @@ import click
 
 from rulelang.amend import Version
 from rulelang.analysis.examples import run_examples
-from rulelang.analysis.versions import build, build_abridged, other_variants
+from rulelang.analysis.versions import build, other_variants
 from rulelang.books import find_version
 from rulelang.cache import remembered
 from rulelang.cli.output import FILE, json_option, load, say, say_file, say_json
 from rulelang.diagnostics import Diagnostic, RulesError, error, plural, suggest_or_list
 from rulelang.editing.files import refuse_to_replace, write_whole
 from rulelang.extras import needs_extra
-from rulelang.interpreter import Code
 from rulelang.program import Program
 from rulelang.program.charts import Chart
 from rulelang.report import diagnostics
@@ -138,19 +137,30 @@ def table(book: str, name: str, as_csv: bool, xlsx: Path | None, overwrite: bool
 
 @click.command()
 @click.argument("book")
-@click.argument("number")
+@click.argument("number", required=False)
+@click.option("--find", "wanted", metavar="WORDS", help="List the rules that have all these words.")
 @json_option
-def rule(book: str, number: str, as_json: bool) -> None:
-    """Show a rule's text, with its rulings and stand-ins."""
-    code = Code(build_abridged(find_version(book)))
-    rules = code.program.book.rules
-    if not (texts := [rule_text(code, rule) for rule in rules if rule.number == number]):
-        hint = suggest_or_list(number, [rule.number for rule in rules])
-        raise error("unknown-name", f"There is no rule {number}.", None, hint)
+def rule(book: str, number: str | None, wanted: str | None, as_json: bool) -> None:
+    """Show a rule's text, rulings, stand-ins and mechanics, or search the rules."""
+    from rulelang.report import mechanics
+
+    if (number is None) == (wanted is None):
+        raise click.UsageError('Give a rule\'s number, or --find "some words" with the words in quotes.')
+    code = load(book)
+    if wanted is not None:
+        matches = mechanics.find_rules(code, wanted)
+        if as_json:
+            say_json({"rules": [match._asdict() for match in matches]})
+        else:
+            say(*mechanics.matches_text(matches, wanted))
+        return
+    whole = code.program.book
+    rules = whole.rules_numbered(str(number))
     if as_json:
-        say_json({"number": number, "text": "\n".join(texts)})
+        names = [name for rule in rules for name in mechanics.mechanics_json(whole, rule)]
+        say_json({"number": number, "text": "\n".join(rule_text(code, x) for x in rules), "mechanics": names})
     else:
-        say(*texts)
+        say(*(line for x in rules for line in (rule_text(code, x), *mechanics.mechanics_text(whole, x))))
 
 
 COMMANDS = (check, test, table, rule)

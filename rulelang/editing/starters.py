@@ -1,27 +1,21 @@
-"""The files that `new` writes, and the pieces of text that they and an imported erratum need."""
+"""The files that `new` writes."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib import resources
+from itertools import islice
 from pathlib import Path
 
 from rulelang.amend import Book
 from rulelang.books import SHELF
 from rulelang.citations import Rule
+from rulelang.editing import rule_starter
+from rulelang.editing.quoting import quoted
 from rulelang.paths import split_revision
 from rulelang.syntax import nodes as n
 from rulelang.syntax.lexer import plain_cell
-
-
-def quoted(text: str) -> str:
-    return '"' + " ".join(text.split()).replace("\\", "\\\\").replace('"', '\\"') + '"'
-
-
-def text_value(text: str) -> str:
-    """As `quoted`, for a place where braces would hold an expression."""
-    return quoted(text).replace("{", "{{").replace("}", "}}")
 
 
 def amends_target(name: str, folder: Path = Path()) -> str:
@@ -42,16 +36,25 @@ def starter_book(title: str, kind: str | None = None) -> str:
     return _template(kind or "book").replace("TITLE", quoted(title))
 
 
-def starter_errata(book: Book, folder: Path) -> str:
+def starter_errata(book: Book, folder: Path, rule: Rule | None = None) -> str:
     """It changes nothing yet. Its comments are amendments to this very book, ready to be switched on."""
     taken = {layer.name for layer in book.layers}
     number = next(i for i in range(1, len(taken) + 2) if not {f"correction_{i}", f"house_rule_{i}"} & taken)
-    return _template("errata").format(
-        title=quoted(f"{book.title}: errata"),
-        amends="".join(f"\n  amends {quoted(amends_target(root, folder))}" for root in book.version.roots),
-        number=number,
-        samples="".join(f"\n  # {plain_cell(line)}" for line in _samples(book)),
+    amends = "".join(f"\n  amends {quoted(amends_target(root, folder))}" for root in book.version.roots)
+    head = {"title": quoted(f"{book.title}: errata"), "amends": amends, "number": number}
+    if not rule:
+        return _template("errata").format(**head, samples=_comments(map(plain_cell, _samples(book))))
+    return _template("rule").format(
+        **head,
+        heading=quoted(rule.title or f"Rule {rule.number}"),
+        rule=rule_starter.cited(rule),
+        words=_comments(rule_starter.rewordings(book, rule)),
+        mechanics=_comments(rule_starter.amendments(book, rule)) or " nothing but its words.",
     )
+
+
+def _comments(texts: Iterable[str]) -> str:
+    return "".join(f"\n  # {line}".rstrip() for text in texts for line in text.split("\n"))
 
 
 def _samples(book: Book) -> Iterator[str]:
@@ -63,13 +66,8 @@ def _samples(book: Book) -> Iterator[str]:
         if isinstance(node, n.Const) and isinstance(node.value, n.Literal):
             yield f"set {node.name} = {node.value.text} was {node.value.text}"
             break
-    for node in own:
-        if isinstance(node, n.Table) and len(node.rows) > 1 and min(len(r.cells) for r in node.rows) > 1:
-            (_, column, *_), (row, cell, *_) = (row.cells for row in node.rows[:2])
-            if "," not in row.text + column.text:
-                value = text_value(cell.text)
-                yield f"set {node.name}[{row.text}, {column.text}] = {value} was {value}"
-                break
+    cells = (line for node in own if isinstance(node, n.Table) for line in rule_starter.table_sample(node))
+    yield from islice(cells, 1)
     for rule in [
         rule for rule in book.rules if is_own(rule, rule.layer) and rule.number.replace(".", "").isalnum()
     ][:1]:

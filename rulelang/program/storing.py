@@ -30,7 +30,7 @@ _LINKED: dict[type, tuple[str, ...]] = {
 
 
 def abridged(program: Program) -> Program:
-    """With all that a question or a rule's text needs, at a third of the size. It has no examples, and
+    """With all that a question needs, at a third of the size. It has no examples, and
     no syntax but that of its constants and tables."""
     book = program.book
     kept: list[n.Cited] = [node for node in book.declarations if isinstance(node, n.Const | n.Table)]

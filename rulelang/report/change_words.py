@@ -141,7 +141,11 @@ class ChangeWords:
             return None
         old, new = (self._fixed_value(x, own) for x, own in zip(self.outlines, change.parts, strict=True))
         when = {"const": "", "var": " at the start", "field": ", where none is given"}[part.sort]
-        return Told("words", self._name(part) + when, _should_read(old, new)) if old and new != old and new else None
+        return (
+            Told("words", self._name(part) + when, _should_read(old, new))
+            if old and new != old and new
+            else None
+        )
 
     def _fixed_value(self, outline: Outline, part: Part) -> str | None:
         """Of a constant before any clauses, or what a variable starts as."""
@@ -177,9 +181,14 @@ class ChangeWords:
         olds, news = ([x for x in change.cells if (id(x) in own) == is_new] for is_new in (False, True))
         if olds and news and (fields := list(self._fields_of(olds[0], news[0]))):
             return Told("words", subject, "; ".join(fields))
-        old, new = (", ".join(_cell(*pair) for pair in ((x, cell) for cell in cells)) for x, cells in zip(self.outlines, (olds, news), strict=True))
+        old, new = (
+            ", ".join(_cell(*pair) for pair in ((x, cell) for cell in cells))
+            for x, cells in zip(self.outlines, (olds, news), strict=True)
+        )
         if not new:
-            return Told("words", subject, f"delete this {'row' if len(change.keys) < len(chart.axes) else 'entry'}")
+            return Told(
+                "words", subject, f"delete this {'row' if len(change.keys) < len(chart.axes) else 'entry'}"
+            )
         return Told("words", subject, _should_read(old, new) if old else f"add {new}")
 
     def _fields_of(self, old: Cell, new: Cell) -> Iterator[str]:
@@ -189,7 +198,9 @@ class ChangeWords:
             before = dict(zip(old.value.shape.fields, old.value.parts, strict=True))
             for name, part in zip(shape.fields, new.value.parts, strict=True) if "." not in path else ():
                 if show(was := before.get(name)) != show(part):
-                    yield f"{self.words.name(f'{path}.{name}')} " + _should_read(_value(self.old, was), _value(self.new, part))
+                    yield f"{self.words.name(f'{path}.{name}')} " + _should_read(
+                        _value(self.old, was), _value(self.new, part)
+                    )
 
     # Rosters, maps and starting values
 
@@ -207,9 +218,15 @@ class ChangeWords:
         name = self.words.name(store.path)
         if not change.values:
             sides = "/".join(sorted(show(x) for x in change.subjects[1:]))
-            return Told("words", f"Hexside {sides}", f"{'add' if change.new == 'true' else 'delete'} the {name}")
+            return Told(
+                "words", f"Hexside {sides}", f"{'add' if change.new == 'true' else 'delete'} the {name}"
+            )
         old, new = (_value(outline, x) for outline, x in zip(self.outlines, change.values, strict=True))
-        text = _should_read(old, new) if old != new else f"{new} is {'in' if change.new and change.new.endswith('?') else 'beyond'} doubt"
+        text = (
+            _should_read(old, new)
+            if old != new
+            else f"{new} is {'in' if change.new and change.new.endswith('?') else 'beyond'} doubt"
+        )
         if store.kind and isinstance(thing := change.subjects[0], Thing):
             return Told("words", f"{_called(self.old, thing)}, {'set-up' if name == 'at' else name}", text)
         return Told("words", f"{name} at the start, for {listing(map(self.words.plain, change.keys))}", text)
@@ -249,10 +266,15 @@ class ChangeWords:
             return self._of_a_changed_clause(change, subject)
         verb = "add" if change.kind == "added" else "delete"
         if not isinstance(clause, n.Modifier):
-            return Told("words", subject, f'{verb} the {_CLAUSES[getattr(clause, "sort", "require")]} "{words}"')
+            return Told(
+                "words", subject, f'{verb} the {_CLAUSES[getattr(clause, "sort", "require")]} "{words}"'
+            )
+        effect = text if (text := self._effect(part))[0] in "+-" else f"the effect {text},"
         others = (f'"{self._clause_words(x)}"' for x in host.clauses if x.name in clause.overrides)
-        instead = f", which applies in place of {listing(others)}" if clause.overrides and verb == "add" else ""
-        return Told("words", subject, f'{verb} "{words}", {self._effect(part)}{instead}')
+        instead = (
+            f", which applies in place of {listing(others)}" if clause.overrides and verb == "add" else ""
+        )
+        return Told("words", subject, f'{verb} {effect} for "{words}"{instead}')
 
     def _of_a_changed_clause(self, change: Change, host: str) -> Told | None:
         before, after = change.parts

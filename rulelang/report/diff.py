@@ -10,8 +10,8 @@ from itertools import zip_longest
 from typing import Any
 
 from rulelang.analysis.diff import Change, Comparison
-from rulelang.analysis.diff.examples import causes_of
 from rulelang.analysis.diff.changes import TACTICS, UNPLACED
+from rulelang.analysis.diff.examples import causes_of
 from rulelang.analysis.odds import Distribution
 from rulelang.analysis.witness import Witness
 from rulelang.analysis.witness.story import Story

@@ -11,7 +11,7 @@ from rulelang.citations import Rule, natural
 from rulelang.diagnostics import listing, plural
 from rulelang.report.change_words import ChangeWords, Told
 from rulelang.report.diff_by_rule import summary_text, version_title
-from rulelang.spelling import spaced
+from rulelang.spelling import capital, spaced
 
 _WIDTH = 100
 # Without --all, a rule gets no more lines of one grid than this, and asides are only counted past it.
@@ -20,24 +20,30 @@ _MOST_NAMED = 6
 
 
 def words_text(comparison: Comparison, in_full: bool = False) -> Iterator[str]:
-    told = {change: ChangeWords(change.found_in or comparison.matching) for change in comparison.every_change}
-    lines = {change: words.tell(change) for change, words in told.items()}
-    asides = [change for change, line in lines.items() if line.sort == "aside"]
-    left_out = set() if in_full or len(asides) <= _MOST_LINES else set(asides)
-    shown = (change for change in comparison.every_change if change not in left_out)
-    for ending, in_version in groupby(shown, lambda change: change.only_in):
-        yield from () if ending is None else [version_title(ending)]
-        for _, group in groupby(in_version, lambda change: change.rule):
-            changes = list(group)
-            yield _heading(changes)
-            yield from _rule([(x, lines[x], told[x].odds(x)) for x in changes], in_full)
-            yield from _wrapped(_reach(changes))
-            yield ""
+    sorts = {change: _words(comparison, change).tell(change).sort for change in comparison.every_change}
+    shown = [change for change, sort in sorts.items() if sort != "aside"]
+    left_out = 0 if in_full or len(sorts) - len(shown) <= _MOST_LINES else len(sorts) - len(shown)
+    yield from by_rule(comparison, shown if left_out else list(sorts), in_full)
     yield from summary_text(comparison)
     if left_out:
-        yield f"--all also lists {plural(len(left_out), 'change')} to examples, tactics, names and notes."
-    if any(line.sort == "mechanism" for line in lines.values()):
+        yield f"--all also lists {plural(left_out, 'change')} to examples, tactics, names and notes."
+    if "mechanism" in sorts.values():
         yield "--detail shows the code that has changed."
+
+
+def by_rule(comparison: Comparison, changes: list[Change], in_full: bool) -> Iterator[str]:
+    for ending, in_version in groupby(changes, lambda change: change.only_in):
+        yield from () if ending is None else [version_title(ending)]
+        for _, group in groupby(in_version, lambda change: change.rule):
+            own = list(group)
+            words = _words(comparison, own[0])
+            yield _heading(own)
+            yield from _rule([(change, words.tell(change), words.odds(change)) for change in own], in_full)
+            yield from (*_wrapped(_reach(own)), "")
+
+
+def _words(comparison: Comparison, change: Change) -> ChangeWords:
+    return ChangeWords(change.found_in or comparison.matching)
 
 
 def cited(rule: Rule) -> str:
@@ -51,17 +57,24 @@ def _heading(changes: list[Change]) -> str:
 
 
 def _wrapped(text: str, indent: str = "  ") -> list[str]:
-    return textwrap.wrap(text, _WIDTH, initial_indent=indent, subsequent_indent=indent + "  ", break_on_hyphens=False)
+    return textwrap.wrap(
+        text, _WIDTH, initial_indent=indent, subsequent_indent=indent + "  ", break_on_hyphens=False
+    )
 
 
 def _rule(entries: list[tuple[Change, Told, str]], in_full: bool) -> Iterator[str]:
-    worded = sorted((x for x in entries if x[1].sort != "mechanism"), key=lambda x: (x[1].sort == "aside", bool(x[0].parts)))
+    worded = sorted(
+        (x for x in entries if x[1].sort != "mechanism"),
+        key=lambda x: (x[1].sort == "aside", bool(x[0].parts)),
+    )
     for _, group in groupby(worded, lambda entry: entry[0].parts[-1:] and entry[0].parts[-1].top):
         same = list(group)
         most = len(same) if in_full or len(same) <= _MOST_LINES else _MOST_LINES // 2
         for change, told, odds in same[:most]:
             yield from _entry(change, told, odds)
-        yield from [f"  ... and {len(same) - most:,} more like these, which --all lists."] if same[most:] else ()
+        yield from (
+            [f"  ... and {len(same) - most:,} more like these, which --all lists."] if same[most:] else ()
+        )
     if names := list(dict.fromkeys(told.subject for _, told, _ in entries if told.sort == "mechanism")):
         most = len(names) if in_full else _MOST_NAMED
         yield from _wrapped(f"The mechanics change: {listing(names, most=most)}.")
@@ -71,7 +84,7 @@ def _entry(change: Change, told: Told, odds: str) -> Iterator[str]:
     where = f" (rule {spaced(change.amends_rule)})" if change.amends_rule else ""
     if told.passages:
         for passage in told.passages:
-            yield from _wrapped(f"{told.subject[:1].upper()}{told.subject[1:] or 'Text'}{where}: {passage.marked}")
+            yield from _wrapped(f"{capital(told.subject) or 'Text'}{where}: {passage.marked}")
     else:
         yield from _wrapped(told.sentence + where)
     yield from _wrapped(odds, "    ")
@@ -81,4 +94,8 @@ def _reach(changes: list[Change]) -> str:
     own = {change.rule for change in changes}
     rules = {x.origin.number: x.origin.rule for change in changes for x in change.reaches if x.origin.rule}
     others = [cited(rules[number]) for number in sorted(rules.keys() - own, key=natural)]
-    return f"It bears on {'rules' if others[1:] else 'rule'} {listing(others, most=_MOST_NAMED)}." if others else ""
+    return (
+        f"It bears on {'rules' if others[1:] else 'rule'} {listing(others, most=_MOST_NAMED)}."
+        if others
+        else ""
+    )

@@ -14,13 +14,14 @@ from rulelang.citations import Rule, natural
 from rulelang.diagnostics import listing
 from rulelang.interpreter import Code
 from rulelang.report.change_words import ChangeWords, Told
-from rulelang.report.pages.layers import LayerNote, layer_notes
-from rulelang.report.pages.words import Run
+from rulelang.report.edits import Run
+from rulelang.report.layer_notes import LayerNote, layer_notes
 from rulelang.spelling import capital, titled
 
 NEW, REVISED, WITHDRAWN = "New", "Revised", "Withdrawn"
-# What Markdown would take for more than text: anywhere, and at the start of a line.
-_MARKUP = re.compile(r"[\\*<~`]|(?<!\w)_|_(?!\w)|(?<=\])[(\[:]|&(?=#?\w+;)|^[-+#>|=]|(?<=^\d)[.)](?= )")
+# What Markdown would take for more than text: anywhere, and at the start of a paragraph.
+_MARKUP = re.compile(r"[\\*<~`]|(?<!\w)_|_(?!\w)|(?<=\])[(\[:]|&(?=#?\w+;)")
+_BLOCK_MARKUP = re.compile(r"^(\d*)([-+#>|=.)])")
 
 
 @frozen
@@ -61,15 +62,21 @@ def errata_sheet(code: Code, since: Code | None = None, date: str | None = None)
         entries |= {key: _withdrawn(book, entry) for key, entry in earlier.items() if key not in entries}
         entries |= {x.key: evolve(x, mark=NEW) for x in _entries(code, edits_between(since, code))}
     entries |= {entry.key: entry for entry in _superseded(code) if entry.key not in entries}
-    dates = [entry.date for entry in entries.values() if entry.date] + [x for x in [book.version.until] if x and x[0].isdigit()]
-    as_of = date or max(dates, default=f"edition {book.edition}" if book.edition else "")
+    dates = [entry.date for entry in entries.values() if entry.date] + [
+        x for x in [book.version.until] if x and x[0].isdigit()
+    ]
+    as_of = date or max(dates, default=f"the {book.edition} edition" if book.edition else "")
     game = book.title + "".join(f", with {title}" for title in book.other_titles)
     return Sheet(game, as_of, sorted(entries.values(), key=_place))
 
 
 def _place(entry: Entry) -> tuple[bool, list[list[str]], str]:
     """Rules that go by a word come last."""
-    return any(not case[0].isdigit() for case in entry.cases[:1]), [natural(x) for x in entry.cases], entry.date or ""
+    return (
+        any(not case[0].isdigit() for case in entry.cases[:1]),
+        [natural(x) for x in entry.cases],
+        entry.date or "",
+    )
 
 
 def _mark(earlier: Entry | None, entry: Entry) -> str:
@@ -103,7 +110,9 @@ def _entries(code: Code, amendments: Iterator[Amendment]) -> Iterator[Entry]:
         words = ChangeWords(amendment.matching)
         told = [(change, words.tell(change)) for change in amendment.changes]
         told = [(change, x) for change, x in told if x.sort != "aside"]
-        layer = layers.get(amendment.layer.partition(" ")[2]) if not amendment.layer.startswith("file") else None
+        layer = (
+            layers.get(amendment.layer.partition(" ")[2]) if not amendment.layer.startswith("file") else None
+        )
         if layer:
             kind = "optional rule" if layer.sort == "variant" else layer.kind or _kind(told)
             yield _entry((amendment.layer, ""), code, capital(kind), notes[amendment.layer], told)
@@ -136,7 +145,9 @@ def _entry(
 
     worded = [(change, x) for change, x in told if x.sort == "words"]
     # A new def only serves some other change, so its rule need not be one that a player looks at.
-    about = [change for change, x in told if x.sort == "words" or change.kind != "added"] or [x for x, _ in told]
+    about = [change for change, x in told if x.sort == "words" or change.kind != "added"] or [
+        x for x, _ in told
+    ]
     cases = [x.number for x in rules] if rules else sorted({number(x) for x in about} - {""}, key=natural)
     items = []
     for change, x in sorted(worded, key=lambda pair: (natural(number(pair[0])), bool(pair[0].parts))):
@@ -164,11 +175,16 @@ def markdown(sheet: Sheet) -> Iterator[str]:
         mark = f" ({entry.mark.upper()})" if entry.mark else ""
         title = f": {_escaped(entry.title)}" if entry.title else ""
         yield from (f"## [{_escaped(entry.case)}] {entry.kind}{title}{mark}", "")
-        yield from (line for text in entry.explanation for line in (_escaped(text), ""))
+        yield from (line for text in entry.explanation for line in (_paragraph(_escaped(text)), ""))
         for item in entry.items:
-            yield "- " + "".join(f"**{_escaped(text)}**" if edit else _escaped(text) for text, edit in item)
+            pieces = (f"**{_escaped(text)}**" if edit else _escaped(text) for text, edit in item)
+            yield f"- {_paragraph(''.join(pieces))}"
         yield from [""] if entry.items else ()
 
 
 def _escaped(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", text)
+
+
+def _paragraph(text: str) -> str:
+    return _BLOCK_MARKUP.sub(r"\1\\\2", text)

@@ -6,7 +6,7 @@ import re
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from rulelang.report.pages.words import Run, edits
+from rulelang.report.edits import Run, edits
 
 _SENTENCE_END = re.compile(r'(?:(?<=[.?!])|(?<=[.?!][")]))\s+(?![a-z])')
 # How much of a text is quoted to show a place in it, in words.
@@ -33,12 +33,18 @@ class Passage(NamedTuple):
     @property
     def marked(self) -> str:
         """For a terminal: [-lost words-] and [+new words+], with a little of what is round them."""
-        runs = edits(self.old, self.new) if self.old and self.new else [Run(self.old, "del"), Run(self.new, "ins")]
+        runs = (
+            edits(self.old, self.new)
+            if self.old and self.new
+            else [Run(self.old, "del"), Run(self.new, "ins")]
+        )
         runs = [run for run in runs if run.text]
         pieces = []
         for index, (text, edit) in enumerate(runs):
             sign = "+" if edit == "ins" else "-"
-            pieces.append(f"[{sign}{text}{sign}]" if edit else _elided(text, index > 0, index < len(runs) - 1))
+            pieces.append(
+                f"[{sign}{text}{sign}]" if edit else _elided(text, index > 0, index < len(runs) - 1)
+            )
         return "".join(pieces)
 
 

@@ -19,7 +19,8 @@ from rulelang.amend.grids import same_cell
 from rulelang.analysis.versions import build
 from rulelang.diagnostics import Diagnostic, RulesError, Span, error
 from rulelang.editing.grids import grid_lines
-from rulelang.editing.starters import amends_target, quoted, text_value
+from rulelang.editing.quoting import quoted, text_value
+from rulelang.editing.starters import amends_target
 from rulelang.program import Program
 from rulelang.program import types as t
 from rulelang.program.charts import Axis, Chart

@@ -149,7 +149,9 @@ class TableDiff:
         texts = [" or ".join(map(_text, cells)) or None for cells in (olds, news)]
         return self._change(keys, texts, [olds, news], meanings[0] != meanings[1])
 
-    def _change(self, keys: tuple[str, ...], texts: list[str | None], cells: list[list[Cell]], affects: bool) -> Change:
+    def _change(
+        self, keys: tuple[str, ...], texts: list[str | None], cells: list[list[Cell]], affects: bool
+    ) -> Change:
         old, new = texts
         a, b = (found[0].origin if found else None for found in cells)
         kind = "added" if old is None else "removed" if new is None else "changed"

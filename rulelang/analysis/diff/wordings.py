@@ -59,7 +59,12 @@ def unworded_edits(matching: Matching, changes: list[Change]) -> list[Diagnostic
     edited = {x.home: x for x in reversed(changes) if not x.layers and _needs_words(matching, x)}
     for before, rule in match_rules(matching).items() if edited else ():
         change, words = edited.get(rule) or edited.get(before), text_of(new, rule)
-        if change and words and words == text_of(old, before) and not new.program.book.is_in_library(rule.span):
+        if (
+            change
+            and words
+            and words == text_of(old, before)
+            and not new.program.book.is_in_library(rule.span)
+        ):
             hint = "If the words are no longer right, edit them too."
             found.append(words_unchanged("This edit", rule, words, rule.span, hint))
     return found

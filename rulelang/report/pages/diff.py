@@ -13,11 +13,12 @@ from rulelang.analysis.diff.tables import TableDiff
 from rulelang.analysis.odds import Distribution
 from rulelang.program.charts import Chart
 from rulelang.report.diff import Shares, side_by_side
-from rulelang.report.diff_by_rule import by_version, summary_text
+from rulelang.report.diff_by_rule import summary_text
+from rulelang.report.diff_in_words import by_rule
+from rulelang.report.layer_notes import renumberings
 from rulelang.report.pages.charts import Grid, grid, modifiers_in_range, other_axis, result_text, shares
 from rulelang.report.pages.errata import Changes
 from rulelang.report.pages.index import Index
-from rulelang.report.pages.layers import renumberings
 from rulelang.report.pages.rulebook import rule_order
 from rulelang.report.pages.templating import fill
 from rulelang.report.pages.words import printed_key
@@ -49,7 +50,7 @@ def diff_page(
     """`odds` answers `question` under both versions. `findings` are more parts, as a title and lines."""
     changes = Changes(comparison)
     book = changes.new.program.book
-    findings = [("Errata and variants", by_version(comparison.elsewhere, in_full=True)), *findings]
+    findings = [("Errata and variants", by_rule(comparison, comparison.elsewhere, in_full=True)), *findings]
     return fill(
         "diff.html",
         old=changes.old.program.book,

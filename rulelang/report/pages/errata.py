@@ -1,41 +1,37 @@
-"""Changes as the entries of an errata sheet, and what they mark in the rules."""
+"""Changes as a page lists them, and what they mark in the rules."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from fractions import Fraction
 
 from attrs import frozen
 
-from rulelang.analysis.diff import MARKS, Change, Comparison
+from rulelang.analysis.diff import Change, Comparison
 from rulelang.analysis.diff.rules import match_rules
 from rulelang.citations import Rule
+from rulelang.report.change_words import ChangeWords, Told
 from rulelang.report.diff import excerpt, rules_reached
+from rulelang.report.diff_in_words import cited
+from rulelang.report.edits import Run, edits
 from rulelang.report.errata_sheet import Sheet
-from rulelang.report.pages.templating import fill
+from rulelang.report.layer_notes import layer_notes
 from rulelang.report.pages.index import Index, Link
-from rulelang.report.pages.layers import layer_notes
-from rulelang.report.pages.words import Run, edits
-from rulelang.spelling import titled
+from rulelang.report.pages.templating import fill
+from rulelang.spelling import capital
 
-_SHORT = 24
+# Pieces of code for one rule.
+_MOST_CODE = 40
 
 
 @frozen
 class Entry:
-    kind: str
-    subject: str
-    is_prose: bool
-    # Before and after in one, with what was lost and gained marked.
+    # The change in words. That of a text has what was lost and gained marked.
     text: list[list[Link]]
-    # The values before and after, if both are short enough to read side by side.
-    values: tuple[str, str] | None
     affects_play: bool
     sources: list[str]
     # The rule whose amendment made it, if that is another.
     made_by: Link | None
-    odds: tuple[str, dict[str, tuple[Fraction, Fraction]]] | None
-    reaches: list[Link]
+    odds: str
 
 
 @frozen
@@ -46,8 +42,13 @@ class Group:
     title: str
     state: str
     entries: list[Entry]
-    # The subjects of further changes, which are only named.
-    others: list[str]
+    # How many more there are, which are left out.
+    more: int
+    # What works differently in a way that only its code shows, and that code before and after in one.
+    mechanisms: list[str]
+    code: list[tuple[str, list[Link]]]
+    # The other rules that use what has changed.
+    reaches: list[Link]
 
 
 def is_for_players(change: Change) -> bool:
@@ -61,6 +62,7 @@ class Changes:
     def __init__(self, comparison: Comparison, changes: Iterable[Change] | None = None) -> None:
         self.comparison, self.matching = comparison, comparison.matching
         self.old, self.new = self.matching.old.code, self.matching.new.code
+        self.words = ChangeWords(self.matching)
         self.later = match_rules(self.matching)
         self.earlier = {new: old for old, new in self.later.items()}
         self.gone = [rule for rule in self.old.program.book.rules if rule not in self.later]
@@ -77,44 +79,50 @@ class Changes:
         return "changed" if rule in self.by_rule else ""
 
     def groups(self, order: Iterable[Rule], index: Index, most: int | None = None) -> list[Group]:
-        """With `most`, a rule has at most so many entries, and a new one has only its text."""
-        found = []
-        for rule in (rule for rule in (None, *order) if rule in self.by_rule):
-            changes, state = sorted(self.by_rule[rule], key=lambda x: not _is_prose(x)), self.state(rule)
-            is_told = most is not None and state == "new" and _is_prose(changes[0])
-            count = 1 if is_told else most or len(changes)
-            entries = [self._entry(change, index) for change in changes[:count]]
-            others = list(dict.fromkeys(x.path.removesuffix(MARKS) for x in changes[count:]))
-            found.append(Group(index.link(rule), rule.title if rule else "General", state, entries, others))
-        return found
+        """With `most`, a rule has at most so many entries."""
+        return [self._group(rule, index, most) for rule in (None, *order) if rule in self.by_rule]
 
-    def _entry(self, change: Change, index: Index) -> Entry:
-        old, new = change.old or "", change.new or ""
-        is_prose = _is_prose(change) or change.path.endswith(MARKS)
-        if (
-            change.path == "text" and change.kind != "changed" and change.home
-        ):  # The diff puts the title first.
-            old, new = (text.removeprefix(f"{change.home.title}.").strip() for text in (old, new))
-        if not is_prose:
-            old, new = excerpt(old, new), excerpt(new, old)
-        runs = edits(old, new) if old and new else [Run(new, "") if new else Run(old, "del")]
+    def _group(self, rule: Rule | None, index: Index, most: int | None) -> Group:
+        changes = sorted(self.by_rule[rule], key=lambda change: bool(change.parts))
+        told = [(change, self.words.tell(change)) for change in changes]
+        worded = [pair for pair in told if pair[1].sort == "words" or (pair[1].sort == "aside" and not most)]
+        mechanisms = [pair for pair in told if pair[1].sort == "mechanism"]
+        reached = {x.origin.number: x.origin.rule for change in changes for x in change.reaches}
+        return Group(
+            index.link(rule),
+            rule.title if rule else "General",
+            self.state(rule),
+            [self._entry(*pair, index) for pair in worded[:most]],
+            len(worded[most:]) if most else 0,
+            list(dict.fromkeys(x.subject for _, x in mechanisms)),
+            [(change.path, _code(change)) for change, _ in mechanisms[:_MOST_CODE]],
+            [
+                Link(cited(other), index.link(other).target)
+                for number in rules_reached(changes)
+                if (other := reached[number]) and not (rule and rule.number == number)
+            ],
+        )
+
+    def _entry(self, change: Change, told: Told, index: Index) -> Entry:
+        runs = [Run(told.sentence)]
+        if told.passages:
+            runs = [
+                Run(f"{capital(told.subject)}: " if told.subject else ""),
+                *edits(change.old or "", change.new or ""),
+            ]
         notes = ((label, self.notes.get(label)) for label in change.layers)
         return Entry(
-            change.kind,
-            titled(change.path.replace(MARKS, ": notes")) if is_prose else change.path,
-            is_prose,
-            index.linked(runs) if is_prose else [[Link(text, "", edit) for text, edit in runs]],
-            (old, new) if old and new and max(len(old), len(new)) <= _SHORT else None,
+            index.linked(runs),
             change.affects_play,
             [", ".join(filter(None, (note.title, note.date))) if note else label for label, note in notes],
             index.link(change.made_by) if change.amends_rule else None,
-            (change.odds.label, change.odds.shifts) if change.odds and change.odds.shifts else None,
-            [index.numbered(number) or Link(number) for number in rules_reached([change])],
+            self.words.odds(change).replace("->", "→"),
         )
 
 
-def _is_prose(change: Change) -> bool:
-    return not change.parts
+def _code(change: Change) -> list[Link]:
+    old, new = change.old or "", change.new or ""
+    return [Link(text, "", edit) for text, edit in edits(excerpt(old, new), excerpt(new, old))]
 
 
 def errata_page(sheet: Sheet) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rulelang.check.prose import REFERENCE
 from rulelang.citations import Rule, natural
-from rulelang.report.pages.words import Edit, Run
+from rulelang.report.edits import Edit, Run
 from rulelang.spelling import titled
 
 

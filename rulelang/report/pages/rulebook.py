@@ -12,23 +12,24 @@ from rulelang.analysis.versions import build
 from rulelang.citations import Mark, Rule
 from rulelang.diagnostics import Span
 from rulelang.interpreter import Code
+from rulelang.report.edits import Run, edits, paragraphs
+from rulelang.report.errata_sheet import errata_sheet
+from rulelang.report.layer_notes import LayerNote, layer_notes, renumberings
 from rulelang.report.pages.areas import AreaMap, area_map
 from rulelang.report.pages.charts import Grid, grid
 from rulelang.report.pages.errata import Changes, Group, is_for_players
 from rulelang.report.pages.example_rules import only_for_examples
 from rulelang.report.pages.hexes import HexMap, hex_map
 from rulelang.report.pages.index import Index, Link, depth, in_order, is_numbered, printed_number, strays
-from rulelang.report.pages.layers import LayerNote, layer_notes, renumberings
 from rulelang.report.pages.mechanics import Line, ModifierList, modifier_list, sources
 from rulelang.report.pages.rosters import changed_cells, rosters
 from rulelang.report.pages.sequence import mark_new, sequence
 from rulelang.report.pages.templating import fill
-from rulelang.report.pages.words import Run, edits, paragraphs
 from rulelang.report.reference import prose
 from rulelang.spelling import titled
 
 # Entries for one rule. A new map or order of battle would otherwise fill a hundred sheets.
-_MOST_ERRATA, _MOST_IN_A_VARIANT = 40, 6
+_MOST_IN_A_VARIANT = 6
 
 
 @frozen
@@ -85,12 +86,10 @@ class ShownMap:
 
 def rulebook_page(code: Code, since: Code | None = None, with_variants: bool = True) -> str:
     """Raises RulesError if a text or a starting value cannot be worked out."""
-    book, changes, unlisted = code.program.book, None, 0
+    book = code.program.book
     variants = list(_variants(code)) if with_variants else []
     left_out = only_for_examples(x.program for x in (code, since, *dict(variants).values()) if x)
-    if since:
-        changes = _for_players(comparison := compare(since, code), left_out)
-        unlisted = len(comparison.changes) - len(changes.all)
+    changes = _for_players(compare(since, code), left_out) if since else None
     renumbered = renumberings(book)
     rules = [rule for rule in rule_order(code, changes, renumbered) if rule.span not in left_out]
     index = Index(rules, renumbered)
@@ -125,9 +124,7 @@ def rulebook_page(code: Code, since: Code | None = None, with_variants: bool = T
         marks=_listed(marks, [*sections.values(), *(x for o in options for x in o.sections)], index),
         layers=[(note, index.linked([Run(note.text)])) for note in layer_notes(code).values()],
         since=since and since.program.book,
-        errata=changes.groups(rules, index, _MOST_ERRATA) if changes else [],
-        listed=len(changes.all) if changes else 0,
-        unlisted=unlisted,
+        errata=[x for x in errata_sheet(code, since).entries if x.mark] if since else [],
     )
 
 

@@ -9,7 +9,7 @@ from attrs import frozen
 from rulelang.amend import Book
 from rulelang.interpreter import Code
 from rulelang.interpreter.memory import Mode
-from rulelang.report.pages.words import paragraphs
+from rulelang.report.edits import paragraphs
 from rulelang.spelling import titled
 from rulelang.syntax import nodes as n
 
