@@ -127,4 +127,4 @@ def test_prompts_name_a_unit_and_give_its_strengths():
         game.choose(len(game.choice.options) - 1)
     pick("move")
     pick("iq_armor_12")
-    assert game.choice.prompt.startswith("Where does 12th Armor 1-1-5 in 2029 go?")
+    assert game.choice.prompt.startswith("Where does 12th Armor 1-1-5 go? An Nasiriyah (2029) ends")
