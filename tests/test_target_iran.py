@@ -65,9 +65,9 @@ def test_the_tactics_can_win_but_do_not_always(ask):
 
 def test_the_player_takes_every_decision_and_never_sees_a_blind_draw():
     game = rulelang.load(BOOK).play(seed=1, humans=["coalition", "iran"])
-    drawn = re.compile(r"wmd_site|infantry_division|dummy_unit")
-    assert drawn.search(str(game.log("iran")))
-    assert not drawn.search(str(game.log("coalition")))
+    assert game.view("iran")["Iranian#1.counter"] == "wmd_site"
+    assert game.view("coalition")["Iranian#1.counter"] == "?"
+    assert not re.search("WMD facility|infantry|decoy", str(game.log("coalition")))
     while game.choice:
         assert game.choice.side == "coalition"
         game.choose(0)
@@ -76,5 +76,11 @@ def test_the_player_takes_every_decision_and_never_sees_a_blind_draw():
 
 def test_reinforcing_the_gulf_keeps_the_terrain_chart_out_of_the_log():
     log = str(rulelang.load(BOOK).play(seed=2).log())
-    assert "Iran's reaction: reinforce 1 at sea." in log
-    assert "terrain_effects[" not in log
+    assert "Iran places a face-down unit at Gulf node" in log
+    assert "Terrain Effects Chart" not in log
+
+
+def test_the_log_uses_printed_names():
+    log = "\n".join(rulelang.load(BOOK).play(seed=1).log())
+    assert "WMD facility at Arak" in log
+    assert not re.search("[_#]| at (tehran|qom|arak)", log)
