@@ -20,10 +20,30 @@ def test_games_finish_with_their_invariants_intact(ask, bot):
 
 def test_the_tactics_fight_for_baghdad_and_the_us_interrupts(run):
     log = run("play", "isis_war", "--seed", 1).stdout
-    assert "Baghdad North falls to iran" in log or "Baghdad South falls to iran" in log
-    assert "-> interrupt_now" in log
-    assert "Relies on stand-ins" in log
-    assert "movement_costs[" not in log
+    assert "Iran takes control of Baghdad" in log
+    assert "The US interrupts" in log
+    assert "stand-ins" in log
+    assert not any(noise in log for noise in ("Movement Costs", "_", "?"))
+
+
+@pytest.mark.parametrize(
+    ("battle", "lines"),
+    [
+        (
+            "stack([irbil_base, stryker_1], 5013); put(rgc_1, 5012); fight([stryker_1], 5012)",
+            ["[7] counts as 14 (doubled", "[7] attacks with 7 (halved", "Attack total: 7"],
+        ),
+        (
+            "put(artillery_1, 4818); put(guard_1, 4819); fight([artillery_1], 4819)",
+            ["[1] attacks with 0 (halved", "The attacking units add up to 0"],
+        ),
+    ],
+)
+def test_the_log_shows_each_doubling_and_halving(write, run, battle, lines):
+    body = "".join(f"    {line}\n" for line in [*battle.split("; "), 'end "Over"'])
+    text = f'rulebook "B":\n  amends "isis_war"\nrule 16 "B":\n  replace phase game:\n{body}'
+    log = run("play", write("battle.rules", text)).stdout
+    assert [line for line in lines if line not in log] == []
 
 
 def test_the_printed_book_differs_by_the_five_errata(ask):
@@ -85,4 +105,4 @@ def test_special_forces_are_committed_in_secret(write):
     assert "special forces" in game.choice.prompt
     assert not any("Al-Qods 1" in line for line in game.log("us"))
     game.choose(0)
-    assert any("revealed: Al-Qods 1 [1], Al-Qods 2 [1], Rangers" in line for line in game.log("us"))
+    assert any("revealed: Al-Qods 1 [1], Al-Qods 2 [1] and Rangers" in line for line in game.log("us"))
