@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rulelang.report.pages.words import edits
+from rulelang.report.edits import edits
 
 _MARKS = {"": "{}", "del": "[{}]", "ins": "<{}>"}
 

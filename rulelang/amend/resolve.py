@@ -126,8 +126,8 @@ class _LayerPass:
                     Diagnostic("duplicate-rule", message, span, hint, related=related)
                 )
 
-    def note_paragraph(self, rule: Rule, span: Span, *, is_its_own: bool = False) -> None:
-        self.book.changes.append(((f"the text of rule {rule.number}",), str(self.layer.label), None))
+    def note_paragraph(self, rule: Rule, span: Span, by: Rule | None, *, is_its_own: bool = False) -> None:
+        self.book.changes.append(((f"the text of rule {rule.number}",), str(self.layer.label), by))
         if not is_its_own:
             self.draft.touch_rule(rule, ("text", f"added by {self.layer.label}"), span, adds=True)
 
@@ -136,7 +136,7 @@ class _LayerPass:
             is_about_layer = self.layer.label and not rule
             (self.book.remarks if is_about_layer else self.book.prose.setdefault(rule, [])).append(entry.text)
             if rule and self.layer.label:
-                self.note_paragraph(rule, entry.span, is_its_own=rule in self.new_rules)
+                self.note_paragraph(rule, entry.span, None, is_its_own=rule in self.new_rules)
         elif not isinstance(entry, n.Cited) or isinstance(entry, n.Layer):
             self.book.diagnostics += _misplaced(entry).diagnostics
         else:
@@ -202,7 +202,7 @@ class _LayerPass:
                 steps.replace_step(self.draft, change)
             case n.Clarify(number, text):
                 rule = self.existing_rule(number, change.span)
-                self.note_paragraph(rule, change.span)
+                self.note_paragraph(rule, change.span, change.origin.rule)
                 self.book.prose.setdefault(rule, []).append(text)
             case n.Reword(number, text):
                 self.draft.touch((f"the text of rule {number}",), change.span)
@@ -211,7 +211,7 @@ class _LayerPass:
                 self.book.prose[rule] = [text]
             case n.RewordPhrase(subject) if self.numbered(subject) or not self.draft.find_all(change.path[0]):
                 rule = self.existing_rule(subject, change.span)
-                self.note_paragraph(rule, change.span)
+                self.note_paragraph(rule, change.span, change.origin.rule)
                 rewording.reword_rule(self.draft, rule, change)
             case n.RewordPhrase():
                 rewording.reword_clause(self.draft, change)

@@ -226,6 +226,8 @@ class _Flow:
                 return {throw for throws in results for throw in throws} or {_NO_DICE}
             case ir.Sequence(value=value) | ir.Apply(op=Op.PRESENT, args=(value, _)):
                 return of(value)
+            case ir.Apply(op=Op.REVEAL, args=(value,)):
+                return of(value)
             case ir.Apply(op=Op.COLUMN, args=(_, value)) | ir.Apply(op=Op.SHIFT, args=(_, value, _)):
                 return of(value)
             case ir.Conditional(then=then, otherwise=otherwise):

@@ -19,6 +19,7 @@ from rulelang.analysis.diff.matching import Matching
 from rulelang.analysis.versions import build
 from rulelang.citations import Rule
 from rulelang.interpreter import Code
+from rulelang.syntax import nodes as n
 
 
 @frozen
@@ -48,8 +49,8 @@ def amendments_in(code: Code) -> Iterator[Amendment]:
     own = [label for label in labels if not label.startswith("file ")]
     for index, label in enumerate(own):
         changes = [change for change in whole.changes if label in change.layers]
-        is_shared = any(change.layers[1:] for change in changes) or _is_overlaid(book, label)
-        alone = _alone(book, own[index:]) if is_shared else None
+        is_shared = any(change.layers[1:] or _quotes_a_constant(book, change) for change in changes)
+        alone = _alone(book, own[index:]) if labels[1:] and (is_shared or _is_overlaid(book, label)) else None
         yield alone or Amendment(label, None, changes, whole.matching)
     rest = [change for change in whole.changes if not change.layers or not set(change.layers) <= set(own)]
     yield from _by_rule(rest, whole.matching, next((x for x in labels if x not in own), ""))
@@ -61,6 +62,13 @@ def edits_between(old: Code, new: Code) -> Iterator[Amendment]:
     if sorted(before.files.values()) != sorted(after.files.values()):
         comparison = compare(Code(build(before)), Code(build(after)))
         yield from _by_rule(comparison.changes, comparison.matching, "")
+
+
+def _quotes_a_constant(book: Book, change: Change) -> bool:
+    """Whether it is to a text that another layer may have changed through what is filled into it."""
+    texts = book.prose.get(change.home, ()) if change.path == "text" else ()
+    changed = {path[0] for path, _, _ in book.changes}
+    return any(isinstance(x, n.Name) and x.name in changed for text in texts for x in n.walk(text))
 
 
 def _is_overlaid(book: Book, label: str) -> bool:

@@ -101,6 +101,7 @@ def _read_grid(context: Context, node: n.Words) -> None:
             with _unless_outdated(context, node, set(re.findall(r"\w+", target))):
                 for subject in _subjects(context, target.strip(), row.cells[0].span):
                     texts = {x: cell.text for x, cell in cells.items() if _suits(context, subject, x, cell)}
+                    context.used |= {subject.path} if "summary" in texts else set()
                     entries = context.program.words.entries
                     earlier = entries.get(subject.path, Entry())
                     entries[subject.path] = replace(earlier, origin=node.origin, **texts)
@@ -159,11 +160,15 @@ def _subjects(context: Context, target: str, span: Span) -> list[_Subject]:
         return []
     if not (value or way):
         return subjects
-    if not store and "actor" in (subjects[0].blanks or ()) and value in (*_TRUTHS, "none", *context.owners):
+    if not store and "actor" in (subjects[0].blanks or ()) and _is_an_answer(context, value or ""):
         ending = f"= {_TRUTHS.get(str(value), value)}"
     else:
         ending = _ending(context, store, value, way, span)
     return [_Subject(f"{subjects[0].path} {ending}", (), subjects[0].blanks, bool(store))] if ending else []
+
+
+def _is_an_answer(context: Context, value: str) -> bool:
+    return value in (*_TRUTHS, "none", *context.owners) or value.isdigit()
 
 
 def _unknown(context: Context, name: str, message: str, span: Span, known: list[str]) -> None:
@@ -174,7 +179,9 @@ def _unknown(context: Context, name: str, message: str, span: Span, known: list[
 def _ending(context: Context, store: Store | None, value: str | None, way: str | None, span: Span) -> str:
     """What marks a row that is for only some changes. Empty after an error."""
     if not (store and store.type):
-        hint = "A field or variable may have any value. A decision may have yes, no, none or a member."
+        hint = (
+            "A field or variable may have any value. A decision may have yes, no, none, a number or a member."
+        )
         context.fail("words", "A row cannot be for just this value.", span, hint)
         return ""
     type = t.required(store.type)

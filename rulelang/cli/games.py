@@ -32,7 +32,7 @@ from rulelang.cli.output import (
 )
 from rulelang.cli.savefile import SaveFile, open_save
 from rulelang.cli.seat import Seats
-from rulelang.diagnostics import RulesError, error
+from rulelang.diagnostics import RulesError, error, plural
 from rulelang.interpreter import Code
 from rulelang.play.bots import BOTS
 from rulelang.play.game import SavedEvent
@@ -117,7 +117,7 @@ def play(
         _restore(session)
         _find_a_file(autosave, file, target, overwrite)
         if records or summary:
-            say(_title(code), err=as_json)
+            say(_title(code, summary), err=as_json)
         if humans:
             session.on_record = autosave
             _play_with_people(Seats(session, autosave, err=as_json))
@@ -128,7 +128,7 @@ def play(
     if as_json:
         say_json(results.game_json(game))
     elif game.ending:
-        say(*["", *session.summary()] if summary else (), "", *results.game_text(game, detail))
+        say(*["", *session.summary()] if summary else (), "", *results.game_text(game, detail, summary))
 
 
 def _refuse_two_forms(summary: bool, detail: bool, as_json: bool) -> None:
@@ -183,9 +183,10 @@ def _showing_where_to_look(
         raise SecretError(failure.in_full, hint) from None
 
 
-def _title(code: Code) -> str:
+def _title(code: Code, is_brief: bool) -> str:
     book = code.program.book
     layers = book.other_titles + [f"{layer.sort} {spaced(layer.name)}" for layer in book.layers if layer.on]
+    layers = [plural(len(layers), "amendment")] if is_brief and layers[1:] else layers
     return (
         book.title
         + (f", edition {book.edition}" if book.edition else "")
@@ -286,10 +287,10 @@ def replay(file: Path, against: str | None, detail: bool, summary: bool, as_json
         say(*diff.story_text(divergence, "The game goes differently", ("as saved", "under the other rules")))
     elif against:
         same = f"The game goes the same way under {against}."
-        say(same, *["", *session.summary(), ""] if summary else (), *results.game_text(game, detail))
+        say(same, *["", *session.summary(), ""] if summary else (), *results.game_text(game, detail, summary))
     else:
         lines = ["", *session.summary()] if summary else session.new_log(None).lines(session.unread(None))
-        say(_title(code), *lines, "", *results.game_text(game, detail))
+        say(_title(code, summary), *lines, "", *results.game_text(game, detail, summary))
     sys.exit(int(divergence is not None))
 
 

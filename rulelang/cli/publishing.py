@@ -54,7 +54,8 @@ def render(book: str, since: str | None, no_variants: bool, path: Path, overwrit
 @click.option("--overwrite", is_flag=True, help="Let it replace a file that is not a sheet of rulelang's.")
 def errata(book: str, since: str | None, date: datetime | None, path: Path | None, overwrite: bool) -> None:
     """Write the errata sheet, as Markdown or as a page to print."""
-    from rulelang.report.errata_sheet import errata_sheet, markdown
+    from rulelang.report.errata_markdown import markdown
+    from rulelang.report.errata_sheet import errata_sheet
 
     if path:
         check_page_path(path, overwrite)
@@ -62,13 +63,13 @@ def errata(book: str, since: str | None, date: datetime | None, path: Path | Non
         load(book), None if since is None else load(since), date.date().isoformat() if date else None
     )
     if not path:
-        say(*list(markdown(sheet))[:-1])
+        say(markdown(sheet))
     elif path.suffix.lower() in (".html", ".htm"):
         from rulelang.report.pages import errata_page
 
         write_whole(path, errata_page(sheet).encode())
     else:
-        write_whole(path, harmless("\n".join([*markdown(sheet), _OWN_ENDING])).encode())
+        write_whole(path, harmless(f"{markdown(sheet)}\n\n{_OWN_ENDING}").encode())
     if path:
         say(f"Wrote {path}.")
     if not sheet.as_of:

@@ -22,6 +22,8 @@ from rulelang.values import Compound, Member, Shape, Thing, Value, each_shown
 
 # In the column `log`, it keeps something out of the log.
 SILENT = "-"
+# What a side reads in place of a value that it may not see.
+HIDDEN = "(hidden)"
 # The heading in a summary that says which turn it is.
 TURN = "Turn"
 BLANK = re.compile(r"\{\s*(\w+)\s*\}")
@@ -42,7 +44,7 @@ _USUAL = Entry()
 
 
 def filled(template: str, blanks: Mapping[str, str]) -> str:
-    return BLANK.sub(lambda blank: blanks.get(blank[1], "?"), template)
+    return BLANK.sub(lambda blank: blanks.get(blank[1], HIDDEN), template)
 
 
 @define(eq=False, repr=False)
@@ -144,6 +146,8 @@ class Words:
             return told
         printed = repr(value)
         meaning = told if self[self.paths[value.shape]].name or value.parts else self.plain(value.shape.name)
+        if printed == value.shape.name.lower() or "_" in printed:  # It is only the case's name again.
+            return meaning
         return printed if meaning.casefold() == printed.casefold() else f"{printed} ({meaning})"
 
     def sentence(self, values: Sequence[Value], texts: Sequence[str]) -> str:
@@ -152,7 +156,7 @@ class Words:
         for index, value in enumerate(values[2:], 2):
             count, gap = values[index - 2 : index]
             if isinstance(value, Member) and gap == " " and type(count) is int and texts[index - 2] != "1":
-                has_plural = value in self.paths and texts[index] != "?" and self[self.paths[value]].plural
+                has_plural = value in self.paths and texts[index] != HIDDEN and self[self.paths[value]].plural
                 pieces[index] = has_plural or pieces[index]
         return "".join(pieces)
 

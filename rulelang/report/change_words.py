@@ -45,6 +45,8 @@ class Told:
     # Such as "should read -1, not NE".
     text: str = ""
     passages: list[Passage] = Factory(list)
+    # Of a new chart.
+    grid: list[list[str]] = Factory(list)
 
     @property
     def sentence(self) -> str:
@@ -165,30 +167,36 @@ class ChangeWords:
         key = next((self.words.key(key) for key in axis.keys if key.text == text), key_words(text))
         return self.words.on_axis(chart, axis, key)
 
+    def _as_printed(self, cell: str) -> str:
+        owners = self.new.program.owners.get(cell, []) if cell == cell.lower() else []
+        return (
+            self.words.name(f"{owners[0].name}.{cell}")
+            if owners
+            else key_words(cell)
+            if ".." in cell
+            else spaced(cell)
+        )
+
     def _of_a_chart(self, change: Change, chart: Chart) -> Told | None:
         title = self.words.title(chart.name)
         if " keys of " in change.path:
             old, new = ("; ".join(map(key_words, str(x).split(", "))) for x in (change.old, change.new))
             axis = self.words.name(f"{chart.name}.{change.path.rpartition(' ')[2]}")
             return Told("words", f"{title}, headings for {axis}", _should_read(old, new))
+        if not change.keys and change.kind == "added":
+            grid = [[self._as_printed(cell.text) for cell in row.cells] for row in chart.declaration.rows]
+            return Told("words", title, "add this chart", grid=grid)
         if not change.keys:
-            verb = {"added": "add this chart", "removed": "delete this chart"}.get(change.kind)
-            rows = [" | ".join(key_words(x.text) for x in row.cells) for row in chart.declaration.rows]
-            grid = f", with the rows {'; '.join(rows)}" if change.kind == "added" else ""
-            return Told("words", title, verb + grid) if verb else None
+            return Told("words", title, "delete this chart") if change.kind == "removed" else None
         subject = ", ".join([title, *(self._key(chart, index, change) for index in range(len(change.keys)))])
         own = {id(cell) for row in chart.cells for cell in row}
         olds, news = ([x for x in change.cells if (id(x) in own) == is_new] for is_new in (False, True))
         if olds and news and (fields := list(self._fields_of(olds[0], news[0]))):
             return Told("words", subject, "; ".join(fields))
-        old, new = (
-            ", ".join(_cell(*pair) for pair in ((x, cell) for cell in cells))
-            for x, cells in zip(self.outlines, (olds, news), strict=True)
-        )
+        old, new = ", ".join(_cell(self.old, x) for x in olds), ", ".join(_cell(self.new, x) for x in news)
         if not new:
-            return Told(
-                "words", subject, f"delete this {'row' if len(change.keys) < len(chart.axes) else 'entry'}"
-            )
+            is_a_row = len(change.keys) < len(chart.axes)
+            return Told("words", subject, f"delete this {'row' if is_a_row else 'entry'}")
         return Told("words", subject, _should_read(old, new) if old else f"add {new}")
 
     def _fields_of(self, old: Cell, new: Cell) -> Iterator[str]:
@@ -250,7 +258,7 @@ class ChangeWords:
         outline, form = self._outline(part), part.own_forms[-1]
         if clause.operator in ("+", "-"):
             amount = self._amount(outline, form, 1 if clause.operator == "+" else -1, is_signed=True)
-            return amount or f"{'plus' if clause.operator == '+' else 'minus'} a varying amount"
+            return amount or f"a varying {'addition' if clause.operator == '+' else 'deduction'}"
         return effect_words(clause.operator, self._amount(outline, form) or "a varying amount")
 
     def _clause_words(self, part: Part) -> str:
@@ -269,12 +277,13 @@ class ChangeWords:
             return Told(
                 "words", subject, f'{verb} the {_CLAUSES[getattr(clause, "sort", "require")]} "{words}"'
             )
-        effect = text if (text := self._effect(part))[0] in "+-" else f"the effect {text},"
         others = (f'"{self._clause_words(x)}"' for x in host.clauses if x.name in clause.overrides)
         instead = (
             f", which applies in place of {listing(others)}" if clause.overrides and verb == "add" else ""
         )
-        return Told("words", subject, f'{verb} {effect} for "{words}"{instead}')
+        effect = self._effect(part)
+        what = f'{effect} for "{words}"' if clause.operator in ("+", "-") else f'"{words}" ({effect})'
+        return Told("words", subject, f"{verb} {what}{instead}")
 
     def _of_a_changed_clause(self, change: Change, host: str) -> Told | None:
         before, after = change.parts
@@ -294,9 +303,9 @@ def _passages(change: Change) -> list[Passage]:
 
 
 def _value(outline: Outline, value: Value) -> str:
-    """A list of numbers keeps its commas, as on a counter."""
+    """A list of numbers is as on a counter, so that its commas cannot be taken for those of the sentence."""
     if type(value) is tuple and value and all(isinstance(item, int | Fraction) for item in value):
-        return ", ".join(map(outline.program.words.value, value))
+        return "/".join(map(outline.program.words.value, value))
     if isinstance(value, str):
         return f'"{value}"' if value else "nothing"
     return outline.program.words.value(value)
@@ -309,6 +318,7 @@ def _cell(outline: Outline, cell: Cell) -> str:
     value, is_doubtful = cell.value, any(mark.sort == "doubtful" for mark in cell.origin.marks)
     is_a_code = isinstance(value, Member) and value.name != value.name.lower()
     is_printed = is_a_code or (isinstance(value, Compound) and value.shape.form is not None)
+    is_printed &= "_" not in show(value)
     return (show(value) if is_printed else _value(outline, value)) + (" (doubtful)" if is_doubtful else "")
 
 

@@ -11,6 +11,7 @@ from rulelang.citations import Rule, natural
 from rulelang.diagnostics import listing, plural
 from rulelang.report.change_words import ChangeWords, Told
 from rulelang.report.diff_by_rule import summary_text, version_title
+from rulelang.report.text import columns
 from rulelang.spelling import capital, spaced
 
 _WIDTH = 100
@@ -87,6 +88,7 @@ def _entry(change: Change, told: Told, odds: str) -> Iterator[str]:
             yield from _wrapped(f"{capital(told.subject) or 'Text'}{where}: {passage.marked}")
     else:
         yield from _wrapped(told.sentence + where)
+    yield from columns(told.grid, "    ")
     yield from _wrapped(odds, "    ")
 
 

@@ -10,14 +10,15 @@ from typing import TypeVar
 
 from attrs import Factory, define
 
-from rulelang.citations import Origin, Rule
+from rulelang.citations import Rule
 from rulelang.interpreter.trace import events as e
 from rulelang.interpreter.trace.events import Event, Shown
 from rulelang.program import Program
 from rulelang.program import types as t
+from rulelang.report.citing import Citations
 from rulelang.report.log import Margin
 from rulelang.report.sentences import Sentences
-from rulelang.spelling import capital, spaced
+from rulelang.spelling import capital
 from rulelang.values import Member, Thing
 
 # It has room for the number of most rules in a library, such as movement.1.
@@ -56,9 +57,7 @@ class GameReport:
         self._calls: list[_Call] = []
         # The last of these may yet be joined to the next event.
         self._lines: list[_Line] = []
-        # Rulings and amendments that have been relied on since the last line.
-        self._relied_on: list[Event] = []
-        self._cited: set[Hashable] = set()
+        self._citations = Citations()
         # The totals that have been told since the position last changed, and whether each was one of many.
         self._totals: dict[Hashable, bool] = {}
         self._last_rule: Rule | None = None
@@ -92,7 +91,7 @@ class GameReport:
     def _return_to(self, depth: int) -> None:
         while self._calls and self._calls[-1].event.depth >= depth:
             self._calls.pop()
-        self._relied_on = [event for event in self._relied_on if event.depth <= depth]
+        self._citations.return_to(depth)
 
     def _tell(self, event: Event) -> None:
         sentences, call = self.sentences, self._calls[-1].event if self._calls else None
@@ -100,7 +99,7 @@ class GameReport:
             case e.Began():
                 self._begin(event)
             case e.ReliedOn():
-                self._relied_on.append(event)
+                self._citations.note(event)
             case _ if event.is_detail:
                 pass
             case e.Changed():
@@ -204,16 +203,15 @@ class GameReport:
         own = (x for x in under if isinstance(x, e.Applied) and x.amount and x.depth == event.depth + 1)
         clauses = [(x, *self.sentences.modifier(x)) for x in own if self._is_told(x)]
         clauses = [(clause, effect, why) for clause, effect, why in clauses if effect]
-        text = self.sentences.total(event) if clauses else ""
-        is_new = text and self._is_new(
-            (text, *(x[1:] for x in clauses), event.subject and event.subject.value), event.is_surveyed
-        )
-        if not is_new:
+        if not (text := self.sentences.total(event)):
             return
         inner = under[::-1]
         while inner:  # The totals that went into it come first.
             if isinstance(part := inner.pop(), e.Totalled):
                 self._total(part, _taken_under(part, inner))
+        key = text, event.subject and event.subject.value, *(clause[1:] for clause in clauses)
+        if not clauses or not self._is_new(key, event.is_surveyed):
+            return
         if len(clauses) == 1:
             clause, effect, why = clauses[0]
             is_the_total = event.is_sum and effect[0] in "+-"
@@ -253,37 +251,14 @@ class GameReport:
         return next((x for x in rules if not self.program.book.is_in_library(x.span)), event.origin.rule)
 
     def _remarks(self, event: Event) -> list[str]:
-        """Each ruling, stand-in and amendment is cited once, at the first line that it has a hand in. An
-        amended cell or modifier is cited every time."""
-        phases = [call.event.origin for call in self._calls if call.event.routine.sort == "phase"]
-        behind = (x.origin for x in (*(call.event for call in self._calls), *self._relied_on, event))
-        origins = [origin for origin in behind if not any(origin is phase for phase in phases)]
-        is_a_value = isinstance(event, e.LookedUp | e.Applied)
-        origins += [event.chart.origin] if isinstance(event, e.LookedUp) else []
-        self._relied_on = []
-        remarks = list(_amendments(event.origin)) if is_a_value else []
-        for origin in origins:
-            marks = [
-                x for x in origin.all_marks if x.sort == "ruling" or (is_a_value and origin is origins[-1])
-            ]
-            cited = [
-                (x, "stand-in" if x.sort == "standin" else f"ruling: {spaced(x.name)}")
-                for x in marks
-                if x.sort != "doubtful"
-            ]
-            for key, remark in (*cited, *(((origin.rule, x), x) for x in _amendments(origin))):
-                if key not in self._cited:
-                    self._cited.add(key)
-                    remarks.append(remark)
-        if isinstance(event, e.LookedUp) and any(x.sort == "doubtful" for x in event.origin.marks):
-            remarks.append("doubtful cell")
-        return list(dict.fromkeys(remarks))
+        return self._citations.remarks(event, [call.event for call in self._calls])
 
     def _printed(self, line: _Line) -> str:
         text = capital(line.text) if line.events else line.text
         text += "." if line.events and text[-1] not in '.?!:"' else ""
         left, cited = self.margin.left(line.rule.number if line.rule else "")
-        remarks = [f"see {line.rule.title}"] if cited and line.rule and line.rule.title else cited
+        title = line.rule.title if cited and line.rule else ""
+        remarks = cited if not title else [] if title.casefold() in text.casefold() else [f"see {title}"]
         aside = "; ".join([*remarks, *line.remarks])
         return self.margin.fitted(f"{left}{'  ' * line.indent} {text}" + (f" [{aside}]" if aside else ""))
 
@@ -294,17 +269,3 @@ def _taken_under(event: Event, waiting: list[Event]) -> list[Event]:
     while waiting and waiting[-1].depth > event.depth:
         under.append(waiting.pop())
     return under
-
-
-def _amendments(origin: Origin) -> Iterator[str]:
-    """A rule in an amending file needs no remark, since the margin has its number."""
-    for each in (origin, *origin.amended):
-        sort, _, name = (each.layer or "").partition(" ")
-        if sort in ("erratum", "variant"):
-            yield f"{sort}: {spaced(name)}"
-        elif sort and each is not origin:
-            yield (
-                f"amended by rule {each.number}"
-                if each.rule is not origin.rule
-                else f"amended in {spaced(name)}"
-            )

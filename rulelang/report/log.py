@@ -99,13 +99,16 @@ def reliance(marks: list[Mark], verb: str = "Relies on") -> Iterator[str]:
             yield f"{verb} {what}: {listing(found, most=len(found))}."
 
 
-def reliance_by_rule(marks: list[Mark]) -> Iterator[str]:
-    """For a player, who reads each with `rule`."""
+def reliance_in_words(marks: list[Mark], is_brief: bool) -> list[str]:
+    """For a player, who reads each with `rule`. If it `is_brief`, they are only counted, in one line."""
+    counts, lines = [], []
     for sort, noun in _MARKS:
         if found := {(mark.name, mark.rule) for mark in marks if mark.sort == sort}:
             numbers = sorted({spaced(rule.number) for _, rule in found if rule}, key=natural)
             where = f", in {'rules' if numbers[1:] else 'rule'} {listing(numbers, most=8)}" if numbers else ""
-            yield f"Relies on {plural(len(found), noun)}{where}."
+            counts.append(plural(len(found), noun))
+            lines.append(f"Relies on {counts[-1]}{where}.")
+    return [f"Relies on {listing(counts)}."] if is_brief and counts else lines
 
 
 def reliance_json(marks: list[Mark]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from rulelang.analysis.coverage import Coverage
 from rulelang.diagnostics import listing, plural
 from rulelang.play.game import Game
 from rulelang.play.secrets import has_secrets
-from rulelang.report.log import reliance, reliance_by_rule, reliance_json
+from rulelang.report.log import reliance, reliance_in_words, reliance_json
 from rulelang.report.text import columns
 
 
@@ -29,7 +29,7 @@ def game_json(game: Game) -> dict[str, Any]:
     }
 
 
-def game_text(game: Game, detail: bool = False) -> Iterator[str]:
+def game_text(game: Game, detail: bool = False, is_brief: bool = False) -> Iterator[str]:
     ending, tracer, words = game.ending, game.machine.tracer, game.machine.code.program.words
     if ending:
         winner = ending.winner and (ending.winner.name if detail else words.value(ending.winner))
@@ -37,7 +37,8 @@ def game_text(game: Game, detail: bool = False) -> Iterator[str]:
     else:
         yield "The game is not finished."
     yield f"Seed {game.seed}, {plural(game.machine.decisions, 'decision')}, digest {game.digest()}."
-    yield from (reliance if detail else reliance_by_rule)(tracer.marks if tracer else [])
+    marks = tracer.marks if tracer else []
+    yield from reliance(marks) if detail else reliance_in_words(marks, is_brief)
 
 
 def coverage_json(coverage: Coverage) -> dict[str, Any]:

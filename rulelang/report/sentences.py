@@ -18,7 +18,7 @@ from rulelang.program import Program
 from rulelang.program import types as t
 from rulelang.program.charts import Axis, Chart
 from rulelang.program.declarations import Question
-from rulelang.program.words import SILENT, filled
+from rulelang.program.words import HIDDEN, SILENT, filled
 from rulelang.spelling import capital, number_words
 from rulelang.values import Member, Thing, Value, show
 
@@ -51,7 +51,7 @@ class Sentences:
 
     def told(self, value: Shown | None) -> str:
         text = value.to(self.side) if value else None
-        return "?" if text is None else text
+        return HIDDEN if text is None else text
 
     def sees(self, value: Shown) -> bool:
         return value.to(self.side) is not None
@@ -171,7 +171,7 @@ class Sentences:
         """Of one cell, over one or more changes."""
         first, last = run[0], run[-1]
         store, way, old, new = first.store, self._way(last), self.told(first.old), self.told(last.new)
-        change = "?"
+        change = HIDDEN
         if way and last.gained:
             change = self.told(last.gained if way == "rises" else last.lost)
         elif way:
@@ -207,7 +207,7 @@ class Sentences:
         if way:
             return f"{label}: {new}, {'up' if way == 'rises' else 'down'} from {old}"
         return f"{label}: {new}" + (
-            "" if old in ("none", "?", new) or store.type is t.BOOL else f", was {old}"
+            "" if old in ("none", HIDDEN, new) or store.type is t.BOOL else f", was {old}"
         )
 
     def _move(self, run: Sequence[e.Changed], it: str) -> str:
@@ -215,7 +215,7 @@ class Sentences:
         old, new = self.told(first.old), self.told(last.new)
         if last.new.value is None:
             return f"{it} leaves the map"
-        if old in ("none", "?", new) and len(run) == 1:
+        if old in ("none", HIDDEN, new) and len(run) == 1:
             return f"{it} is {'placed' if old == 'none' else 'now'} in {new}"
         by = listing((self.told(step.new) for step in run[:-1]), most=len(run))
         return f"{it} moves{'' if old in it else f' from {old}'} to {new}" + (

@@ -11,11 +11,13 @@ from rulelang.program.words import TURN, Words
 from rulelang.report.text import columns
 
 # With the title, headings and result, this many rows fill a screen of 24 lines.
-_MOST_ROWS = 15
+_MOST_ROWS = 14
 
 
 def summary_text(program: Program, summary: Summary) -> Iterator[str]:
     words, (start, *turns) = program.words, summary.turns
+    if start.number == 1:  # The book counts its first turn from the outset.
+        start, turns = Turn(0), summary.turns
     counted = {column for turn in summary.turns for column in turn.counts}
     found = counted | set(summary.turns[-1].values)
     sides = (*program.sides.members.values(), None)
@@ -38,7 +40,7 @@ def summary_text(program: Program, summary: Summary) -> Iterator[str]:
 
 def _label(words: Words, band: list[Turn]) -> str:
     first, last = (words.value(turn.number) for turn in (band[0], band[-1]))
-    return first if len(band) == 1 else f"{first}-{last}" if last.isdigit() else f"to {last}"
+    return first if len(band) == 1 else f"{first}-{last}" if last.isdigit() else f"Up to {last}"
 
 
 def _row(words: Words, label: str, band: list[Turn], shown: list[Column], counted: set[Column]) -> list[str]:

@@ -27,9 +27,17 @@ def _thing(audience: Audience, side: Member | None, depth: int, thing: Thing) ->
         return name if thing.name in name else f"{name} ({thing.name})"
     if description:
         return description
+    name = program.words.thing(thing)
     if audience.is_anonymous(thing, side):
-        return f"unidentified {program.words.name(kind.name)} {audience.name(thing, side).partition('?')[2]}"
-    return program.words.thing(thing)
+        name = f"unidentified {program.words.name(kind.name)} {audience.name(thing, side).partition('?')[2]}"
+    return name + (_whereabouts(audience, side, thing) if depth == 0 and kind.shown and side else "")
+
+
+def _whereabouts(audience: Audience, side: Member, thing: Thing) -> str:
+    """For a piece whose description is hidden, though its place may not be."""
+    store = audience.position.code.program.kinds[thing.kind].fields.get("at")
+    place = store and not audience.is_hidden(store, thing, side) and audience.position.get(store, thing)
+    return f" in {in_print(audience, place, side, 1)}" if isinstance(place, Thing) else ""
 
 
 def _description(audience: Audience, side: Member | None, depth: int, thing: Thing) -> str:
