@@ -58,10 +58,11 @@ def test_britain_does_not_see_the_order_of_the_set_up():
     game = rulelang.load("port_stanley").play(seed=3, humans=["britain"])
     while "beaches" in game.choice.prompt:
         game.choose(0)
-    assert any("deploy(dummy_a" in line for line in game.log())
+    assert any("Dummy A sets up in" in line for line in game.log())
     seen = "\n".join(game.log("britain"))
     assert "Argentina has deployed" in seen
-    assert "Unit?" not in seen
+    assert "sets up in" not in seen
+    assert "unidentified" not in seen.lower()
 
 
 # A battalion and a dummy are the whole garrison. They stay face down, and the bot marches them at once.
