@@ -54,14 +54,21 @@ class Throw(NamedTuple):
 _NO_DICE = Throw(0, 0)
 
 
+class Test(NamedTuple):
+    """Dice, and how their total must compare with a target number, such as ">="."""
+
+    throw: Throw
+    sign: str
+
+
 @define
 class ChartUse:
     chart: Chart
     # The dice, and the index of the axis that they are read on; None if the book does not show them.
     throw: Throw | None = None
     axis: int = 0
-    # For a chart of target numbers: the dice, and how their total must compare with a cell, such as ">=".
-    test: tuple[Throw, str] | None = None
+    # For a chart of target numbers.
+    test: Test | None = None
     # Each list of modifiers that feeds it, with what it changes: an axis's name, or a few words.
     modifiers: dict[Function, str] = Factory(dict)
 
@@ -89,16 +96,13 @@ def chart_uses(program: Program) -> dict[Chart, ChartUse]:
                     uses[chart].modifiers.setdefault(function, role)
             for function, role in flow.lists(shift, "column"):
                 uses[chart].modifiers.setdefault(function, role)
-        elif isinstance(node, ir.Compare) and len(node.operands) == 2 and node.operators[0] in _MIRRORED:
-            (left, right), (sign,) = node.operands, node.operators
-            for roll, target, way in ((left, right, sign), (right, left, _MIRRORED[sign])):
-                if (chart := _looked_up(flow.plain(target))) and (found := flow.throws(roll) - {_NO_DICE}):
-                    tests[chart] |= {(throw, way) for throw in found}
-                    for function, role in flow.lists(roll, "roll"):
-                        uses[chart].modifiers.setdefault(function, role)
+    for roll, target, way in flow.comparisons():
+        if (chart := _looked_up(target)) and (found := flow.throws(roll) - {_NO_DICE}):
+            tests[chart] |= {(throw, way) for throw in found}
+            for function, role in flow.lists(roll, "roll"):
+                uses[chart].modifiers.setdefault(function, role)
     for chart, use in uses.items():
-        throw, way = tests[chart].pop() if len(tests[chart]) == 1 else (None, "")
-        use.test = (throw, way) if throw and throw.is_small else None
+        use.test = _only(tests[chart])
         for index, axis in sorted(enumerate(chart.axes), key=lambda pair: not pair[1].dice):
             found = throws[chart, index] - {_NO_DICE}
             throw = found.pop() if len(found) == 1 else None
@@ -108,6 +112,21 @@ def chart_uses(program: Program) -> dict[Chart, ChartUse]:
                 use.throw, use.axis = throw, index
                 break
     return uses
+
+
+def constant_tests(program: Program) -> dict[str, Test]:
+    """By name, the constants that are target numbers: every roll against one is made in the same way."""
+    flow = _Flow(program)
+    tests: dict[str, set[tuple[Throw | None, str]]] = defaultdict(set)
+    for roll, target, way in flow.comparisons():
+        if isinstance(target, ir.Call) and target.function.sort == "const":
+            tests[target.function.name] |= {(throw, way) for throw in flow.throws(roll) - {_NO_DICE}}
+    return {name: test for name, found in tests.items() if (test := _only(found))}
+
+
+def _only(tests: set[tuple[Throw | None, str]]) -> Test | None:
+    throw, way = next(iter(tests)) if len(tests) == 1 else (None, "")
+    return Test(throw, way) if throw and throw.is_small else None
 
 
 def _looked_up(node: ir.Node) -> Chart | None:
@@ -161,6 +180,14 @@ class _Flow:
         """What a local stands for, if it is only ever given one value."""
         values = self.sources[node.local] if isinstance(node, ir.Get) else []
         return values[0] if len(values) == 1 else node
+
+    def comparisons(self) -> Iterator[tuple[ir.Expr, ir.Expr, str]]:
+        """Each in both directions: what may be a roll, what may be its target, and the sign between."""
+        for node in self.nodes:
+            if isinstance(node, ir.Compare) and len(node.operands) == 2 and node.operators[0] in _MIRRORED:
+                (left, right), (sign,) = node.operands, node.operators
+                yield left, self.plain(right), sign
+                yield right, self.plain(left), _MIRRORED[sign]
 
     def lists(self, key: ir.Expr, role: str) -> Iterator[tuple[Function, str]]:
         """The lists of modifiers whose totals go into a key."""

@@ -230,7 +230,7 @@ def _parts(host: str, symbol: object) -> dict[str, _Subject]:
         case t.Variants(cases=cases):
             found = [named(name, case.shape.fields) for name, case in cases.items()]
         case Chart(axes=axes):
-            found = [named(axis.name) for axis in axes]
+            found = [named(name) for name in (*(axis.name for axis in axes), "off")]
         case Action(routine=routine) | (Routine() as routine):
             blanks = ("it", "actor", "subject", *(param.name for param in routine.params))
             found = [named(pick.name) for pick in getattr(symbol, "picks", ())]

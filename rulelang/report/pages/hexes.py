@@ -16,12 +16,10 @@ from math import sqrt
 from attrs import Factory, define, frozen
 
 from rulelang.hexes import Grid, Hex
-from rulelang.interpreter import Code
 from rulelang.program import types as t
 from rulelang.program.declarations import Store
 from rulelang.report.pages.areas import facts, legend
-from rulelang.report.pages.rosters import value_text
-from rulelang.spelling import spaced
+from rulelang.report.pages.names import Names
 from rulelang.syntax import nodes as n
 from rulelang.syntax.maps import is_picture
 from rulelang.values import Value
@@ -68,21 +66,25 @@ class HexMap:
     boxes: list[tuple[str, str]]
     sort: str = "hexes"
 
+    @property
+    def places(self) -> list[str]:
+        return [space.facts.partition("\n")[0] for space in self.spaces]
 
-def hex_map(code: Code, kind: t.Kind, changed: set[object]) -> HexMap | None:
+
+def hex_map(names: Names, kind: t.Kind, changed: set[object]) -> HexMap | None:
     """None if it has no hexes."""
     if not kind.grid or not kind.grid.hexes:
         return None
-    drawer = _Drawer(code, kind, kind.grid)
+    drawer = _Drawer(names, kind, kind.grid)
     ground = kind.fields[next(node.field for node in drawer.maps if is_picture(node))]
-    colours = legend(code, ground, kind.grid.hexes)
+    colours = legend(names, ground, kind.grid.hexes)
     spaces = [
         Space(
             x,
             y,
             hex.name,
-            colours.get(value_text(code.start.get(ground, hex)), "#fff"),
-            facts(code, kind, hex),
+            colours.get(names.value(names.code.start.get(ground, hex)), "#fff"),
+            facts(names, kind, hex),
             hex in changed,
         )
         for hex, (x, y) in drawer.centres.items()
@@ -98,15 +100,15 @@ def hex_map(code: Code, kind: t.Kind, changed: set[object]) -> HexMap | None:
         spaces,
         sorted(overlays, key=lambda overlay: order.index(overlay.sort)),
         colours,
-        [(spaced(box.name), value_text(box.near)) for box in boxes],
+        [(names.thing(box), names.value(box.near)) for box in boxes],
     )
 
 
 class _Drawer:
-    def __init__(self, code: Code, kind: t.Kind, grid: Grid) -> None:
-        self.code, self.hexes = code, grid.hexes
+    def __init__(self, names: Names, kind: t.Kind, grid: Grid) -> None:
+        self.names, self.code, self.hexes = names, names.code, grid.hexes
         self.maps = [
-            x for x in code.program.book.declarations if isinstance(x, n.Map) and x.kind == kind.name
+            x for x in names.program.book.declarations if isinstance(x, n.Map) and x.kind == kind.name
         ]
         left = min(hex.column for hex in grid.hexes)
         top = min(2 * hex.row + hex.is_low for hex in grid.hexes)
@@ -122,7 +124,7 @@ class _Drawer:
         self.symbols = count()
 
     def overlays(self, store: Store) -> Iterator[Overlay]:
-        name = spaced(store.name)
+        name = self.names.words.name(store.path)
         values = {hex: self.code.start.get(store, hex) for hex in self.hexes}
         if store.is_mutual:
             pairs = [(a, b) for a in self.hexes for b in values[a] or () if a.index < b.index and b.on_map]
@@ -131,7 +133,7 @@ class _Drawer:
             yield from [Overlay(name, sort, next(self.styles[sort]), path)] if pairs else ()
             return
         is_whole = any(node.field == store.name and is_picture(node) for node in self.maps)
-        marked = {hex: x for hex, x in values.items() if value_text(x) and x is not False}
+        marked = {hex: x for hex, x in values.items() if self.names.value(x) and x is not False}
         # A default is the background to the rest, unless the book draws it in like any other value.
         if store.default and not (is_whole and set(marked) <= set(store.roster)):
             marked = {hex: x for hex, x in marked.items() if x != self.code.defaults[store.index]}
@@ -146,11 +148,13 @@ class _Drawer:
             isinstance(t.required(store.type or t.UNKNOWN), t.Enum) and len(set(marked.values())) <= _SYMBOLS
         ):
             for value in sorted(set(marked.values())):
-                yield self.symbol(f"{name}: {value_text(value)}", [x for x in marked if marked[x] == value])
+                yield self.symbol(
+                    f"{name}: {self.names.value(value)}", [x for x in marked if marked[x] == value]
+                )
         elif store.type is t.BOOL:
             yield self.symbol(name, list(marked))
         else:
-            marks = [(*self.centres[hex], value_text(value)) for hex, value in marked.items()]
+            marks = [(*self.centres[hex], self.names.value(value)) for hex, value in marked.items()]
             is_short = all(len(text) <= 2 for *_, text in marks)
             style = next(self.styles["figure"]) if is_short else 0
             yield Overlay(name, "figure" if is_short else "label", style, marks=marks)
@@ -178,7 +182,7 @@ class _Drawer:
         overlay = Overlay(name, "border", next(self.styles["border"]), path)
         for value in dict.fromkeys(marked.values()):
             heart = _heart([hex for hex in marked if marked[hex] == value])
-            text = name if isinstance(value, bool) else value_text(value)
+            text = name if isinstance(value, bool) else self.names.value(value)
             overlay.marks.append((*self.centres[heart], text if len(text) > 2 else f"{name} {text}"))
         return overlay
 

@@ -1,16 +1,23 @@
-"""The order of a page's rules, and where a rule's number leads."""
+"""The order of a page's rules, and where a rule's number or a chart's name leads."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from rulelang.check.prose import REFERENCE
 from rulelang.citations import Rule, natural
+from rulelang.program import Program
+from rulelang.program.charts import Chart
+from rulelang.report.pages.chart_links import phrases
 from rulelang.report.pages.words import Edit, Run
 from rulelang.spelling import titled
+
+_NUMBER = re.compile(r"\d+")
+# Such as "Tables 2 and 3".
+_SEVERAL = r"(?P<sort>table|chart|figure)s \d+(?:(?:,|,? and|,? or| to) \d+)+"
 
 
 class Link(NamedTuple):
@@ -65,6 +72,9 @@ class Index:
         self._by_number: dict[str, Link] = {}
         self._renumbered = renumbered or {}
         self._taken: Counter[str] = Counter()
+        self._charts: dict[object, str] = {}
+        # The anchor for each phrase, in small letters. It is empty if several charts go by that phrase.
+        self._phrases: dict[str, str] = {}
         self.extend(rules)
 
     def anchor(self, sort: str, name: str) -> str:
@@ -79,7 +89,22 @@ class Index:
         for rule in added:
             link = self._links[_place(rule)] = Link(_cited(rule), self.anchor("rule", rule.number))
             self._by_number.setdefault(rule.number, link)
+            if "_" in rule.number and is_numbered(rule.number):
+                self._phrases.setdefault(link.text.lower(), link.target)
         return added
+
+    def add_charts(self, program: Program, rules: Collection[Rule | None]) -> None:
+        """Those that stand in these rules. One that an earlier call added keeps its phrases."""
+        settled, claimed = set(self._charts.values()), dict[str, str]()
+        for chart in (chart for chart in program.charts.values() if chart.origin.rule in rules):
+            anchor = self._charts[_chart_place(chart)] = self.anchor("chart", chart.name)
+            for phrase in map(str.lower, phrases(program, chart)):
+                claimed[phrase] = anchor if claimed.get(phrase, anchor) == anchor else ""
+        self._phrases |= {x: anchor for x, anchor in claimed.items() if self._phrases.get(x) not in settled}
+
+    def chart(self, chart: Chart) -> str:
+        """Its anchor; empty if it is not on the page."""
+        return self._charts.get(_chart_place(chart), "")
 
     def link(self, rule: Rule | None) -> Link:
         return self._links.get(_place(rule), Link(_cited(rule))) if rule else Link("")
@@ -102,8 +127,26 @@ class Index:
     def _references(self, text: str, edit: Edit) -> Iterator[Link]:
         for place, piece in enumerate(REFERENCE.split(text)):
             link = self.numbered(piece) if place % 2 and edit != "del" else None
-            if words := f"[{link.text if link else piece}]" if place % 2 else piece:
-                yield Link(words, link.target if link else "", edit)
+            if place % 2:
+                yield Link(f"[{link.text if link else piece}]", link.target if link else "", edit)
+            else:
+                yield from (Link(words, target, edit) for words, target in self._named(piece, edit) if words)
+
+    def _named(self, text: str, edit: Edit) -> Iterator[tuple[str, str]]:
+        """The text in pieces, each with the anchor of the chart that it names, if any."""
+        small, start = text.lower(), 0
+        known = sorted((x for x in self._phrases if x in small and edit != "del"), key=len, reverse=True)
+        pattern = "|".join([*map(re.escape, known), _SEVERAL])
+        for found in re.finditer(rf"(?<!\w)(?:{pattern})(?!\w|\.\d)", text, re.IGNORECASE):
+            named = [(found.span(), found[0])]
+            if sort := found["sort"]:
+                numbers = _NUMBER.finditer(text, *found.span())
+                named = [(number.span(), f"{sort} {number[0]}") for number in numbers]
+            for (first, last), phrase in named:
+                if edit != "del" and (target := self._phrases.get(phrase.lower())):
+                    yield from ((text[start:first], ""), (text[first:last], target))
+                    start = last
+        yield text[start:], ""
 
     def inline(self, text: str) -> list[Link]:
         return [piece for paragraph in self.linked([Run(text)]) for piece in paragraph]
@@ -111,6 +154,10 @@ class Index:
 
 def _cited(rule: Rule) -> str:
     return printed_number(rule.number) if is_numbered(rule.number) else rule.title or rule.number
+
+
+def _chart_place(chart: Chart) -> object:
+    return chart.name, chart.origin.rule and _place(chart.origin.rule)
 
 
 def _place(rule: Rule) -> object:

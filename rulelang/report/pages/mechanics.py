@@ -1,87 +1,19 @@
-"""A rule's declarations as they stand after every amendment: lists of modifiers, and the rest as source."""
+"""A rule's declarations as source, as they stand after every amendment."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from attrs import frozen
 from msgspec.structs import replace
 
-from rulelang.analysis.chart_use import WithModifiers
 from rulelang.citations import Rule
 from rulelang.program import Program
-from rulelang.report.pages.errata import Changes
-from rulelang.report.pages.index import Index, Link
-from rulelang.spelling import spaced, titled
 from rulelang.syntax import nodes as n
 from rulelang.syntax.headings import heading
 from rulelang.syntax.unparse import unparse
 
 # A line, and how deep it is indented.
 Line = tuple[int, str]
-_SHORT, _SIGNS = 8, {"*": "×", "/": "÷"}
-
-
-@frozen
-class ModifierRow:
-    amount: str
-    # What the n in the amount stands for, if it has to be worked out.
-    formula: str
-    name: str
-    condition: str
-    overrides: str
-    rule: Link
-    is_changed: bool
-
-
-@frozen
-class ModifierList:
-    name: str
-    # What it changes in the chart above it, if any.
-    role: str
-    start: str
-    rows: list[ModifierRow]
-
-
-def modifier_list(
-    program: Program, node: WithModifiers, role: str, index: Index, changes: Changes | None
-) -> ModifierList:
-    changed = {id(part.entity) for change in changes.all for part in change.parts} if changes else set()
-    params = {param.name for param in getattr(node, "params", ())}
-    constants = {name: x for name, x in program.book.constants.items() if name not in params}
-    rows = [
-        ModifierRow(
-            *_amount(clause, constants),
-            titled(clause.path[-1]),
-            unparse(clause.guard) if clause.guard else "",
-            ", ".join(map(spaced, clause.overrides)),
-            index.link(program.clause_origins[clause.id].rule),
-            id(clause) in changed,
-        )
-        for clause in node.clauses
-    ]
-    match node:
-        case (
-            n.Const(value=start)
-            | n.Modifiers(start=n.Expr() as start)
-            | n.Def(body=(n.Return(n.Expr() as start),))
-        ):
-            text = heading(start)
-        case _:
-            text = f"what {node.name} gives" if isinstance(node, n.Def) else "0"
-    return ModifierList(titled(node.name), spaced(role), "" if text == "0" else text, rows)
-
-
-def _amount(clause: n.Modifier, constants: dict[str, n.Const]) -> tuple[str, str]:
-    """A constant that is a plain number is shown as that number, and a formula as n."""
-    amount = clause.amount
-    named = constants.get(amount.name) if isinstance(amount, n.Name) else None
-    if named and isinstance(named.value, n.Literal) and not named.clauses:
-        amount = named.value
-    formula = unparse(amount) if len(unparse(amount)) > _SHORT else ""
-    shown = n.Name("n", span=amount.span) if formula else amount
-    text = heading(replace(clause, amount=shown, guard=None, overrides=()))
-    return _SIGNS.get(text[0], text[0]) + text[1:], formula
 
 
 def sources(program: Program) -> dict[Rule | None, list[Line]]:

@@ -26,10 +26,11 @@ def things_of(kind: t.Kind) -> list[Thing]:
 
 
 def links_of(code: Code, kind: t.Kind) -> dict[str, list[Pair]]:
-    """By the name of the field that they come from. Empty if the kind is no map."""
+    """By the printed name of the field that they come from. Empty if the kind is no map."""
     things, links = things_of(kind), defaultdict[str, list[Pair]](list)
     for store, thing in product((x for x in kind.fields.values() if x.is_mutual), things):
-        links[store.name] += [(thing, x) for x in code.start.get(store, thing) or () if thing.index < x.index]
+        others = code.start.get(store, thing) or ()
+        links[code.program.words.name(store.path)] += [(thing, x) for x in others if thing.index < x.index]
     joined = {place for pairs in links.values() for pair in pairs for place in pair}
     is_stood_on = any(
         x.kind not in (None, kind) and x.changes and x.type and t.required(x.type) is kind
@@ -40,6 +41,15 @@ def links_of(code: Code, kind: t.Kind) -> dict[str, list[Pair]]:
         for name, pair in _implied(code, kind):
             implied[name].append(pair)
     return {name: pairs for name, pairs in (implied | links).items() if pairs}
+
+
+def distant_links(code: Code, kind: t.Kind) -> set[str]:
+    """The names of those that make no neighbours, as lines of sight do not.
+
+    Where the kind does not say what its areas are joined by, its first mutual field is taken for that.
+    """
+    mutual = [store for store in kind.fields.values() if store.is_mutual]
+    return {code.program.words.name(x.path) for x in mutual if x not in (kind.joined_by or mutual[:1])}
 
 
 def _optional(kind: t.Kind, sort: type | tuple[type, ...]) -> list[Store]:
@@ -67,18 +77,20 @@ def _implied(code: Code, kind: t.Kind) -> Iterator[tuple[str, Pair]]:
     if not found:
         return
     group, tracks = found
+    words = code.program.words
+    name = words.name(group.path)
     regions = [store for store in _optional(kind, t.Enum) if store is not group]
     region_types = [t.core(store.type or t.UNKNOWN) for store in regions]
     for track, spaces in tracks.items():
-        yield from ((group.name, pair) for pair in pairwise(spaces))
+        yield from ((name, pair) for pair in pairwise(spaces))
         # A track that is itself a thing may name the space that it starts from, and regions that it leads to.
         for store in code.program.kinds[track.kind].fields.values() if isinstance(track, Thing) else ():
             value = code.start.get(store, track)
             if store.type and t.required(store.type) is kind and value and value not in spaces:
-                yield group.name, (value, spaces[0])
+                yield name, (value, spaces[0])
             elif store.type and t.core(store.type) in region_types and value:
                 ends = value if isinstance(value, tuple) else (value,)
-                yield from ((f"{group.name} {store.name}", (spaces[-1], end)) for end in ends)
+                yield from ((f"{name} {words.name(store.path)}", (spaces[-1], end)) for end in ends)
     for store, thing in product(regions, things_of(kind)):
         if region := code.start.get(store, thing):
-            yield f"in {store.name}", (thing, region)
+            yield f"in {words.name(store.path)}", (thing, region)

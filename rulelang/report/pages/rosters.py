@@ -7,29 +7,22 @@ from collections.abc import Iterator
 from attrs import frozen
 
 from rulelang.citations import Mark, Rule
-from rulelang.interpreter import Code
 from rulelang.program.declarations import Store
-from rulelang.report.pages.charts import Square, result_text
+from rulelang.report.pages.charts import Square
 from rulelang.report.pages.errata import Changes
-from rulelang.spelling import spaced
+from rulelang.report.pages.names import Names
+from rulelang.spelling import capital, spaced
 from rulelang.syntax import nodes as n
-from rulelang.values import Thing, Value
+from rulelang.values import Thing
 
 
 @frozen
 class Roster:
     kind: str
+    title: str
     rule: Rule | None
     marks: list[Mark]
     rows: list[list[Square]]
-
-
-def value_text(value: Value) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if type(value) is tuple:
-        return ", ".join(map(value_text, value))
-    return "" if value is None else value if isinstance(value, str) else result_text(value)
 
 
 def changed_cells(changes: Changes | None) -> dict[tuple[object, object], str | None]:
@@ -45,9 +38,10 @@ def changed_cells(changes: Changes | None) -> dict[tuple[object, object], str | 
     return found
 
 
-def rosters(code: Code, changes: Changes | None) -> Iterator[Roster]:
+def rosters(names: Names, changes: Changes | None) -> Iterator[Roster]:
     """An erratum's `set` is itself a small roster. It shows in the grid that it corrects."""
-    program, changed = code.program, changed_cells(changes)
+    code, program, words, changed = names.code, names.program, names.words, changed_cells(changes)
+    earlier = Names(changes.old) if changes else names
     shown: set[tuple[Thing, Store | None]] = set()
 
     def square(thing: Thing, store: Store) -> Square:
@@ -55,8 +49,12 @@ def rosters(code: Code, changes: Changes | None) -> Iterator[Roster]:
         is_doubtful = bool(origin and any(mark.sort == "doubtful" for mark in origin.marks))
         is_changed = (thing, store) in changed or (thing, None) in changed
         was = None if type(value) is tuple else changed.get((thing, store))
-        text = value_text(value) if thing in store.roster else ""
-        return Square(text, False, is_doubtful, None, is_changed, was and spaced(was))
+        if changes and was:
+            old_store, old_thing = map(changes.matching.counterpart, (store, thing))
+            is_in_both = old_store and old_thing
+            was = earlier.value(changes.old.start.get(old_store, old_thing)) if is_in_both else spaced(was)
+        text = names.value(value) if thing in store.roster else ""
+        return Square(text, False, is_doubtful, None, is_changed, was)
 
     for node in program.book.declarations:
         roster = node.more if isinstance(node, n.Extend) else node
@@ -69,13 +67,14 @@ def rosters(code: Code, changes: Changes | None) -> Iterator[Roster]:
         places = {(thing, store) for thing in things for store in (None, *stores)}
         if places - shown:
             shown |= places
-            heading = [Square(spaced(x), True, False) for x in (kind.name, *(s.name for s in stores))]
+            heading = [Square(words.title(x), True, False) for x in (kind.name, *(s.path for s in stores))]
             rows = [
                 [
-                    Square(spaced(x.name), True, False, None, (x, None) in changed),
+                    Square(capital(names.thing(x)), True, False, None, (x, None) in changed),
                     *(square(x, s) for s in stores),
                 ]
                 for x in things
             ]
             marks = [mark for mark in node.origin.all_marks if mark.sort == "standin"]
-            yield Roster(kind.name, node.origin.rule or kind.origin.rule, marks, [heading, *rows])
+            rule = node.origin.rule or kind.origin.rule
+            yield Roster(kind.name, words.title(kind.name), rule, marks, [heading, *rows])

@@ -13,13 +13,17 @@ from rulelang.citations import Mark, Rule
 from rulelang.diagnostics import Span
 from rulelang.interpreter import Code
 from rulelang.report.pages.areas import AreaMap, area_map
+from rulelang.report.pages.chart_links import charts_read
 from rulelang.report.pages.charts import Grid, grid
+from rulelang.report.pages.clauses import Limit, ModifierList, beyond, limits, modifier_list
 from rulelang.report.pages.errata import Changes, Group, is_for_players
-from rulelang.report.pages.example_rules import only_for_examples
 from rulelang.report.pages.hexes import HexMap, hex_map
 from rulelang.report.pages.index import Index, Link, depth, in_order, is_numbered, printed_number, strays
 from rulelang.report.pages.layers import LayerNote, layer_notes, renumberings
-from rulelang.report.pages.mechanics import Line, ModifierList, modifier_list, sources
+from rulelang.report.pages.left_out import rules_left_out
+from rulelang.report.pages.marks import distinct, printed_marks
+from rulelang.report.pages.mechanics import Line, sources
+from rulelang.report.pages.names import Names
 from rulelang.report.pages.rosters import changed_cells, rosters
 from rulelang.report.pages.sequence import mark_new, sequence
 from rulelang.report.pages.templating import fill
@@ -56,8 +60,9 @@ class Section:
     marks: list[Mark] = Factory(list)
     charts: list[ShownChart] = Factory(list)
     modifiers: list[ModifierList] = Factory(list)
+    limits: list[Limit] = Factory(list)
     lines: list[Line] = Factory(list)
-    # Its maps and rosters, which stand at the back.
+    # The charts that it declares, reads or modifies, and its maps and rosters.
     see: list[Link] = Factory(list)
 
 
@@ -87,7 +92,7 @@ def rulebook_page(code: Code, since: Code | None = None, with_variants: bool = T
     """Raises RulesError if a text or a starting value cannot be worked out."""
     book, changes, unlisted = code.program.book, None, 0
     variants = list(_variants(code)) if with_variants else []
-    left_out = only_for_examples(x.program for x in (code, since, *dict(variants).values()) if x)
+    left_out = rules_left_out(x.program for x in (code, since, *dict(variants).values()) if x)
     if since:
         changes = _for_players(comparison := compare(since, code), left_out)
         unlisted = len(comparison.changes) - len(changes.all)
@@ -100,20 +105,23 @@ def rulebook_page(code: Code, since: Code | None = None, with_variants: bool = T
         name: index.extend(x for x in _own_rules(name, variant) if x.span not in left_out)
         for name, variant in simplest_first
     }
+    index.add_charts(code.program, [None, *rules])
+    for name, variant in variants:
+        index.add_charts(variant.program, own[name])
 
-    sections = _sections(code, rules, index, changes)
+    names = Names(code)
+    sections = _sections(names, rules, index, changes)
     options = [_option(code, name, variant, own[name], index, left_out) for name, variant in variants]
-    shown_rosters = [(index.anchor("roster", x.kind), x) for x in rosters(code, changes)]
-    maps = list(_maps(code, changes, index, sections))
+    shown_rosters = [(index.anchor("roster", x.kind), x) for x in rosters(names, changes)]
+    maps = list(_maps(names, changes, index, sections))
     for anchor, roster in shown_rosters:
-        sections[roster.rule].see.append(Link(f"{titled(roster.kind)} roster", anchor))
+        sections[roster.rule].see.append(Link(f"{roster.title} roster", anchor))
     stages = sequence(code.program, index)
     if changes:
         mark_new(stages, sequence(changes.old.program, index))
-    marks = [*code.program.marks, *(mark for _, variant in variants for mark in variant.program.marks)]
+    marks = [mark for x in (code, *dict(variants).values()) for mark in printed_marks(Names(x))]
     return fill(
         "rulebook.html",
-        cased=code.program.words.plain,
         book=book,
         index=index,
         preface=sections.pop(None),
@@ -176,7 +184,7 @@ def _option(
         code = Code(program) if program.loads else code
     changes = _for_players(compare(code, variant), left_out)
     others = [rule for rule in rule_order(variant, changes, {}) if rule not in own]
-    sections = _sections(variant, own, index, None, with_preface=False)
+    sections = _sections(Names(variant), own, index, None, with_preface=False)
     note, anchor = changes.notes[f"variant {name}"], index.anchor("variant", name)
     return Option(
         note,
@@ -189,38 +197,54 @@ def _option(
 
 
 def _sections(
-    code: Code, rules: list[Rule], index: Index, changes: Changes | None, with_preface: bool = True
+    names: Names, rules: list[Rule], index: Index, changes: Changes | None, with_preface: bool = True
 ) -> dict[Rule | None, Section]:
-    program, notes = code.program, layer_notes(code)
+    program, notes = names.program, layer_notes(names.code)
     homes: list[Rule | None] = [None, *rules] if with_preface else [*rules]
-    sections = {rule: _section(code, rule, index, changes) for rule in homes}
-    for rule, lines in sources(program).items():
-        if rule in sections:
-            sections[rule].lines = lines
+    sections = {rule: _section(names.code, rule, index, changes) for rule in homes}
+    lines, clauses = sources(program), limits(program)
     for rule, section in sections.items():
+        text = "".join(x.text for paragraph in section.text for x in paragraph if x.edit != "del")
+        section.lines, section.limits = lines.get(rule, []), list(beyond(text, clauses.get(rule, [])))
         section.source = notes[rule.layer].title if rule and rule.layer in notes and with_preface else ""
-    for mark in _distinct(program.marks):
+    for mark in printed_marks(names):
         if mark.sort != "doubtful" and mark.rule in sections:
             sections[mark.rule].marks.append(mark)
+    _add_charts(names, sections, index, changes)
+    return sections
+
+
+def _add_charts(
+    names: Names, sections: dict[Rule | None, Section], index: Index, changes: Changes | None
+) -> None:
+    """And the lists of modifiers: under the charts that they go into, or else under their own rules."""
+    program, read = names.program, charts_read(names.program)
     lists = {x.name: x for x in program.book.declarations if isinstance(x, WithModifiers) and x.clauses}
     unplaced = dict(lists)
     for chart, use in chart_uses(program).items():
-        roles = {function.name: role for function, role in use.modifiers.items() if function.name in lists}
+        axes = {axis.name: names.axis(chart, axis) for axis in chart.axes}
+        roles = {x.name: axes.get(role, role) for x, role in use.modifiers.items() if x.name in lists}
         unplaced = {name: node for name, node in unplaced.items() if name not in roles}
+        link = Link(names.words.title(chart.name), index.chart(chart))
+        modifying = {program.clause_origins[x.id].rule for name in roles for x in lists[name].clauses}
+        for rule, section in sections.items():
+            if link.target and (
+                rule is chart.origin.rule or rule in modifying or chart in read.get(rule, ())
+            ):
+                section.see.append(link)
         if chart.origin.rule in sections:
             shown = ShownChart(
-                titled(chart.name),
-                index.anchor("chart", chart.name),
-                grid(use, changes),
+                link.text,
+                link.target,
+                grid(use, names, changes),
                 any(mark.sort == "standin" for mark in chart.origin.all_marks),
                 bool(changes and not changes.matching.counterpart(chart)),
-                [modifier_list(program, lists[name], role, index, changes) for name, role in roles.items()],
+                [modifier_list(names, lists[name], role, index, changes) for name, role in roles.items()],
             )
             sections[chart.origin.rule].charts.append(shown)
     for node in unplaced.values():
         if node.origin.rule in sections:
-            sections[node.origin.rule].modifiers.append(modifier_list(program, node, "", index, changes))
-    return sections
+            sections[node.origin.rule].modifiers.append(modifier_list(names, node, "", index, changes))
 
 
 def _section(code: Code, rule: Rule | None, index: Index, changes: Changes | None) -> Section:
@@ -240,25 +264,21 @@ def _section(code: Code, rule: Rule | None, index: Index, changes: Changes | Non
 
 
 def _maps(
-    code: Code, changes: Changes | None, index: Index, sections: dict[Rule | None, Section]
+    names: Names, changes: Changes | None, index: Index, sections: dict[Rule | None, Section]
 ) -> Iterator[ShownMap]:
     changed = {thing for thing, _ in changed_cells(changes)}
-    for kind in code.program.kinds.values():
-        if drawing := (hex_map if kind.grid else area_map)(code, kind, changed):
+    for kind in names.program.kinds.values():
+        if drawing := (hex_map if kind.grid else area_map)(names, kind, changed):
             anchor = index.anchor("map", kind.name)
             sections[kind.origin.rule].see.append(Link("Map", anchor))
             origins = [origin for store in kind.fields.values() for origin in store.roster_origins.values()]
             is_standin = any(mark.sort == "standin" for origin in origins for mark in origin.all_marks)
-            yield ShownMap(titled(kind.name), anchor, drawing, is_standin)
-
-
-def _distinct(marks: list[Mark]) -> list[Mark]:
-    return list({(mark.sort, mark.name, mark.why): mark for mark in marks}.values())
+            yield ShownMap(names.words.title(kind.name), anchor, drawing, is_standin)
 
 
 def _listed(marks: list[Mark], sections: list[Section], index: Index) -> dict[str, list[tuple[Link, Mark]]]:
     """By sort, in the page's order."""
     places = {section.anchor: place for place, section in enumerate(sections)}
-    found = [(index.link(mark.rule), mark) for mark in _distinct(marks)]
+    found = [(index.link(mark.rule), mark) for mark in distinct(marks)]
     found.sort(key=lambda pair: places.get(pair[0].target, -1))
     return {sort: [x for x in found if x[1].sort == sort] for sort in ("standin", "ruling", "doubtful")}

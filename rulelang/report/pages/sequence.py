@@ -1,26 +1,40 @@
-"""The sequence of play, read off `phase game`."""
+"""The sequence of play, read off `phase game`.
+
+A loop or condition is not put into words: it says only which it is, and cites its rule. A book that
+wants more gives a printed name to a step round it.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cache
+from typing import NamedTuple
 
 from attrs import Factory, define
 
+from rulelang.citations import Rule
 from rulelang.program import Program
+from rulelang.program import types as t
 from rulelang.report.pages.index import Index, Link
 from rulelang.report.pages.mechanics import blocks
-from rulelang.spelling import spaced, titled
+from rulelang.spelling import capital
 from rulelang.syntax import nodes as n
 from rulelang.syntax.unparse import unparse
+from rulelang.values import Thing
+
+_SOMETIMES = "In some cases"
 
 
 @define
 class Stage:
     # "phase", "step" for a procedure that a phase calls, or "frame" for a loop or condition round them.
     sort: str
+    # The same in any version that has it: its name in the book, or a frame's first line.
+    id: str
     name: str
     detail: str = ""
+    # The names in the book of the sides, members and things that it is given.
+    given: tuple[str, ...] = ()
     rule: Link = Factory(lambda: Link(""))
     actions: list[Link] = Factory(list)
     stages: list[Stage] = Factory(list)
@@ -29,12 +43,23 @@ class Stage:
     is_new: bool = False
 
 
+class _Place(NamedTuple):
+    """Where some statements stand."""
+
+    routine: str
+    rule: Rule | None
+    # How many conditions they are under.
+    conditions: int
+    # Whether the procedures that they call are listed.
+    with_steps: bool
+
+
 def sequence(program: Program, index: Index) -> list[Stage]:
     """Empty for a book without a game."""
     if not program.game:
         return []
     reader = _Reader(program, index)
-    game = reader.stage("game", "", 0)
+    game = reader.stage("game", (), 0)
     reader.set_out()
     places = {id(stage): place for place, (_, stage) in enumerate(_placed([game], ""))}
     for stage, first in reader.repeats:
@@ -46,8 +71,8 @@ def sequence(program: Program, index: Index) -> list[Stage]:
 
 def _placed(stages: list[Stage], parent: str) -> Iterator[tuple[tuple[str, ...], Stage]]:
     for stage in stages:
-        yield (parent, stage.name, stage.detail), stage
-        yield from _placed(stage.stages, parent if stage.sort == "frame" else stage.name)
+        yield (parent, stage.id, *stage.given), stage
+        yield from _placed(stage.stages, parent if stage.sort == "frame" else stage.id)
 
 
 def mark_new(stages: list[Stage], earlier: list[Stage]) -> None:
@@ -64,6 +89,7 @@ def _calls(node: n.Node) -> Iterator[tuple[str, n.Call]]:
 
 class _Reader:
     def __init__(self, program: Program, index: Index) -> None:
+        self.program, self.words = program, program.words
         self.index, declarations = index, program.book.declarations
         self.procedures = {node.name: node for node in declarations if isinstance(node, n.Procedure)}
         self.actions = [node for node in declarations if isinstance(node, n.Action)]
@@ -78,13 +104,14 @@ class _Reader:
         while more := {x for x in self.procedures.keys() - self.leading if self.callees(x) & self.leading}:
             self.leading |= more
 
-    def stage(self, name: str, detail: str, conditions: int) -> Stage:
+    def stage(self, name: str, given: tuple[str, ...], conditions: int) -> Stage:
         node = self.procedures[name]
         sort = "phase" if node.sort == "phase" else "step"
-        stage = Stage(sort, titled(name), spaced(detail), self.index.link(node.origin.rule))
-        side = detail if detail in self.sides else None
+        detail = ", ".join(self.named(x) for x in given)
+        stage = Stage(sort, name, self.words.title(name), detail, given, self.index.link(node.origin.rule))
+        side = given[0] if len(given) == 1 and given[0] in self.sides else None
         stage.actions = [
-            Link(spaced(action.name), self.index.link(action.origin.rule).target)
+            Link(self.words.name(action.name), self.index.link(action.origin.rule).target)
             for action in self.actions
             if name in action.phases
             and not action.is_for_humans
@@ -93,6 +120,23 @@ class _Reader:
         if name in self.leading:
             self.waiting.append((conditions, name, stage))
         return stage
+
+    def named(self, name: str) -> str:
+        """A side, a member or a thing in print. Empty for any other name, such as a variable's."""
+        if name in self.sides or isinstance(self.program.symbols.get(name), Thing):
+            return self.words.proper(name)
+        owners = [] if name in self.program.symbols else self.program.owners.get(name, [])
+        return self.words.name(f"{owners[0].name}.{name}") if owners else ""
+
+    def given(self, call: n.Call, place: _Place) -> tuple[str, ...]:
+        own = {
+            x.name
+            for routine in self.program.routines
+            if routine.name == place.routine
+            for x in routine.locals
+        }
+        names = (x.value.name for x in call.arguments if isinstance(x.value, n.Name))
+        return tuple(name for name in names if name not in own and self.named(name))
 
     def set_out(self) -> None:
         """A phase that comes twice is set out once: in the ordinary course of play, not in an exception."""
@@ -104,9 +148,12 @@ class _Reader:
                 self.repeats.append((stage, listed[name]))
                 continue
             later, self.waiting = self.waiting[place:], self.waiting[:place]
+            node = self.procedures[name]
             stage.stages = [
                 *self.triggered("before", name, conditions),
-                *self.stages(self.body(self.procedures[name]), stage.sort == "phase", conditions),
+                *self.stages(
+                    self.body(node), _Place(name, node.origin.rule, conditions, stage.sort == "phase")
+                ),
                 *self.triggered("after", name, conditions),
             ]
             self.waiting += later
@@ -123,33 +170,51 @@ class _Reader:
     def triggered(self, word: str, name: str, conditions: int) -> Iterator[Stage]:
         for trigger in self.triggers:
             is_here = (trigger.timing.word, trigger.timing.subject) == (word, name)
-            if is_here and (stages := list(self.stages(trigger.body, False, conditions + 1))):
+            place = _Place(trigger.name, trigger.origin.rule, conditions + 1, with_steps=False)
+            if is_here and (stages := list(self.stages(trigger.body, place))):
                 guard = trigger.guard
-                yield from [Stage("frame", "If", unparse(guard), stages=stages)] if guard else stages
+                yield from [self.frame(unparse(guard), _SOMETIMES, place, stages)] if guard else stages
 
-    def stages(self, body: n.Body, with_steps: bool, conditions: int) -> Iterator[Stage]:
+    def frame(self, source: str, name: str, place: _Place, stages: list[Stage]) -> Stage:
+        return Stage("frame", source, name, rule=self.index.link(place.rule), stages=stages)
+
+    def stages(self, body: n.Body, place: _Place) -> Iterator[Stage]:
         for node in body:
-            if not hasattr(node, "body") and not hasattr(node, "branches"):
-                for name, call in _calls(node):
-                    procedure = self.procedures.get(name)
-                    if name in self.leading or (with_steps and procedure and not procedure.is_unlogged):
-                        words = (x.value.name for x in call.arguments if isinstance(x.value, n.Name))
-                        yield self.stage(name, ", ".join(words), conditions)
+            if hasattr(node, "body") or hasattr(node, "branches"):
+                yield from self.block(node, place._replace(rule=node.origin.rule or place.rule))
                 continue
-            is_plain = isinstance(node, n.Step | n.Inserted | n.Secretly | n.Privately)
-            # A loop or condition is shown only for the sake of a phase inside it.
-            if not is_plain and not any(name in self.leading for name, _ in _calls(node)):
-                continue
-            under = conditions + isinstance(node, n.If | n.Match)
-            found = [(text, list(self.stages(inner, with_steps, under))) for text, inner in blocks(node)]
-            while found and not found[-1][1]:
-                found.pop()
-            for text, stages in found:
-                word, _, rest = text.removesuffix(":").partition(" ")
-                if is_plain:
-                    yield from stages
-                elif text == "while true:":
-                    yield Stage("frame", "Over and over", stages=stages)
-                else:
-                    word = {"elif": "else if", "for": "for each"}.get(word, word)
-                    yield Stage("frame", titled(word), rest, stages=stages)
+            for name, call in _calls(node):
+                procedure = self.procedures.get(name)
+                if name in self.leading or (place.with_steps and procedure and not procedure.is_unlogged):
+                    yield self.stage(name, self.given(call, place), place.conditions)
+
+    def block(self, node: n.Statement, place: _Place) -> Iterator[Stage]:
+        is_plain = isinstance(node, n.Step | n.Inserted | n.Secretly | n.Privately)
+        # A loop or condition is shown only for the sake of a phase inside it.
+        if not is_plain and not any(name in self.leading for name, _ in _calls(node)):
+            return
+        inside = place._replace(conditions=place.conditions + isinstance(node, n.If | n.Match))
+        found = [(source, list(self.stages(inner, inside))) for source, inner in blocks(node)]
+        for count, (source, stages) in enumerate(pair for pair in found if pair[1]):
+            own = self.words[f"{place.routine}.{node.name}"].name if isinstance(node, n.Step) else ""
+            if not is_plain:
+                yield self.frame(source, self.frame_words(node, source, count), place, stages)
+            elif own and len(stages) == 1 and stages[0].sort == "frame":
+                stages[0].name = capital(own)
+                yield stages[0]
+            else:
+                yield from stages
+
+    def frame_words(self, node: n.Statement, source: str, count: int) -> str:
+        """`count` says how many of its branches are listed before this one."""
+        match node:
+            case n.For(items=n.Name(name)) if isinstance(self.program.symbols.get(name), t.Named):
+                return f"For each {self.words.name(name)}"
+            case n.For():
+                return "For each in turn"
+            case n.Repeat(times=n.Literal(text=times)):
+                return f"{times} times"
+            case n.While() | n.Repeat():
+                return "Repeated"
+        is_the_rest = source == "else:" and isinstance(node, n.If) and count == len(node.branches)
+        return "Otherwise" if is_the_rest else "In other cases" if count else _SOMETIMES

@@ -10,6 +10,7 @@ from importlib.resources import files
 import jinja2
 
 from rulelang.amend.sharing import short_label
+from rulelang.citations import natural
 from rulelang.diagnostics import plural
 from rulelang.paths import shortened
 from rulelang.report.odds import percent
@@ -17,6 +18,13 @@ from rulelang.report.pages.charts import least_width
 from rulelang.report.pages.words import has_level_signs
 from rulelang.report.text import harmless
 from rulelang.spelling import spaced, titled
+
+_SCRIPTS = ("page.js", "odds.js", "maps.js", "search.js")
+
+
+def in_natural_order(names: list[str]) -> list[tuple[int, str]]:
+    """Each with its place in the list."""
+    return sorted(enumerate(names), key=lambda pair: natural(pair[1].casefold()))
 
 
 @cache
@@ -30,13 +38,23 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        x.__name__: x for x in (spaced, titled, percent, plural, short_label, least_width, has_level_signs)
+        x.__name__: x
+        for x in (
+            spaced,
+            titled,
+            percent,
+            plural,
+            short_label,
+            least_width,
+            has_level_signs,
+            in_natural_order,
+        )
     }
     return environment
 
 
 def fill(template: str, **values: object) -> str:
-    script = (files(__package__) / "templates" / "page.js").read_text(encoding="utf-8")
+    script = "\n".join((files(__package__) / "templates" / x).read_text(encoding="utf-8") for x in _SCRIPTS)
     # The page allows itself this one script and no requests, as a second guard behind the escaping.
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     return harmless(_environment().get_template(template).render(values, script=script, digest=digest))

@@ -1,4 +1,4 @@
-"""Finds the rules that only lay out positions for examples, which a player has no use for."""
+"""Finds the rules that a player has no use for: those that serve examples, and a library's for its bot."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from rulelang.report.pages.index import is_numbered
 from rulelang.syntax import nodes as n
 
 
-def only_for_examples(programs: Iterable[Program]) -> set[Span]:
+def rules_left_out(programs: Iterable[Program]) -> set[Span]:
     """The places of the rules that are so in each of these versions that has them."""
     verdicts: dict[Span, bool] = {}
     for program in programs:
@@ -23,8 +23,14 @@ def only_for_examples(programs: Iterable[Program]) -> set[Span]:
             users: Iterable[Any] = leading_to(program, helpers[rule]) if rule in helpers else ()
             origins = [getattr(user, "routine", user).origin for user in users]
             is_so = bool(origins) and all(x in examples or x.rule in helpers for x in origins)
+            is_so = is_so or _is_for_the_bot(program, rule)
             verdicts[rule.span] = is_so and verdicts.get(rule.span, True)
     return {span for span, is_so in verdicts.items() if is_so}
+
+
+def _is_for_the_bot(program: Program, rule: Rule) -> bool:
+    """It goes by the title, because a book may have replaced every tactic in it."""
+    return program.book.is_in_library(rule.span) and "bot" in rule.title.split()
 
 
 def _helpers(program: Program, rule: Rule) -> list[object]:
