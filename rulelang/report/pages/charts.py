@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from attrs import define, frozen
+from attrs import frozen
 
 from rulelang.analysis.chart_use import ChartUse
 from rulelang.check.cells import undoubted
@@ -13,27 +13,11 @@ from rulelang.report.pages.chart_odds import Odds, chart_odds
 from rulelang.report.pages.errata import Changes
 from rulelang.report.pages.legend import legend_of
 from rulelang.report.pages.names import Names
+from rulelang.report.pages.squares import Square
 from rulelang.report.pages.words import printed_key
 from rulelang.spelling import spaced
 from rulelang.syntax import nodes as n
 from rulelang.values import Compound, Member, Thing, Value
-
-_LONGEST_UNBROKEN = 9
-
-
-@define
-class Square:
-    text: str
-    is_key: bool
-    is_doubtful: bool
-    # Which of the chart's lines of odds it lies on.
-    line: int | None = None
-    is_changed: bool = False
-    was: str | None = None
-
-    @property
-    def may_wrap(self) -> bool:
-        return len(self.text) > _LONGEST_UNBROKEN
 
 
 @frozen
@@ -50,15 +34,6 @@ class Grid:
     @property
     def has_doubts(self) -> bool:
         return any(square.is_doubtful for row in self.rows for square in row)
-
-
-def least_width(rows: list[list[Square]]) -> int:
-    """In letters, with every long cell wrapped. A wide grid is set in smaller type."""
-
-    def width(square: Square) -> int:
-        return max(map(len, square.text.split()), default=0) if square.may_wrap else len(square.text)
-
-    return sum(2 + max(map(width, column)) for column in zip(*rows, strict=True))
 
 
 def _printed(chart: Chart) -> list[list[n.Cell]]:

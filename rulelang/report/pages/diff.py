@@ -12,11 +12,12 @@ from rulelang.analysis.diff.tables import TableDiff
 from rulelang.analysis.odds import Distribution
 from rulelang.program.charts import Chart
 from rulelang.report.diff import side_by_side
-from rulelang.report.diff_by_rule import by_version, summary_text
+from rulelang.report.diff_by_rule import summary_text
+from rulelang.report.diff_in_words import by_rule
+from rulelang.report.layer_notes import renumberings
 from rulelang.report.pages.charts import Grid, grid
 from rulelang.report.pages.errata import Changes
 from rulelang.report.pages.index import Index
-from rulelang.report.pages.layers import renumberings
 from rulelang.report.pages.names import Names
 from rulelang.report.pages.plots import ChartPlots, Plot, changed_targets
 from rulelang.report.pages.rulebook import rule_order
@@ -41,7 +42,7 @@ def diff_page(
     """`odds` answers `question` under both versions. `findings` are more parts, as a title and lines."""
     changes = Changes(comparison)
     book = changes.new.program.book
-    findings = [("Errata and variants", by_version(comparison.elsewhere, in_full=True)), *findings]
+    findings = [("Errata and variants", by_rule(comparison, comparison.elsewhere, in_full=True)), *findings]
     return fill(
         "diff.html",
         old=changes.old.program.book,

@@ -11,8 +11,8 @@ from rulelang.check.prose import REFERENCE
 from rulelang.citations import Rule, natural
 from rulelang.program import Program
 from rulelang.program.charts import Chart
+from rulelang.report.edits import Edit, Run
 from rulelang.report.pages.chart_links import phrases
-from rulelang.report.pages.words import Edit, Run
 from rulelang.spelling import titled
 
 _NUMBER = re.compile(r"\d+")

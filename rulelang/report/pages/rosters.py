@@ -8,9 +8,9 @@ from attrs import frozen
 
 from rulelang.citations import Mark, Rule
 from rulelang.program.declarations import Store
-from rulelang.report.pages.charts import Square
 from rulelang.report.pages.errata import Changes
 from rulelang.report.pages.names import Names
+from rulelang.report.pages.squares import Square
 from rulelang.spelling import capital, spaced
 from rulelang.syntax import nodes as n
 from rulelang.values import Thing

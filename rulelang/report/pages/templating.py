@@ -14,7 +14,7 @@ from rulelang.citations import natural
 from rulelang.diagnostics import plural
 from rulelang.paths import shortened
 from rulelang.report.odds import percent
-from rulelang.report.pages.charts import least_width
+from rulelang.report.pages.squares import least_width
 from rulelang.report.pages.words import has_level_signs
 from rulelang.report.text import harmless
 from rulelang.spelling import spaced, titled

@@ -1,0 +1,31 @@
+"""The squares of a chart or a roster."""
+
+from __future__ import annotations
+
+from attrs import define
+
+_LONGEST_UNBROKEN = 9
+
+
+@define
+class Square:
+    text: str
+    is_key: bool
+    is_doubtful: bool
+    # Which of the chart's lines of odds it lies on.
+    line: int | None = None
+    is_changed: bool = False
+    was: str | None = None
+
+    @property
+    def may_wrap(self) -> bool:
+        return len(self.text) > _LONGEST_UNBROKEN
+
+
+def least_width(rows: list[list[Square]]) -> int:
+    """In letters, with every long cell wrapped. A wide grid is set in smaller type."""
+
+    def width(square: Square) -> int:
+        return max(map(len, square.text.split()), default=0) if square.may_wrap else len(square.text)
+
+    return sum(2 + max(map(width, column)) for column in zip(*rows, strict=True))
