@@ -2,15 +2,15 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 from fractions import Fraction
 from itertools import combinations
 
+import browsing
 import pytest
+from browsing import boxes, modify, odds, sixths, texts
 from conftest import ROOT
-from playwright.sync_api import sync_playwright
 
 from rulelang.analysis.diff import compare
 from rulelang.books import shipped
@@ -18,69 +18,9 @@ from rulelang.cli.output import load
 from rulelang.diagnostics import RulesError
 from rulelang.report.pages import diff_page, rulebook_page
 from rulelang.report.pages.areas import area_map
+from rulelang.report.pages.names import Names
 
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
-        stop = pytest.fail if os.environ.get("RULELANG_REQUIRE_BROWSER") else pytest.skip
-        stop("The tests of pages need Chromium on the path: apt-get install chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@pytest.fixture(scope="module")
-def tab(browser):
-    return browser.new_page()
-
-
-@pytest.fixture
-def show(tab, run, folder):
-    """Runs a command that writes a page, and opens it. The page must raise and fetch nothing."""
-    faults = []
-    listeners = {
-        "pageerror": lambda error: faults.append(error),
-        "console": lambda message: faults.append(message.text),
-        "request": lambda request: request.url.endswith("/page.html") or faults.append(request.url),
-    }
-    for event, listener in listeners.items():
-        tab.on(event, listener)
-
-    def show(command, *args, exit=0):
-        run(command, *args, "-o" if command == "render" else "--html", "page.html", exit=exit)
-        tab.mouse.move(0, 0)
-        tab.emulate_media(media="screen")
-        tab.set_viewport_size({"width": 1280, "height": 900})
-        tab.goto((folder / "page.html").as_uri())
-        return tab
-
-    yield show
-    for event, listener in listeners.items():
-        tab.remove_listener(event, listener)
-    assert faults == []
-
-
-def texts(page, selector):
-    return [" ".join(text.split()) for text in page.locator(selector).all_text_contents()]
-
-
-def boxes(page, selector):
-    return page.eval_on_selector_all(selector, "xs => xs.map(x => x.getBoundingClientRect().toJSON())")
-
-
-def odds(page, chart):
-    pairs = page.eval_on_selector_all(
-        f"#chart-{chart} .outcome", "rows => rows.map(row => [row.firstChild.textContent, row.title])"
-    )
-    return {result: Fraction(share) for result, share in pairs}
-
-
-def sixths(**shares):
-    return {result: Fraction(share, 6) for result, share in shares.items()}
-
-
-def modify(page, chart, modifier):
-    page.locator(f"#chart-{chart} input").fill(str(modifier))
+browser, tab, show = browsing.browser, browsing.tab, browsing.show
 
 
 @pytest.mark.parametrize("book", shipped())
@@ -92,6 +32,11 @@ def test_a_shipped_books_page_is_whole_and_fits_a_phone_and_paper(show, book):
     assert {id for id in ids if id.startswith(("rule-", "chart-"))} <= set(targets)
     assert not texts(page, "#rules .number")[0].startswith("hex."), "a library's rules come last"
     assert page.locator("#sequence .phase").count() > 1 and page.locator(".chart .outcome").count() > 0
+    shown = page.inner_text("main")
+    assert not re.findall(r"\S*(?:\w_\w|[=!]=|[a-z][(\[]\w|\w\.\.\w|\(no result)\S*", shown), (
+        "it has no source"
+    )
+    assert "How the bot" not in page.text_content("body")
     areas = boxes(page, ".area rect")
     for a, b in combinations(areas, 2):
         assert (
@@ -111,20 +56,20 @@ def test_the_parts_of_a_living_rulebook(show):
     assert texts(page, "#rules .rule .number") == ["1", "2", "3", "4", "4.1", "5", "5.1", "6", "6.1"]
     assert "lasts 8 turns" in texts(page, "#rule-3 p")[0]
     assert texts(page, "#sequence .phase > .stage") == [
-        "Player turn (raider) [3]",
-        "Fire phase (side) [5]",
-        "Movement phase (side) [4]",
-        "Rally phase (side) [6.1]",
-        "Player turn (garrison) [3]",
+        "Player turn (Raider) [3]",
+        "Fire phase [5]",
+        "Movement phase [4]",
+        "Rally phase [6.1]",
+        "Player turn (Garrison) [3]",
     ]
-    assert texts(page, "#sequence .frame > .stage") == ["While turn < last_turn", "If alarm"]
+    assert texts(page, "#sequence .frame > .stage") == ["Repeated [3]", "In some cases [3]"]
     assert texts(page, "#sequence .actions") == ["shoot", "advance"]
     assert texts(page, "#chart-fire_table .modifiers .amount") == ["-1", "+2", "-2"]
     assert texts(page, "#chart-fire_table .modifiers .cite") == ["5", "5", "5.1"]
     assert boxes(page, ".chart .modifiers")[0]["top"] > boxes(page, ".chart .grid")[0]["bottom"]
     assert texts(page, "#marks li") == [
         "2 Unit. The counter sheet is lost.",
-        "5 fire_table[5, 6..] reads -3?",
+        "5 Fire table, die 5, 6 or more men: read as -3",
     ]
     assert texts(page, ".variant .rule h4") == ["7 Darkness", "8 Marksmen"]
     assert "fire_drm.surprise" in texts(page, "#variant-sniper .subject")
@@ -151,22 +96,9 @@ def test_a_phase_is_set_out_where_it_ordinarily_comes_and_spelt_as_the_text_has_
     '''
     page = show("render", write("turns.rules", book))
     assert texts(page, "#sequence > ol > li") == [
-        "If interrupted US turn [1] as below",
+        "In some cases [1] US turn [1] as below",
         "US turn [1] Supply [1]",
     ]
-
-
-def test_pointing_at_a_column_shows_its_odds(show):
-    page = show("render", "outpost", "--no-variants")
-    page.hover("#chart-fire_table th:text-is('3–5')")
-    assert texts(page, ".odds .heading") == ["Odds on d6, men 3–5"]
-    assert odds(page, "fire_table") == sixths(**{"NE": 2, "-1": 2, "-2": 1, "-3": 1})
-    page.click("#chart-fire_table th:text-is('3–5')")
-    page.hover("#chart-fire_table th:text-is('≥6')")
-    modify(page, "fire_table", 2)
-    assert odds(page, "fire_table") == sixths(**{"-1": 2, "-2": 1, "-3": 3})
-    page.focus("#chart-fire_table th:text-is('≥6')")
-    assert odds(page, "fire_table") == sixths(**{"-1": 1, "-2": 1, "-3": 1, "X": 3})
 
 
 CHARTS = """
@@ -229,7 +161,7 @@ def test_since_marks_what_changed_and_nothing_else(show):
     assert texts(page, ".rule.new .number") == ["5.1", "6.1"]
     assert (texts(page, "#rule-3 p del"), texts(page, "#rule-3 p ins")) == (["6"], ["8"])
     assert texts(page, ".grid .changed") == ["NE -1"] and texts(page, ".grid del") == ["NE"]
-    assert texts(page, ".modifiers .changed .amount") == ["-2"]
+    assert texts(page, ".chart .modifiers .changed .amount") == ["-2"]
     assert texts(page, "#sequence .changed .name") == ["Rally phase"]
     assert texts(page, "#errata .number") == ["3", "4.1", "5", "5.1", "6.1"]
     entry = texts(page, "#errata .entry:has-text('fire_table[4, 1..2]')")[0]
@@ -294,7 +226,7 @@ def test_an_included_rule_joins_its_chapter_and_a_variant_tells_only_its_own_cha
 
 def test_a_ring_road_does_not_fold_a_map():
     code = load("raid_on_iran")
-    drawn = area_map(code, code.program.kinds["Area"], set())
+    drawn = area_map(Names(code), code.program.kinds["Area"], set())
     edges = {edge for links in drawn.links if not links.is_dense for edge in links.edges}
 
     def is_left(*corners):
@@ -323,12 +255,12 @@ def test_a_map_of_areas_draws_each_link_between_its_ends(show, write):
             and min(abs(y - box["top"]), abs(y - box["bottom"])) < 3
         }
 
-    links = [{"road", "copse"}, {"road", "yard"}, {"copse", "yard"}, {"yard", "keep"}]
+    links = [{"Road", "Copse"}, {"Road", "Yard"}, {"Copse", "Yard"}, {"Yard", "Keep"}]
     assert list(map(ends, boxes(page, ".drawing .links path"))) == links
-    assert texts(page, ".area.changed text") == ["keep"]
+    assert texts(page, ".area.changed text") == ["Keep"]
     assert texts(page, ".roster .changed") == ["building woods"]
-    page.hover(".area:has(text:text-is('keep'))")
-    assert texts(page, ".area.lit text") == ["yard", "keep"]
+    page.hover(".area:has(text:text-is('Keep'))")
+    assert texts(page, ".area.lit text") == ["Yard", "Keep"]
 
 
 def test_numbered_tracks_and_regions_make_a_map(show, write):
@@ -362,7 +294,7 @@ def test_numbered_tracks_and_regions_make_a_map(show, write):
     names = texts(page, ".area text")
     ends = page.eval_on_selector_all("[data-ends]", "xs => xs.map(x => x.dataset.ends.split(' '))")
     links = [" ".join(names[int(end)] for end in pair) for pair in ends]
-    assert links == ["camp near", "near far", "far north", "town north"]
+    assert links == ["Camp Near", "Near Far", "Far North", "Town North"]
     page = show("render", write("gap.rules", book.replace("high | 2 ", "high | 7 ")))
     assert page.locator(".map").count() == 0, "these numbers are not places on a track"
 
@@ -474,7 +406,7 @@ def test_a_hex_map_has_its_columns_hexsides_and_routes(show, write, low):
     assert road["height"] > road["width"] and at["0201"]["top"] < road["top"] < at["0202"]["top"]
     (ring,) = boxes(page, ".hexes .changed")
     assert at["0302"]["left"] < ring["left"] < ring["right"] < at["0302"]["right"]
-    assert "Off the map: far (next to 0302)." in texts(page, ".map p")
+    assert "Off the map: Far (next to 0302)." in texts(page, ".map p")
     assert page.is_visible(".drawing text:text-is('Ashby')")
     page.uncheck(".legend label:has-text('name') input")
     assert not page.is_visible(".drawing text:text-is('Ashby')")
@@ -483,7 +415,7 @@ def test_a_hex_map_has_its_columns_hexsides_and_routes(show, write, low):
 def test_print_leaves_out_the_controls_and_gives_the_errata_a_sheet_of_their_own(show):
     page = show("render", "outpost_errata", "--since", "outpost", "--no-variants")
     page.emulate_media(media="print")
-    assert page.locator("input:visible, summary:visible, .odds:visible").count() == 0
+    assert page.locator(":is(input, select, .mechanics, .odds, .toolbar):visible").count() == 0
     assert page.is_visible(".grid") and page.is_visible("nav") and page.is_visible(".drawing")
 
     def sheets():
@@ -510,7 +442,7 @@ def test_a_diff_has_changed_charts_side_by_side_with_plots(show):
     before, after = boxes(page, ".pair .grid")
     assert before["top"] == after["top"] and before["right"] < after["left"]
     assert texts(page, ".pair .grid .changed") == ["NE", "-1"]
-    assert texts(page, ".pair .plot figcaption") == ["Men 1–2, d6, unmodified"]
+    assert texts(page, ".pair .plot figcaption") == ["1–2 men, d6, unmodified"]
     assert texts(page, ".pair .plot tr") == ["NE 66.7% 50.0%", "-1 33.3% 50.0%"]
     widths = [box["width"] for box in boxes(page, ".pair .plot td .bar")]
     assert [width / widths[0] for width in widths] == pytest.approx([1, 3 / 4, 1 / 2, 3 / 4], abs=0.02)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from string import ascii_lowercase
 
+from rulelang.citations import natural
 from rulelang.program.charts import Chart
 from rulelang.program.words import filled
 from rulelang.report.pages.names import Names, is_code
@@ -25,7 +27,10 @@ def legend_of(chart: Chart, names: Names) -> dict[str, str]:
         if isinstance(case, Shape) and len(cases[case]) > _MOST_ALIKE:
             legend |= _with_letters(case, names)
         else:
-            legend |= {names.cell(value): _meaning(value, names) for value in cases[case]}
+            legend |= {
+                names.cell(value): _meaning(value, names)
+                for value in sorted(cases[case], key=lambda x: natural(repr(x)))
+            }
     return {code: meaning for code, meaning in legend.items() if code.casefold() != meaning.casefold()}
 
 
@@ -34,7 +39,9 @@ def _codes(value: Value, names: Names) -> Iterator[Value]:
     if isinstance(value, Member) and is_code(value) and value in names.words.paths:
         yield value
     elif isinstance(value, Compound):
-        is_explained = not value.parts or names.words[names.words.paths[value.shape]].name
+        # Its name in the book will do for a code such as NE, but would add nothing to "a great success".
+        is_terse = not value.parts and not re.search("[a-z]{3}", names.cell(value))
+        is_explained = is_terse or names.words[names.words.paths[value.shape]].name
         yield from [value] if is_code(value) and is_explained else ()
         yield from _codes(value.parts, names) if is_code(value) or _is_record(value, names) else ()
     elif type(value) is tuple:

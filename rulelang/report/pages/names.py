@@ -11,6 +11,7 @@ from rulelang.program.charts import Axis, Chart, Key
 from rulelang.program.declarations import Function
 from rulelang.program.words import BLANK
 from rulelang.report.pages.words import printed_key
+from rulelang.spelling import spaced
 from rulelang.values import Compound, Member, Thing, Value, each_shown
 
 
@@ -18,7 +19,13 @@ def is_code(value: Value) -> bool:
     """Whether a chart prints it as a code: a result with a printed form, or a member with a capital."""
     if isinstance(value, Member):
         return value.name != value.name.lower()
-    return isinstance(value, Compound) and value.shape.form is not None
+    return isinstance(value, Compound) and value.shape.form is not None and not _is_spelt_out(value)
+
+
+def _is_spelt_out(value: Value) -> bool:
+    """Whether it is a result whose printed form is a name with underscores, such as `no_effect`."""
+    form = value.shape.form if isinstance(value, Compound) else None
+    return any(isinstance(piece, str) and "_" in piece for piece in form or ())
 
 
 class Names:
@@ -37,14 +44,18 @@ class Names:
         """For a roster or a map, where nothing is a blank."""
         if type(value) is tuple:
             return ", ".join(each_shown(value, self.value))
+        if _is_spelt_out(value):
+            return spaced(self.words.value(value, self.thing))
         return "" if value is None else self.words.value(value, self.thing)
 
     def cell(self, value: Value) -> str:
         """As a chart prints it."""
         if type(value) is tuple:
             return ", ".join(each_shown(value, self.cell)) or "none"
-        if not isinstance(value, Compound):
-            return value.name if is_code(value) else self.words.value(value, self.thing)
+        if value is None:
+            return "none"
+        if not isinstance(value, Compound) or _is_spelt_out(value):
+            return value.name if is_code(value) else self.value(value)
         shape, parts = value.shape, each_shown(value.parts, self.cell)
         if shape.form is not None:
             return "".join(piece if isinstance(piece, str) else parts[piece] for piece in shape.form)

@@ -208,7 +208,23 @@ def _sections(
         if mark.sort != "doubtful" and mark.rule in sections:
             sections[mark.rule].marks.append(mark)
     _add_charts(names, sections, index, changes)
+    _add_clauses_from_afar(names, sections, index, changes)
     return sections
+
+
+def _add_clauses_from_afar(
+    names: Names, sections: dict[Rule | None, Section], index: Index, changes: Changes | None
+) -> None:
+    """A rule without text would say nothing of the modifiers that it adds to another's list."""
+    for node in names.program.book.declarations:
+        if not (isinstance(node, WithModifiers) and node.clauses):
+            continue
+        whole = modifier_list(names, node, "", index, changes)
+        for rule in dict.fromkeys(names.program.clause_origins[x.id].rule for x in node.clauses):
+            section = sections.get(rule)
+            if section and rule is not node.origin.rule and not (section.text or section.charts):
+                rows = [row for row in whole.rows if row.rule == index.link(rule)]
+                section.modifiers.append(evolve(whole, rows=rows))
 
 
 def _add_charts(

@@ -208,7 +208,9 @@ class _Reader:
     def frame_words(self, node: n.Statement, source: str, count: int) -> str:
         """`count` says how many of its branches are listed before this one."""
         match node:
-            case n.For(items=n.Name(name)) if isinstance(self.program.symbols.get(name), t.Named):
+            case n.For(items=n.Name(name)) if name == "Side" or isinstance(
+                self.program.symbols.get(name), t.Named
+            ):
                 return f"For each {self.words.name(name)}"
             case n.For():
                 return "For each in turn"

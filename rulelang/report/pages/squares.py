@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from attrs import define
 
-_LONGEST_UNBROKEN = 9
+_LONGEST_UNBROKEN, _LONGEST_NARROW = 9, 40
 
 
 @define
@@ -20,6 +20,10 @@ class Square:
     @property
     def may_wrap(self) -> bool:
         return len(self.text) > _LONGEST_UNBROKEN
+
+    @property
+    def needs_room(self) -> bool:
+        return len(self.text) > _LONGEST_NARROW
 
 
 def least_width(rows: list[list[Square]]) -> int:

@@ -28,12 +28,12 @@ for (const map of document.querySelectorAll(".map")) {
 
   const described = (place) => {
     const [name, ...facts] = factsOf(place);
-    const links = linksOf(place);
-    const hasSeveralWays = links.filter(({ mark }) => mark === "near").length > 1;
+    const links = linksOf(place).sort((a, b) => (a.mark === "far") - (b.mark === "far"));
+    const usualWay = links.find(({ mark }) => mark === "near")?.name;
     const rows = links.filter(({ others }) => others.length).map(({ name, mark, others }) => {
       const names = others.map((other) => factsOf(other)[0]);
       names.sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
-      const label = mark === "far" ? name[0].toUpperCase() + name.slice(1) : hasSeveralWays ? `Next to (${name})` : "Next to";
+      const label = mark === "far" ? name[0].toUpperCase() + name.slice(1) : name === usualWay ? "Next to" : `Next to (${name})`;
       return element("p", mark, element("b", "", `${label}:`), ` ${names.join(", ")}`);
     });
     return [element("h4", "", name), element("p", "aside", facts.join(" · ")), ...rows];
