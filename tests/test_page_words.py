@@ -50,7 +50,7 @@ BOOK = '''
     rule 4 "Weather":
       """The weather comes from the weather table, or Figure 9. See Table 2: Close Assault."""
     rule 5 "Walls":
-      modifier drm.high_walls: -wall_height * weather[1] if night
+      modifier drm.high_walls: -(wall_height * weather[1]) if night
     rule 6 "Charts":
       const wall_height = 2
       result Outcome:
@@ -68,7 +68,7 @@ BOOK = '''
       modifiers drm(unit: Unit):
         cover "target is in cover": -wall_height if unit.str > 3
         per_man: +unit.str
-        dark "at night": /2 round down if night, overrides cover
+        dark "at night": /2 round down if night overrides cover
       modifiers shadowed(wall_height: Int):
         own: +wall_height
     rule "figure_9":
@@ -190,7 +190,7 @@ def test_a_name_that_two_charts_share_leads_to_neither(show, write):
 
 
 def test_a_librarys_rules_for_the_bot_are_left_out(show, run):
-    run("new", "book.rules", "--hexes")
+    run("new", "book", "--kind", "hex")
     titles = texts(show("render", "book.rules"), ".rule > :first-child")
     assert any("Declaring an attack" in x for x in titles) and not any("bot" in x for x in titles)
 

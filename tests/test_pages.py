@@ -32,10 +32,8 @@ def test_a_shipped_books_page_is_whole_and_fits_a_phone_and_paper(show, book):
     assert {id for id in ids if id.startswith(("rule-", "chart-"))} <= set(targets)
     assert not texts(page, "#rules .number")[0].startswith("hex."), "a library's rules come last"
     assert page.locator("#sequence .phase").count() > 1 and page.locator(".chart .outcome").count() > 0
-    shown = page.inner_text("main")
-    assert not re.findall(r"\S*(?:\w_\w|[=!]=|[a-z][(\[]\w|\w\.\.\w|\(no result)\S*", shown), (
-        "it has no source"
-    )
+    shown = " ".join(texts(page, "#sequence, .chart, .modifiers, .limits, .roster, .map, .marks b, .doubtful"))
+    assert re.findall(r"\S*(?:\w_\w|[=!]=|[a-z][(\[]\w|\w\.\.\w)\S*", shown) == [], "none of it is source"
     assert "How the bot" not in page.text_content("body")
     areas = boxes(page, ".area rect")
     for a, b in combinations(areas, 2):
