@@ -178,7 +178,8 @@ def test_a_charts_name_leads_to_it_and_a_rule_to_its_charts(show, write):
         "Table 2: Close Assault#chart-crt",
     ]
     both = ["Table 1#chart-weather", "Table 2: Close Assault#chart-crt"]
-    assert [links(f"#rule-{x} .see a") for x in "2356"] == [[], both[1:], both, both]
+    cited = [link.replace("#", " [6]#") for link in both]
+    assert [links(f"#rule-{x} .see a") for x in "2356"] == [[], cited[1:], cited, both]
     page.click("#rule-3 a:text-is('Table 2')")
     assert texts(page, ":target figcaption") == ["Table 2: Close Assault"]
 

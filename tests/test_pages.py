@@ -32,7 +32,9 @@ def test_a_shipped_books_page_is_whole_and_fits_a_phone_and_paper(show, book):
     assert {id for id in ids if id.startswith(("rule-", "chart-"))} <= set(targets)
     assert not texts(page, "#rules .number")[0].startswith("hex."), "a library's rules come last"
     assert page.locator("#sequence .phase").count() > 1 and page.locator(".chart .outcome").count() > 0
-    shown = " ".join(texts(page, "#sequence, .chart, .modifiers, .limits, .roster, .map, .marks b, .doubtful"))
+    shown = " ".join(
+        texts(page, "#sequence, .chart, .modifiers, .limits, .roster, .map, .marks b, .doubtful")
+    )
     assert re.findall(r"\S*(?:\w_\w|[=!]=|[a-z][(\[]\w|\w\.\.\w)\S*", shown) == [], "none of it is source"
     assert "How the bot" not in page.text_content("body")
     areas = boxes(page, ".area rect")
@@ -70,7 +72,7 @@ def test_the_parts_of_a_living_rulebook(show):
         "5 Fire table, die 5, 6 or more men: read as -3",
     ]
     assert texts(page, ".variant .rule h4") == ["7 Darkness", "8 Marksmen"]
-    assert "fire_drm.surprise" in texts(page, "#variant-sniper .subject")
+    assert 'Modifier, "before the alarm": should read +1, not +2.' in texts(page, "#variant-sniper .entry")
     page.click("[id='rule-4.1'] p a")
     assert texts(page, ":target > h3") == ["4 Movement"]
 
@@ -161,12 +163,12 @@ def test_since_marks_what_changed_and_nothing_else(show):
     assert texts(page, ".grid .changed") == ["NE -1"] and texts(page, ".grid del") == ["NE"]
     assert texts(page, ".chart .modifiers .changed .amount") == ["-2"]
     assert texts(page, "#sequence .changed .name") == ["Rally phase"]
-    assert texts(page, "#errata .number") == ["3", "4.1", "5", "5.1", "6.1"]
-    entry = texts(page, "#errata .entry:has-text('fire_table[4, 1..2]')")[0]
-    assert "NE → -1" in entry and "Fire table, roll of 4, 2026-03-01" in entry and "66.7% → 50.0%" in entry
+    assert [x.partition("]")[0] for x in texts(page, "#errata h4")] == ["[3, 4.1", "[5", "[5", "[5.1"]
+    entry = texts(page, "#errata .erratum:has-text('Fire table, roll of 4') li")
+    assert entry == ["Fire table, die 4, 1-2 men: should read -1, not NE."]
 
     page = show("render", "outpost", "--since", "outpost", "--no-variants")
-    assert texts(page, "main .changed, main .new, main ins, main del, .entry") == []
+    assert texts(page, "main .changed, main .new, main ins, main del, .erratum") == []
 
 
 def test_deleted_renumbered_and_repeated_rules_keep_their_places(show, write):
@@ -216,8 +218,8 @@ def test_an_included_rule_joins_its_chapter_and_a_variant_tells_only_its_own_cha
     """
     page = show("render", write("order.rules", book))
     assert texts(page, "#rules .number") == ["1.1", "1.2", "2", "1.9"]
-    assert texts(page, "#variant-one .subject") == ["early"]
-    assert texts(page, "#variant-two .subject") == ["late"]
+    assert texts(page, "#variant-one .entry") == ["Early: should read 2, not 1."]
+    assert texts(page, "#variant-two .entry") == ["Late: should read 2, not 1."]
     assert texts(page, "#variant-one .rule h4") == ["3 Only with one"]
     assert "It brings with it: One." in texts(page, "#variant-two > p")
 
@@ -345,6 +347,7 @@ def test_a_change_stands_under_its_rule_and_cites_the_rule_that_made_it(show, wr
         "+2",
     ]
     assert texts(page, ".rule.deleted .number") == ["2"]
+    page = show("diff", "b.rules", exit=1)
     assert texts(page, ".change-group:has(h4:has-text('Fire')) .entry:has-text('range') .source") == [
         "Longer [3]"
     ]
@@ -445,7 +448,13 @@ def test_a_diff_has_changed_charts_side_by_side_with_plots(show):
     widths = [box["width"] for box in boxes(page, ".pair .plot td .bar")]
     assert [width / widths[0] for width in widths] == pytest.approx([1, 3 / 4, 1 / 2, 3 / 4], abs=0.02)
     assert texts(page, "#odds figcaption") == ["fire(alpha, guard)"]
-    assert texts(page, "#changes .subject") == ["Text", "fire_table[4, 1..2]", "fire_drm.walls"]
+    assert texts(page, "#changes .entry > p:not(.aside)") == [
+        "A unit that has fired may not also move that turn.",
+        "Fire table, die 4, 1-2 men: should read -1, not NE.",
+        'Modifier: add -2 for "target in a building", which applies in place of'
+        ' "target in woods or a building".',
+    ]
+    assert "NE 66.7% → 50.0%" in texts(page, "#changes .entry:has-text('2026-03-01')")[0]
     assert "the versions part" in texts(page, ".finding:has(h2:text-is('Witness')) pre")[0]
     assert "The keep falls" in texts(page, ".finding:has(h2:text-is('Balance')) pre")[0]
 

@@ -13,7 +13,7 @@ from rulelang.citations import Mark, Rule
 from rulelang.diagnostics import Span
 from rulelang.interpreter import Code
 from rulelang.report.edits import Run, edits, paragraphs
-from rulelang.report.errata_sheet import errata_sheet
+from rulelang.report.errata_sheet import Entry, errata_sheet
 from rulelang.report.layer_notes import LayerNote, layer_notes, renumberings
 from rulelang.report.pages.areas import AreaMap, area_map
 from rulelang.report.pages.chart_links import charts_read
@@ -132,8 +132,15 @@ def rulebook_page(code: Code, since: Code | None = None, with_variants: bool = T
         marks=_listed(marks, [*sections.values(), *(x for o in options for x in o.sections)], index),
         layers=[(note, index.linked([Run(note.text)])) for note in layer_notes(code).values()],
         since=since and since.program.book,
-        errata=[x for x in errata_sheet(code, since).entries if x.mark] if since else [],
+        errata=_errata(code, since, left_out) if since else [],
     )
+
+
+def _errata(code: Code, since: Code, left_out: set[Span]) -> list[Entry]:
+    """What is new, unless it is only about rules that are left out."""
+    unseen = {rule.number for x in (code, since) for rule in x.program.book.rules if rule.span in left_out}
+    entries = errata_sheet(code, since).entries
+    return [x for x in entries if x.mark and not (x.cases and unseen.issuperset(x.cases))]
 
 
 def _for_players(comparison: Comparison, left_out: set[Span]) -> Changes:
@@ -239,12 +246,14 @@ def _add_charts(
         roles = {x.name: axes.get(role, role) for x, role in use.modifiers.items() if x.name in lists}
         unplaced = {name: node for name, node in unplaced.items() if name not in roles}
         link = Link(names.words.title(chart.name), index.chart(chart))
+        home = index.link(chart.origin.rule).text
+        cited = link._replace(text=f"{link.text} [{home}]") if home and home != link.text else link
         modifying = {program.clause_origins[x.id].rule for name in roles for x in lists[name].clauses}
         for rule, section in sections.items():
             if link.target and (
                 rule is chart.origin.rule or rule in modifying or chart in read.get(rule, ())
             ):
-                section.see.append(link)
+                section.see.append(link if rule is chart.origin.rule else cited)
         if chart.origin.rule in sections:
             shown = ShownChart(
                 link.text,
