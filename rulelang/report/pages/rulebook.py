@@ -138,7 +138,11 @@ def rulebook_page(code: Code, since: Code | None = None, with_variants: bool = T
 
 def _errata(code: Code, since: Code, left_out: set[Span]) -> list[Entry]:
     """What is new, unless it is only about rules that are left out."""
-    unseen = {rule.number for x in (code, since) for rule in x.program.book.rules if rule.span in left_out}
+    rules = [*code.program.book.rules, *since.program.book.rules]
+    # The sheet cites a rule by its number, or failing one, by its title.
+    cases = {rule: {titled(rule.number), rule.title} for rule in rules}
+    unseen = {case for rule in rules if rule.span in left_out for case in cases[rule]}
+    unseen -= {case for rule in rules if rule.span not in left_out for case in cases[rule]}
     entries = errata_sheet(code, since).entries
     return [x for x in entries if x.mark and not (x.cases and unseen.issuperset(x.cases))]
 
