@@ -67,6 +67,11 @@ class Origin(Struct, frozen=True, eq=False):
 UNSTAMPED = Origin()
 
 
+def is_numbered(number: str) -> bool:
+    """A rule may go by a word instead, as those of a library do."""
+    return any(sign.isdigit() for sign in number)
+
+
 def natural(text: str) -> list[str]:
     """A sort key under which 7.9 comes before 7.10."""
     return [part.zfill(9) if part.isdigit() else part for part in re.split("([0-9]+)", text)]

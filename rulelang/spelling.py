@@ -22,6 +22,11 @@ def titled(name: str) -> str:
     return spaced(capital(name))
 
 
+def printed_number(number: str) -> str:
+    """`figure_2` is Figure 2."""
+    return titled(number) if "_" in number else number
+
+
 def plural_of(noun: str) -> str:
     if re.search("[^aeiou]y$", noun):
         return noun[:-1] + "ies"

@@ -233,7 +233,7 @@ def test_a_pair_with_a_broken_game_is_left_out_and_can_be_watched(write, run, as
     assert balance["differing"] == 0
     (command,) = printed_commands(run(*options, exit=1).stdout)
     result = run(*command, exit=2)
-    assert "d6 = 6" in result.stdout
+    assert "Die roll: 6." in result.stdout
     assert "divides by zero" in result.stderr
     assert "broke" in run("diff", "new.rules", "new.rules", "--games", 40, "--jobs", 1, exit=1).stdout
 

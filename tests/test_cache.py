@@ -143,7 +143,7 @@ def test_an_edit_is_seen_though_it_keeps_the_size_and_time_of_its_file(store, wr
     for value in (7, 8):
         os.utime(write("e.rules", ERRATA.format(value)), (1, 1))
         assert f"= {value}" in run(*COMMANDS[2]).stdout
-        assert f" {value}\n" in run(*COMMANDS[3], exit=1).stdout
+        assert f"Spare: {value}.\n" in run(*COMMANDS[3], exit=1).stdout
 
 
 def test_a_copy_of_a_book_is_reported_under_its_own_name(store, folder, run):

@@ -188,7 +188,7 @@ def test_simulate_lists_broken_games_and_play_repeats_them(write, run, ask):
     summary = ask("simulate", book, "--games", 40, exit=1)
     assert summary["results"] == {"Done": 40 - len(summary["broken"])}
     result = run("play", book, "--invariants", "--seed", summary["broken"][0], exit=2)
-    assert "d6 = 6" in result.stdout
+    assert "Die roll: 6." in result.stdout
     assert "`small` is broken" in result.stderr
 
 

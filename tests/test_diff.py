@@ -75,7 +75,7 @@ def test_the_json_of_a_changed_cell(ask):
             (r"lose\(n\)(.*)\(n,", r"lose(k)\1(k,"),
         ],
         [swapped("  const last_turn", "  var alarm"), swapped("  def units_of", "  def enemies")],
-        [swapped("    cover:", "    surprise:"), swapped("    forbid occupied", "    forbid leaving_post")],
+        [swapped("    cover ", "    surprise "), swapped("    forbid occupied", "    forbid leaving_post")],
         [swapped("    men: Int", "    spotted:"), ("open, woods, building", "woods, building, open")],
         [swapped(r"    \| 2   ", r"    \| 5   ")],
         [
@@ -135,7 +135,7 @@ def test_splitting_a_column_affects_play_only_where_it_is_shifted(write, ask):
         ("garrison(?! sleeps| may)", "renamed_x"),
         ("movement_phase", "renamed_x"),
         ("spotted", "Unit.renamed_x"),
-        ("woods", "Terrain.renamed_x"),
+        ("woods(?! or a)", "Terrain.renamed_x"),
         ("wiped_out", "Loss.renamed_x"),
         ("leaving_post", "may_move.renamed_x"),
     ],
@@ -155,7 +155,7 @@ def test_a_rename_with_an_edit_is_two_changes(changes):
         (("= 6", "= 7"), ("changed", "last_turn")),
         ((r"\| 8   \|", "| 9   |"), ("changed", "alpha.men")),
         ((r"copse, yard", "copse      "), ("changed", "road.links")),
-        ((r"cover: -1", "cover: -2"), ("changed", "fire_drm.cover")),
+        (('building": -1', 'building": -2'), ("changed", "fire_drm.cover")),
         ((r"    forbid occupied.*\n", ""), ("removed", "may_move.occupied")),
         ((r"roll d6 \+", "roll d6 -"), ("changed", "fire.resolve")),
         (("wiped_out: target.men = 0", "wiped_out: target.men = 1"), ("changed", "fire.apply")),
@@ -179,9 +179,9 @@ def test_examples_of_the_old_version_that_the_new_breaks(write, ask):
         found = ask("diff", "outpost", write("new.rules", edited(*pairs)), exit=1)["broken_examples"]
         return [example["title"] for example in found]
 
-    weaker, title = (r"surprise: \+2", "surprise: +1"), "Surprise adds two to the first shot"
+    weaker, title = (r'alarm": \+2', 'alarm": +1'), "Surprise adds two to the first shot"
     assert broken(weaker) == broken(weaker, ("dice 4", "dice 5")) == [title]
-    assert broken(("    surprise:", "    fog: -1\n    surprise:")) == [title]
+    assert broken(("    surprise ", "    fog: -1\n    surprise ")) == [title]
     assert broken(("picket", "sentry"), ("dice 4", "dice 5")) == []
 
 
@@ -252,7 +252,10 @@ def test_a_long_diff_is_printed_rule_by_rule(write, run):
         'rule H{0} "Title {0}":\n  """Words {0}."""\n  modifier fire_drm.m{0}: +{0}\n  invariant i{0}: true\n'
     )
     write("house.rules", 'rulebook "H":\n  amends "outpost"\n' + "".join(map(rule.format, range(1, 21))))
-    text = run("diff", "house.rules", exit=1).stdout
+    words = run("diff", "house.rules", exit=1).stdout
+    assert '\nH7 Title 7  (file house)\n  New rule: "Words 7."\n  Modifier: add +7 for "m7".\n' in words
+    assert "i7" not in words and "20 changes to examples, tactics, names and notes" in words
+    text = run("diff", "house.rules", "--detail", exit=1).stdout
     assert "\nH7  Title 7\n    Words 7.\n  - fire_drm.m7  added: +7\n  reaches rule 5\n" in text
     assert "i7" not in text and "20 changes to examples, tactics, invariants and marks" in text
     assert "i7" in run("diff", "house.rules", "--all", exit=1).stdout

@@ -44,7 +44,7 @@ def changes(write, ask):
 @pytest.mark.parametrize(
     ("old", "new", "change"),
     [
-        ("darkness: -1", "darkness: -3", ("fire_drm.darkness", "+night", True)),
+        ('turns": -1', 'turns": -3', ("fire_drm.darkness", "+night", True)),
         ('"Darkness"', '"The dark"', ("title", "+night", False)),
         ("moonlight: +1", "moonlight: +2", ("fire_drm.moonlight", "+night+moon", True)),
         ("last_turn = 6", "last_turn = 5", ("last_turn", "@printed", True)),
@@ -53,7 +53,7 @@ def changes(write, ask):
         ("2026-01-01", "2026-01-02", ("erratum longer", None, True)),
         ("A longer game", "Seven turns", ("erratum longer", None, False)),
         ("variant moon:", "variant sun:\n  set alarm = true\nvariant moon:", ("variant sun", None, True)),
-        ("darkness: -1", "darkness: -dusk", ("the book", "+night", True)),
+        ('turns": -1', 'turns": -dusk', ("the book", "+night", True)),
     ],
 )
 def test_an_edit_that_is_not_in_force_is_reported(changes, old, new, change):
@@ -101,7 +101,7 @@ def test_a_repeal_is_credited_to_its_own_layer_beside_another(write, ask, amendm
 
 
 def test_an_edit_in_force_is_reported_once(changes):
-    assert changes("cover: -1", "cover: -2") == [("fire_drm.cover", None, True)]
+    assert changes('building": -1', 'building": -2') == [("fire_drm.cover", None, True)]
 
 
 def test_a_rename_that_a_variant_has_missed_is_reported(write, ask):
@@ -112,10 +112,10 @@ def test_a_rename_that_a_variant_has_missed_is_reported(write, ask):
 
 
 def test_the_text_says_where_the_change_shows(write, run):
-    new = write("new.rules", OUTPOST.replace("darkness: -1", "darkness: -3"))
+    new = write("new.rules", OUTPOST.replace('turns": -1', 'turns": -3'))
     text = run("diff", "outpost", new, "--witness", exit=1).stdout
     assert text.startswith(
-        "With the variant night:\n7    fire_drm.darkness  -1 if turn <= 3 -> -3 if turn <= 3"
+        'With the variant night:\n7 Darkness\n  Modifier, "in the first three turns": should read -3, not -1.'
     )
     assert "Add +night to both books." in text
     [change] = rulelang.diff(rulelang.load("outpost"), rulelang.load(new))
@@ -123,7 +123,7 @@ def test_the_text_says_where_the_change_shows(write, run):
 
 
 def test_the_page_has_the_change_too(write, folder, run):
-    new = write("new.rules", OUTPOST.replace("darkness: -1", "darkness: -3"))
+    new = write("new.rules", OUTPOST.replace('turns": -1', 'turns": -3'))
     run("diff", "outpost", new, "--html", "page.html", exit=1)
     page = (folder / "page.html").read_text(encoding="utf-8")
     assert "With the variant night:" in page and "1 change, of which 1 may affect play." in page
@@ -159,7 +159,7 @@ def git(write):
 
 def test_git_uses_it_as_a_driver(write, git):
     write("parts/days.rules", "const days = 2\n")
-    write("outpost.rules", OUTPOST.replace("darkness: -1", "darkness: -2"))
+    write("outpost.rules", OUTPOST.replace('turns": -1', 'turns": -2'))
     write("cards.rules", "not a rulebook\n")
     output = git("diff")
     assert "days  1 -> 2" in output

@@ -262,7 +262,7 @@ def test_a_difference_that_cannot_be_placed_is_reported(write, run, ask):
     )
     [change] = ask("diff", old, new, exit=1)["changes"]
     assert (change["path"], change["affects_play"]) == ("march (somewhere)", True)
-    assert "diff cannot say where" in run("diff", old, new, exit=1).stdout
+    assert "diff cannot say where" in run("diff", old, new, "--detail", exit=1).stdout
     assert not play_alike(load(patrol(reads)), load(Path(new).read_text()))
 
 

@@ -80,8 +80,27 @@ BODIES = {
     "stored die": "plan = roll dSIDES",
     "list in a text": 'say "{[secret, 1]} and {Unit}"',
     "optional decision": 'say "{choose_or_pass(blue, [secret])}"',
+    "change that uncovers": "done = secret > 0\ndone = false",
+    "roll for a hidden thing": 'for u in Unit:\n  say "{roll d6} {u}"',
     "private block": 'privately blue:\n  say "{choose(blue, [ONE])}"',
 }
+
+
+# A line of the book's own for all that could tell.
+WORDS = """
+extend kind Unit:
+  shown "{id} of {men}"
+words:
+  | for                                | name    | log                       |
+  | FIRST                              | General |                           |
+  | Unit.men rises, Unit.men falls     |         | {it} by {change} to {new} |
+  | plan = 1, plan = 2, plan rises     |         | From {old} to {new}       |
+  | Unit.new, game.roll, game.draw     |         | Came {it}                 |
+  | game.choice, pick.choice           |         | {actor} took {it}         |
+  | tell                               |         | Telling {n}               |
+  | chart                              |         | Read {n} as {it}          |
+  | bonus                              |         | Bonus {it} for {subject}  |
+"""
 
 
 def book_with(body, one, first, other, more=""):
@@ -94,15 +113,16 @@ def book_with(body, one, first, other, more=""):
 
 @pytest.mark.parametrize("body", BODIES.values(), ids=BODIES)
 def test_a_side_is_shown_the_same_whatever_the_secret(write, run, body):
-    def shown(*secrets):
-        book = write("secrets.rules", book_with(body, *secrets))
-        options = ["--human", "red", "--seed", 1, "--detail"]
+    def shown(form, *secrets):
+        book = write("secrets.rules", book_with(body, *secrets, WORDS if form == "worded" else ""))
+        options = ["--human", "red", "--seed", 1, *(["--detail"] if form == "detail" else [])]
         typed = ["1", "why", "why poke anvil", "why poke Unit?1", "look", "look anvil", "undo", *["1"] * 5]
         output = run("play", book, *options, typed=typed).stdout
         assert "Result: Over" in output
         return output.split("Seed 1")[0]
 
-    assert shown(3111, "anvil", "bell") == shown(4222, "crow", "dart")
+    for form in ("detail", "report", "worded"):
+        assert shown(form, 3111, "anvil", "bell") == shown(form, 4222, "crow", "dart")
 
 
 # Each _ is filled with another of these. The first few need no more.
@@ -180,7 +200,7 @@ def test_a_tactic_that_reads_a_secret_scores_nothing(write, run, test):
         text = book_with("pass", 3111, "anvil", "bell", f"tactic poke.peek: +1 if {test}\n")
         return run("play", write("secrets.rules", text.replace("from red", f"from {hidden_from}"))).stdout
 
-    assert "poke(anvil)" in log("blue")
+    assert "Red: poke; u Anvil." in log("blue")
     assert "poke" not in log("red")
 
 
@@ -205,7 +225,7 @@ def test_secret_decisions_are_shown_together_at_the_end(write, run):
     before, after = output.split("red> ")
     assert "bid[blue] = 0" in before
     assert before.count("6006") == 1
-    assert "blue: Bid? -> 6006" in after
+    assert "Blue: Bid? 6006." in after
 
 
 def test_a_bot_does_not_see_a_sealed_decision(write, ask):
@@ -234,7 +254,9 @@ def test_handles_of_things_that_look_alike_do_not_follow_the_roster(write, run):
     book = write("faces.rules", text)
     logs = [run("play", book, "--human", "red", "--seed", seed, typed=["1"]).stdout for seed in range(12)]
     assert {log.split("Result: ")[1][0] for log in logs} == {"a", "b", "c"}
-    assert all("There are Unit?1, Unit?2, Unit?3." in log for log in logs)
+    assert all(
+        "There are unidentified unit 1, unidentified unit 2 and unidentified unit 3." in log for log in logs
+    )
 
 
 SECRETS = (3111, "anvil", "bell"), (4222, "crow", "dart")
@@ -363,7 +385,7 @@ def test_undo_does_not_put_back_a_card_that_was_seen(write, run):
           pile -= [pile[0]]
     """
     output = run("play", write("pile.rules", text), "--human", "red", typed=["take_top", "undo"]).stdout
-    assert "hand [] -> [rally]" in output
+    assert "Hand: rally added." in output
     assert "nothing to undo" in answer_to_undo(output)
 
 
@@ -433,10 +455,10 @@ def test_why_answers_the_same_whatever_the_secret(sittings, name):
 def test_why_still_gives_a_reason_that_the_side_can_see(sittings):
     more = "action a(n in 1..3) during game:\n  forbid one if n == 1\n  forbid weak if secret < n\n  pass"
     output = sittings("pass", more, ["why a 1", "why a 2", "why a 9", "a", "why 2"])[0]
-    assert "a(1): a.one forbids it." in output
-    assert "a(2): whether it is allowed depends on something that you cannot see." in output
-    assert "a(9): that is not among the choices for `n`." in output
-    assert "a(2) is allowed." in output
+    assert 'a 1: it is forbidden ("one").' in output
+    assert "a 2: whether it is allowed depends on something that you cannot see." in output
+    assert 'a 9: that is not among the choices for "n".' in output
+    assert "a 2 is allowed." in output
 
 
 def test_why_does_not_end_the_game_with_an_error(sittings):
@@ -548,7 +570,7 @@ def test_an_error_that_rests_on_no_secret_is_told_in_full(sittings):
     assert first == second
 
 
-@pytest.mark.parametrize("name", [name for name in FAILING if name != "endless loop"])
+@pytest.mark.parametrize("name", [name for name in FAILING if name not in ("endless loop", "description")])
 def test_an_error_in_python_says_the_same_whatever_the_secret(write, name):
     def shown(secrets):
         body, more = FAILING[name]
@@ -561,6 +583,27 @@ def test_an_error_in_python_says_the_same_whatever_the_secret(write, name):
         return render(raised.value.diagnostics), game.log("red")
 
     assert shown(SECRETS[0]) == shown(SECRETS[1])
+
+
+def test_a_report_does_without_a_description_that_fails_whatever_the_secret(write):
+    def shown(secrets):
+        body, more = FAILING["description"]
+        return (
+            rulelang.load(write("secrets.rules", book_with(body, *secrets, more)))
+            .play(humans=["red"])
+            .log("red")
+        )
+
+    assert shown(SECRETS[0]) == shown(SECRETS[1]) == ["     Mole."]
+
+
+def test_a_report_tells_nothing_of_an_old_value_that_was_hidden(write):
+    more = "var prize = ONE\nhide lid: prize from red if prize != 4000\n"
+    more += "var hoard = [ONE]\nhide sack: hoard from red if count(hoard) == 1\n"
+    more += "words:\n  | for | log |\n  | prize rises, hoard rises | Up. |\n  | prize falls | Down. |\n"
+    books = (book_with("prize = 4000\nhoard = [3111, 7]", *secrets, more) for secrets in SECRETS)
+    logs = [rulelang.load(write("s.rules", book)).play(humans=["red"]).log("red") for book in books]
+    assert logs == [["     Prize: 4000.", "     Hoard: 3111 and 7."]] * 2
 
 
 def test_the_json_of_a_game_that_is_quit_tells_no_secret(write, run):

@@ -59,7 +59,7 @@ def test_a_starter_is_a_game_or_errata_but_not_both(run):
 
 def test_the_bot_takes_objectives_and_attacks_only_at_good_odds(run, starter):
     log = run("play", starter("area")).stdout
-    assert "falls to rebels" in log
+    assert "falls to Rebels" in log
     odds = [int(a) / int(b) for a, b in re.findall(r": (\d+) to (\d+)\.", log)]
     assert odds
     assert min(odds) > 1.5
@@ -101,8 +101,8 @@ def test_the_libraries_play_with_hidden_units_and_tell_no_secret(run, ask, folde
     book = write("fog.rules", f"{(folder / starter()).read_text()}  {fog}\n")
     assert not ask("simulate", book, "--games", 3, "--jobs", 1)["broken"]
     seen = run("play", book, "--human", "austrian", "--seed", 1, typed=["quit"]).output
-    assert "move(Unit?" in seen
-    assert "move(Morand)" not in seen
+    assert re.search(r"Unidentified unit \d+ moves from", seen)
+    assert "morand" not in seen.casefold()
 
 
 def test_errata_to_the_libraries_rules_have_a_witness(ask, write, starter):

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from rulelang import limits
-from rulelang.report.log import Log
+from rulelang.report.game_report import GameReport
 
 resource = pytest.importorskip("resource")
 ROOM = 600_000_000
@@ -258,7 +258,8 @@ def test_an_endless_game_prints_little_by_other_commands(endless, run, name, wor
 def test_a_game_that_ends_has_only_its_long_lines_cut_and_only_after_many(write, run, monkeypatch):
     monkeypatch.setattr(limits, "LOG_OVERRUN", 10_000)
     text = 'rulebook "L":\nvar xs: [Int]\nphase game:\n  repeat 500: xs += [7]\n  end "Over"\n'
-    changes = [line for line in run("play", write("l.rules", text)).stdout.splitlines() if " xs " in line]
+    log = run("play", write("l.rules", text), "--detail").stdout
+    changes = [line for line in log.splitlines() if " xs " in line]
     assert len(changes) == 500
     assert changes[59].count("7") == 119
     assert changes[-1].endswith("xs [...] -> [...]")
@@ -277,10 +278,10 @@ def test_a_long_log_of_a_shipped_book_is_whole(run):
 
 
 def test_a_game_between_bots_keeps_no_notes_that_it_has_printed(write, run, monkeypatch):
-    batches, lines = [], Log.lines
-    monkeypatch.setattr(Log, "lines", lambda log, notes: batches.append(len(notes)) or lines(log, notes))
+    batches, lines = [], GameReport.lines
+    monkeypatch.setattr(GameReport, "lines", lambda *args: batches.append(len(args[1])) or lines(*args))
     text = 'rulebook "L":\n  sides me\nphase game:\n  repeat 999: say "{roll d6}"\n  end "Over"\n'
-    assert run("play", write("l.rules", text)).stdout.count("d6 = ") == 999
+    assert run("play", write("l.rules", text)).stdout.count("Die roll: ") == 999
     assert max(batches) < 99
 
 

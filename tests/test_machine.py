@@ -103,7 +103,7 @@ def test_the_python_interface_plays_step_by_step():
     while game.choice:
         game.choose(len(game.choice.options) - 1)
     assert (game.result, game.winner) == ("The outpost holds", "garrison")
-    assert game.log("raider")[-1].endswith("The outpost holds (garrison wins)")
+    assert game.log("raider")[-1].endswith("The outpost holds. Winner: Garrison.")
     assert spare.result is None
     with pytest.raises(rulelang.RulesError, match="no side called"):
         rules.play(humans=["umpire"])

@@ -49,11 +49,14 @@ def test_a_long_label_does_not_break_the_margin(write, run):
             say "One."
         """
     book = write("labels.rules", text)
-    lines = run("play", book).stdout.splitlines()
-    assert "            One. (rule reaction_tables)" in lines
+    assert "          One. [see Reactions]" in run("play", book).stdout.splitlines()
+    lines = run("play", book, "--detail").stdout.splitlines()
+    assert "              One. (rule reaction_tables)" in lines
     assert "10.2.3.4    Two." in lines
     other = write("other.rules", text.replace("One.", "Un.").replace("Two.", "Deux."))
-    first, second = re.findall(r"(?m)^.{9}(?:game|react)\b.*", run("diff", book, other, exit=1).stdout)
+    first, second = re.findall(
+        r"(?m)^.{9}(?:game|react)\b.*", run("diff", book, other, "--detail", exit=1).stdout
+    )
     assert first.startswith("10.2.3.4 game")
     assert second.startswith("         react") and second.endswith("rule reaction_tables")
 
@@ -68,7 +71,7 @@ def test_the_generator_is_splitmix64():
 
 def test_the_dice_do_not_depend_on_the_bot(run):
     logs = [run("play", "outpost", "--seed", 3, "--bot", bot).stdout for bot in ("tactics", "random")]
-    dice = [re.findall(r"d6 = (\d)", log) for log in logs]
+    dice = [re.findall(r"Die roll for \w+: (\d)", log) for log in logs]
     shorter = min(map(len, dice))
     assert shorter > 1
     assert dice[0][:shorter] == dice[1][:shorter]
@@ -108,10 +111,10 @@ def play_cards(run, *typed, options=()):
 
 def test_why_names_the_clause_and_its_rule(run):
     output = play_cards(run, "tidy", "2", "tidy", "why")
-    assert "tidy(3): tidy.too_many forbids it: only four piles fit (rule 2)." in output
+    assert "tidy 3: only four piles fit (rule 2)." in output
 
 
-def test_why_says_where_a_list_that_lacks_something_is_made(write, run):
+def test_why_says_which_rule_makes_a_list_that_lacks_something(write, run):
     text = """
         rulebook "Lists":
           sides me
@@ -129,14 +132,10 @@ def test_why_says_where_a_list_that_lacks_something_is_made(write, run):
     output = run("play", write("lists.rules", text), "--human", "me", typed=typed).stdout
     answers = [x.splitlines()[1:] for x in output.split("me> ") if x.startswith("why")]
     assert answers == [
-        ["keep is not among the options.", "Rule 1 lists them, at lists.rules:6. Type `rule 1` to read it."],
+        ["keep is not among the options.", "Rule 1 lists them. Type `rule 1` to read it."],
         ["gate is one of the options."],
-        [
-            "move(keep): that is not among the choices for `to` (rule 2).",
-            "Rule 2 lists them, at lists.rules:10. Type `rule 2` to read it.",
-            "  action move(to in [gate, yard]) during game:",
-        ],
-        ["move(yard) is allowed."],
+        ['move keep: that is not among the choices for "to" (rule 2).'],
+        ["move yard is allowed."],
     ]
 
 
@@ -297,7 +296,7 @@ def test_an_unlogged_def_keeps_its_look_ups_out_of_the_ordinary_log(write, run):
         "quiet.rules",
         """
         rulebook "Quiet":
-        table cost(n: 1..2) -> Int:
+        table cost(n: d2) -> Int:
           | n | cost |
           | 1 | 10   |
           | 2 | 20   |
@@ -307,7 +306,7 @@ def test_an_unlogged_def_keeps_its_look_ups_out_of_the_ordinary_log(write, run):
         """,
     )
     log, detail = (run("play", book, *more).stdout for more in ([], ["--detail"]))
-    assert ("cost[1]" in log, "cost[2] = 20" in log, "cost[1] = 10" in detail) == (False, True, True)
+    assert ("n 1" in log, "Cost, n 2: 20." in log, "cost[1] = 10" in detail) == (False, True, True)
 
 
 def test_look_shows_a_variable_and_a_kind_that_never_changes(run):

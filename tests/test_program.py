@@ -99,7 +99,7 @@ CIRCLES = [
         f"check.{x}"
         for x in ("built_ins", "calls", "expressions", "geometry", "history", "lookups", "patterns")
     },
-    {f"program.{x}" for x in ("charts", "declarations", "ir", "types")},
+    {f"program.{x}" for x in ("charts", "declarations", "ir", "types", "words")},
     {f"interpreter.python.{x}" for x in ("comprehensions", "expressions")},
 ]
 

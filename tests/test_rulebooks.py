@@ -29,7 +29,7 @@ def test_the_raids_tactics_fly_hostages_out_and_either_side_can_win(run, ask):
     summary = ask("simulate", "raid_on_iran", "--games", 12)
     assert {"us", "iran"} <= summary["winners"].keys()
     logs = (run("play", "raid_on_iran", "--seed", seed).stdout for seed in range(1, 5))
-    assert any("take_off(" in log and re.search(r"Hostages: [1-9]\d* rescued", log) for log in logs)
+    assert any("lifts off" in log and re.search(r"Hostages: [1-9]\d* rescued", log) for log in logs)
 
 
 def test_every_rule_of_the_raid_is_run_by_an_example(ask):

@@ -64,7 +64,7 @@ def test_undo_from_python_stops_at_a_die():
     game = rulelang.load("outpost").play(seed=1, humans=["raider"])
     game.choose(0)
     game.choose(0)
-    assert any("d6" in line for line in game.log("raider")) and not game.undo()
+    assert any("Die roll" in line for line in game.log("raider")) and not game.undo()
 
 
 def test_a_game_saved_from_python_replays_at_the_terminal(write, ask):

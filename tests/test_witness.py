@@ -17,7 +17,7 @@ def test_a_witness_shows_both_explanations_and_the_change_responsible(run, snaps
 @pytest.mark.parametrize(
     ("pairs", "kind", "path"),
     [
-        ([("cover: -1", "cover: -2")], "state", "fire_drm.cover"),
+        ([('building": -1', 'building": -2')], "state", "fire_drm.cover"),
         ([(r"\| 8   \|", "| 9   |")], "state", "alpha.men"),
         ([("to in unit.at.links", "to in Zone")], "options", "advance"),
         ([('outpost holds" winner garrison', 'outpost holds" winner raider')], "result", "game"),
@@ -25,7 +25,7 @@ def test_a_witness_shows_both_explanations_and_the_change_responsible(run, snaps
         ([("except side, at", "except side, at, men")], "sight", "strength"),
         ([(r"\| X   \|", "| n/a |")], None, None),
         (
-            [("picket", "sentry"), ("spotted", "seen"), (r"surprise: \+2", "surprise: +3")],
+            [("picket", "sentry"), ("spotted", "seen"), (r'alarm": \+2', 'alarm": +3')],
             "state",
             "fire_drm.surprise",
         ),

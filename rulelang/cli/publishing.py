@@ -102,7 +102,7 @@ def check_page_path(path: Path, overwrite: bool) -> None:
         note_path(str(path.parent))
         raise error("file", f"There is no folder called {path.parent}.", None, "Make it, or choose another.")
     if path.suffix.lower() in (".pdf", ".doc", ".docx"):
-        hint = "Choose a name that ends in .html. A browser can print that as a PDF, or copy it to Word."
+        hint = "Choose a name that ends in .html. Then print that from a browser, or copy it into Word."
         raise error("file", f"This writes no file that would open as {path}.", None, hint)
     if path.is_file() and path.stat().st_size and not overwrite and not _is_own_page(path):
         message = f"{path} already exists, and is not a page that rulelang wrote."

@@ -72,7 +72,8 @@ class Refusals:
 
     def _reason(self, clause: Clause) -> str:
         if clause.operator == "list" and clause.name != "by":
-            text = f"that is not among the choices of {self.words.name(f'{clause.host}.{clause.name}')}"
+            pick = self.words.name(f"{clause.host}.{clause.name}")
+            text = f'that is not among the choices for "{pick}"'
         elif clause.operator == "require":
             text = clause.words or "its conditions are not met"
         else:

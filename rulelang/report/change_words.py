@@ -139,6 +139,8 @@ class ChangeWords:
         if part.sort in ("member", "case") and change.kind != "changed":
             verb = "add" if change.kind == "added" else "delete"
             return Told("words", self._name(part.top), f"{verb} {self._name(part)}")
+        if change.kind == "added" and part.sort == "const" and (value := self._fixed_value(self.new, part)):
+            return Told("words", self._name(part), value)
         if change.kind != "changed" or part.sort not in ("const", "var", "field"):
             return None
         old, new = (self._fixed_value(x, own) for x, own in zip(self.outlines, change.parts, strict=True))

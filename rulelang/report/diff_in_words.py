@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from rulelang.analysis.diff import Change, Comparison
-from rulelang.citations import Rule, natural
+from rulelang.citations import Rule, is_numbered, natural
 from rulelang.diagnostics import listing, plural
 from rulelang.report.change_words import ChangeWords, Told
 from rulelang.report.diff_by_rule import summary_text, version_title
 from rulelang.report.text import columns
-from rulelang.spelling import capital, spaced
+from rulelang.spelling import capital, printed_number, spaced
 
 _WIDTH = 100
 # Without --all, a rule gets no more lines of one grid than this, and asides are only counted past it.
@@ -48,7 +48,8 @@ def _words(comparison: Comparison, change: Change) -> ChangeWords:
 
 
 def cited(rule: Rule) -> str:
-    return f"{spaced(rule.number)} {rule.title}".strip()
+    number = printed_number(rule.number) if is_numbered(rule.number) or not rule.title else ""
+    return f"{number} {rule.title}".strip()
 
 
 def _heading(changes: list[Change]) -> str:

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from attrs import evolve, frozen
 
 from rulelang.amend import Book
+from rulelang.amend.version import PRINTED
 from rulelang.analysis.diff import Change
 from rulelang.analysis.errata import Amendment, amendments_in, edits_between
-from rulelang.citations import Rule, natural
+from rulelang.analysis.left_out import rules_left_out
+from rulelang.citations import Rule, is_numbered, natural
 from rulelang.diagnostics import listing
 from rulelang.interpreter import Code
 from rulelang.report.change_words import ChangeWords, Told
 from rulelang.report.edits import Run
 from rulelang.report.layer_notes import layer_notes
-from rulelang.spelling import capital, titled
+from rulelang.spelling import capital, printed_number, titled
 
 NEW, REVISED, WITHDRAWN = "New", "Revised", "Withdrawn"
 Worded = tuple[Change, Told]
@@ -68,12 +70,17 @@ def errata_sheet(code: Code, since: Code | None = None, date: str | None = None)
         entries |= {key: _withdrawn(book, entry) for key, entry in earlier.items() if key not in entries}
         entries |= {x.key: evolve(x, mark=NEW) for x in _entries(code, edits_between(since, code))}
     entries |= {entry.key: entry for entry in _superseded(book, entries) if entry.key not in entries}
-    dates = [entry.date for entry in entries.values() if entry.date] + [
-        x for x in [book.version.until] if x and x[0].isdigit()
-    ]
-    as_of = date or max(dates, default=f"the {book.edition} edition" if book.edition else "")
+    as_of = date or _latest(book, entries.values())
     game = book.title + "".join(f", with {title}" for title in book.other_titles)
     return Sheet(game, as_of, sorted(entries.values(), key=_place))
+
+
+def _latest(book: Book, entries: Iterable[Entry]) -> str:
+    """Undated errata are as old as the edition, if they stand in the book itself."""
+    dates = [entry.date for entry in entries if entry.date]
+    dates += [book.version.until] if book.version.until not in (None, PRINTED) else []
+    edition = f"the {book.edition} edition" if book.edition and len(book.files) == 1 else ""
+    return max(filter(None, dates), default=edition)
 
 
 def _place(entry: Entry) -> tuple[bool, list[list[str]], str]:
@@ -114,10 +121,11 @@ def _superseded(book: Book, entries: dict[tuple[str, str], Entry]) -> list[Entry
 
 def _entries(code: Code, amendments: Iterator[Amendment]) -> Iterator[Entry]:
     notes, layers = layer_notes(code), code.program.book.declared_layers
+    left_out = rules_left_out([code.program])
     for amendment in amendments:
         words = ChangeWords(amendment.matching)
         told = [(change, words.tell(change)) for change in amendment.changes]
-        told = [(change, x) for change, x in told if x.sort != "aside"]
+        told = [(c, x) for c, x in told if x.sort != "aside" and not (c.home and c.home.span in left_out)]
         sort, _, name = amendment.layer.partition(" ")
         if sort in ("erratum", "variant"):
             kind = "optional rule" if sort == "variant" else layers[name].kind or _kind(told)
@@ -155,8 +163,7 @@ def _entry_for_a_rule(book: Book, amendment: Amendment, told: list[Worded]) -> E
 
 
 def _case(rule: Rule) -> str:
-    is_numbered = any(sign.isdigit() for sign in rule.number)
-    return titled(rule.number) if is_numbered or not rule.title else rule.title
+    return printed_number(rule.number) if is_numbered(rule.number) or not rule.title else rule.title
 
 
 def _case_of(book: Book, change: Change) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from difflib import SequenceMatcher
+from itertools import groupby
 from typing import NamedTuple
 
 from rulelang.report.edits import Run, edits
@@ -32,20 +33,34 @@ class Passage(NamedTuple):
 
     @property
     def marked(self) -> str:
-        """For a terminal: [-lost words-] and [+new words+], with a little of what is round them."""
-        runs = (
-            edits(self.old, self.new)
-            if self.old and self.new
-            else [Run(self.old, "del"), Run(self.new, "ins")]
-        )
-        runs = [run for run in runs if run.text]
+        """For a terminal: each change in square brackets, with a little of what is round it."""
+        if not (self.old and self.new):
+            return _bracketed(self.old, self.new)
+        stretches = [list(runs) for _, runs in groupby(_joined(edits(self.old, self.new)), _is_a_change)]
         pieces = []
-        for index, (text, edit) in enumerate(runs):
-            sign = "+" if edit == "ins" else "-"
-            pieces.append(
-                f"[{sign}{text}{sign}]" if edit else _elided(text, index > 0, index < len(runs) - 1)
-            )
+        for index, runs in enumerate(stretches):
+            if _is_a_change(runs[0]):
+                lost, gained = (" ".join(x.text for x in runs if x.edit == edit) for edit in ("del", "ins"))
+                pieces.append(_bracketed(lost, gained))
+            else:
+                pieces.append(_elided("".join(x.text for x in runs), index > 0, index < len(stretches) - 1))
         return "".join(pieces)
+
+
+def _is_a_change(run: Run) -> bool:
+    return bool(run.edit)
+
+
+def _joined(runs: list[Run]) -> list[Run]:
+    """Without the space between words that are lost and those that take their place."""
+    beside = zip([Run(""), *runs], runs, [*runs[1:], Run("")], strict=False)
+    return [run for a, run, b in beside if run.text.strip() or (a.edit, b.edit) != ("del", "ins")]
+
+
+def _bracketed(lost: str, gained: str) -> str:
+    if lost and gained:
+        return f'[was "{lost}", now "{gained}"]'
+    return f'[added: "{gained}"]' if gained else f'[deleted: "{lost}"]'
 
 
 def sentences_of(text: str) -> list[str]:

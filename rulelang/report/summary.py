@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from itertools import groupby
 
 from rulelang.analysis.summary import Column, Summary, Turn
 from rulelang.program import Program
@@ -11,7 +12,9 @@ from rulelang.program.words import TURN, Words
 from rulelang.report.text import columns
 
 # With the title, headings and result, this many rows fill a screen of 24 lines.
-_MOST_ROWS = 14
+_MOST_ROWS = 13
+# Turns such as "Strategic turn 2" share no row with those of another stage.
+_MOST_STAGES = 3
 
 
 def summary_text(program: Program, summary: Summary) -> Iterator[str]:
@@ -23,7 +26,9 @@ def summary_text(program: Program, summary: Summary) -> Iterator[str]:
     sides = (*program.sides.members.values(), None)
     shown = [(heading, side) for heading in summary.headings for side in sides if (heading, side) in found]
     size = max(1, math.ceil(len(turns) / _MOST_ROWS))
-    bands = [turns[index : index + size] for index in range(0, len(turns), size)]
+    stages = [list(stage) for _, stage in groupby(turns, lambda turn: _stage(words.value(turn.number)))]
+    stages = stages if len(stages) <= _MOST_STAGES else [turns]
+    bands = [stage[index : index + size] for stage in stages for index in range(0, len(stage), size)]
     rows = [_row(words, _label(words, band), band, shown, counted) for band in bands]
     if not turns or start.counts:
         rows.insert(0, _row(words, "Start" if turns else "All", [start], shown, counted))
@@ -40,7 +45,13 @@ def summary_text(program: Program, summary: Summary) -> Iterator[str]:
 
 def _label(words: Words, band: list[Turn]) -> str:
     first, last = (words.value(turn.number) for turn in (band[0], band[-1]))
-    return first if len(band) == 1 else f"{first}-{last}" if last.isdigit() else f"Up to {last}"
+    if len(band) == 1:
+        return first
+    return f"{first}-{last.removeprefix(_stage(last))}" if _stage(first) == _stage(last) else f"{first} on"
+
+
+def _stage(turn: str) -> str:
+    return turn.rstrip("0123456789")
 
 
 def _row(words: Words, label: str, band: list[Turn], shown: list[Column], counted: set[Column]) -> list[str]:

@@ -449,6 +449,9 @@ class Tracer:
         was_hidden = {side for side in self.sides if self.audience.is_hidden(store, key, side)}
         # A report calls a piece what it was before the change.
         place = self._shown(key, CLEAN) if self.in_print else None
+        unaware = [
+            side for side in self.sides if place and store.kind and self.audience.is_anonymous(key, side)
+        ]
         assign(store, key, value)
         self._keep_secret(store, key, value, taints)
         new = value if during else position.get(store, key)
@@ -460,9 +463,13 @@ class Tracer:
             )
             event.kept_from = hidden  # What all can see is no secret, even if it is changed in private.
             if self.in_print and not event.is_detail:
-                self._add_particulars(event)
+                self._add_particulars(event, unaware)
 
-    def _add_particulars(self, event: e.Changed) -> None:
+    def _add_particulars(self, event: e.Changed, unaware: list[Member]) -> None:
+        """`unaware` are the sides that did not know the piece by name before."""
+        key, names = event.key.value, event.key.by_side
+        aware = (side for side in unaware if not self.audience.is_anonymous(key, side))
+        event.key.by_side = {**names, **{x: f"{names[x]} ({in_print(self.audience, key, x)})" for x in aware}}
         event.keys = tuple(self._shown(x, CLEAN) for x in event.key.value) if event.store.key_names else ()
         old, new = event.old.value, event.new.value
         if type(old) is type(new) is tuple:

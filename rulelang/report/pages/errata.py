@@ -13,10 +13,8 @@ from rulelang.report.change_words import ChangeWords, Told
 from rulelang.report.diff import excerpt, rules_reached
 from rulelang.report.diff_in_words import cited
 from rulelang.report.edits import Run, edits
-from rulelang.report.errata_sheet import Sheet
 from rulelang.report.layer_notes import layer_notes
 from rulelang.report.pages.index import Index, Link
-from rulelang.report.pages.templating import fill
 from rulelang.spelling import capital
 
 # Pieces of code for one rule.
@@ -123,7 +121,3 @@ class Changes:
 def _code(change: Change) -> list[Link]:
     old, new = change.old or "", change.new or ""
     return [Link(text, "", edit) for text, edit in edits(excerpt(old, new), excerpt(new, old))]
-
-
-def errata_page(sheet: Sheet) -> str:
-    return fill("errata.html", sheet=sheet)

@@ -8,12 +8,12 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from rulelang.check.prose import REFERENCE
-from rulelang.citations import Rule, natural
+from rulelang.citations import Rule, is_numbered, natural
 from rulelang.program import Program
 from rulelang.program.charts import Chart
 from rulelang.report.edits import Edit, Run
 from rulelang.report.pages.chart_links import phrases
-from rulelang.spelling import titled
+from rulelang.spelling import printed_number
 
 _NUMBER = re.compile(r"\d+")
 # Such as "Tables 2 and 3".
@@ -28,19 +28,9 @@ class Link(NamedTuple):
     is_code: bool = False
 
 
-def is_numbered(number: str) -> bool:
-    """A rule may go by a word instead, as those of a library do."""
-    return any(sign.isdigit() for sign in number)
-
-
 def depth(number: str) -> int:
     dots = re.sub(r"(\.0+)+$", "", number).count(".")
     return max(dots, "_" in number) if is_numbered(number) else 0
-
-
-def printed_number(number: str) -> str:
-    """`figure_2` is Figure 2."""
-    return titled(number) if "_" in number else number
 
 
 def strays(rules: list[Rule]) -> Iterator[Rule]:

@@ -8,12 +8,13 @@ from attrs import Factory, define, evolve, frozen
 
 from rulelang.analysis.chart_use import WithModifiers, chart_uses
 from rulelang.analysis.diff import Comparison, compare
+from rulelang.analysis.left_out import rules_left_out
 from rulelang.analysis.versions import build
-from rulelang.citations import Mark, Rule
+from rulelang.citations import Mark, Rule, is_numbered
 from rulelang.diagnostics import Span
 from rulelang.interpreter import Code
 from rulelang.report.edits import Run, edits, paragraphs
-from rulelang.report.errata_sheet import Entry, errata_sheet
+from rulelang.report.errata_sheet import errata_sheet
 from rulelang.report.layer_notes import LayerNote, layer_notes, renumberings
 from rulelang.report.pages.areas import AreaMap, area_map
 from rulelang.report.pages.chart_links import charts_read
@@ -21,8 +22,7 @@ from rulelang.report.pages.charts import Grid, grid
 from rulelang.report.pages.clauses import Limit, ModifierList, beyond, limits, modifier_list
 from rulelang.report.pages.errata import Changes, Group, is_for_players
 from rulelang.report.pages.hexes import HexMap, hex_map
-from rulelang.report.pages.index import Index, Link, depth, in_order, is_numbered, printed_number, strays
-from rulelang.report.pages.left_out import rules_left_out
+from rulelang.report.pages.index import Index, Link, depth, in_order, strays
 from rulelang.report.pages.marks import distinct, printed_marks
 from rulelang.report.pages.mechanics import Line, sources
 from rulelang.report.pages.names import Names
@@ -30,7 +30,7 @@ from rulelang.report.pages.rosters import changed_cells, rosters
 from rulelang.report.pages.sequence import mark_new, sequence
 from rulelang.report.pages.templating import fill
 from rulelang.report.reference import prose
-from rulelang.spelling import titled
+from rulelang.spelling import printed_number, titled
 
 # Entries for one rule. A new map or order of battle would otherwise fill a hundred sheets.
 _MOST_IN_A_VARIANT = 6
@@ -132,19 +132,8 @@ def rulebook_page(code: Code, since: Code | None = None, with_variants: bool = T
         marks=_listed(marks, [*sections.values(), *(x for o in options for x in o.sections)], index),
         layers=[(note, index.linked([Run(note.text)])) for note in layer_notes(code).values()],
         since=since and since.program.book,
-        errata=_errata(code, since, left_out) if since else [],
+        errata=[x for x in errata_sheet(code, since).entries if x.mark] if since else [],
     )
-
-
-def _errata(code: Code, since: Code, left_out: set[Span]) -> list[Entry]:
-    """What is new, unless it is only about rules that are left out."""
-    rules = [*code.program.book.rules, *since.program.book.rules]
-    # The sheet cites a rule by its number, or failing one, by its title.
-    cases = {rule: {titled(rule.number), rule.title} for rule in rules}
-    unseen = {case for rule in rules if rule.span in left_out for case in cases[rule]}
-    unseen -= {case for rule in rules if rule.span not in left_out for case in cases[rule]}
-    entries = errata_sheet(code, since).entries
-    return [x for x in entries if x.mark and not (x.cases and unseen.issuperset(x.cases))]
 
 
 def _for_players(comparison: Comparison, left_out: set[Span]) -> Changes:

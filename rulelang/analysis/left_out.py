@@ -6,10 +6,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from rulelang.analysis.reach import leading_to
-from rulelang.citations import Rule
+from rulelang.citations import Rule, is_numbered
 from rulelang.diagnostics import Span
 from rulelang.program import Program
-from rulelang.report.pages.index import is_numbered
 from rulelang.syntax import nodes as n
 
 
