@@ -21,6 +21,12 @@ class Rule:
     layer: str | None = None
     declarations: int = 0
 
+    @property
+    def as_written(self) -> str:
+        """Its number as an amendment gives it. One such as 7.5(a) needs quotes."""
+        is_plain = self.number.replace(".", "").replace("_", "").isalnum()
+        return self.number if is_plain else '"' + re.sub(r'(["\\])', r"\\\1", self.number) + '"'
+
 
 @frozen
 class Mark:

@@ -45,7 +45,7 @@ def show(tab, run, folder):
     """Runs a command that writes a page, and opens it."""
 
     def show(command, *args, exit=0):
-        run(command, *args, "-o" if command == "render" else "--html", "page.html", exit=exit)
+        run(command, *args, "--html" if command == "diff" else "-o", "page.html", exit=exit)
         tab.mouse.move(0, 0)
         tab.emulate_media(media="screen")
         tab.set_viewport_size({"width": 1280, "height": 900})

@@ -25,6 +25,7 @@ from rulelang.play.bots import BOTS
 from rulelang.play.game import Game
 from rulelang.program.prices import STEP
 from rulelang.report.diagnostics import render
+from rulelang.report.game_report import GameReport
 from rulelang.report.log import Log
 
 ROOT = Path(__file__).parent.parent
@@ -275,7 +276,7 @@ def play_a_little(code, bot, is_traced):
             raise EnoughError
 
     sides = list(code.program.sides.members.values())[:1]
-    tracer = Tracer(sides) if is_traced else None
+    tracer = Tracer(sides, in_print=bot == "random") if is_traced else None
     try:
         game = Game(code, 1, tracer, checks_invariants=True)
         game.record = count
@@ -285,7 +286,7 @@ def play_a_little(code, bot, is_traced):
     except EnoughError:
         pass
     if tracer:
-        list(Log(code.program, detail=True).lines(tracer.events))
+        list((GameReport if bot == "random" else Log)(code.program).lines(tracer.events))
 
 
 def exercise(version, is_large=False):
@@ -315,7 +316,7 @@ def exercise(version, is_large=False):
             assert not outcome.failure or render(outcome.failure.diagnostics)
         if program.game:
             play_a_little(code, "tactics", is_traced=True)
-            play_a_little(code, "random", is_traced=False)
+            play_a_little(code, "random", is_traced=True)
     return True
 
 

@@ -132,7 +132,7 @@ def answers(commands=COMMANDS, at_once=False):
 def test_commands_answer_alike_from_an_empty_a_shared_a_full_and_a_damaged_cache(store, write):
     write("e.rules", ERRATA.format(7))
     first = answers(at_once=True)
-    assert b"Nothing uses `spare`" in first[0] and b"= 7" in first[2] and b"spare" in first[3]
+    assert b"Nothing uses `spare`" in first[0] and b"= 7" in first[2] and b"Spare: 7." in first[3]
     assert answers() == first
     for file in store.iterdir():
         file.write_bytes(file.read_bytes()[:-1])

@@ -29,7 +29,39 @@ def errata(run, write):
         ("set Hex.terrain[0404] = woods", "1.0", "Hex 0404, terrain: should read woods, not clear."),
         ("set Hex.brook[0501/0601] = false", "1.0", "Hexside 0501/0601: delete the brook."),
         ("set step_cost.brook = -2", "4.0", 'Movement cost, "crossing the brook": should read -2, not +1.'),
-        ("remove may_step.lake", "4.0", 'Delete the restriction "lakes are prohibited".'),
+        (
+            "remove may_step.lake",
+            "4.0",
+            'Entering a hex: "lakes are prohibited" is no longer a reason to forbid it.',
+        ),
+        (
+            'forbid may_stop.wet "it is wet" if hex == 0101',
+            "hex.3",
+            'Ending a move: a new reason to forbid it is "it is wet".',
+        ),
+        ("set step_cost.road = 1", "4.0", 'Movement cost, "along the road": should read 1, not 0.5.'),
+        ("set Morand.arrives = 2", "2.0", "Morand, arrives: should read 2, not 0."),
+        ("set Guard.at = 0101", "2.0", "Guard, set-up: should read 0101, not off the map."),
+        ('set heading crt[5:1] = "6:1"', "6.0", "CRT: a heading should read 6:1, not 5:1."),
+        ('set heading crt[1:3] = "1:4"', "6.0", "CRT: a heading should read 1:4, not 1:3."),
+        ("words:\n    | for | name |\n    | Jager | Jäger |", "General", "Jager: now called Jäger."),
+        (
+            "extend kind Unit:\n    elite: Bool = false\n  set Guard.elite = true",
+            "2.0",
+            "Elite (new): yes for Guard.",
+        ),
+        (
+            "remove Cav2\n  extend roster Unit:\n    | id | side | arm | strength | movement | at |\n"
+            "    | Lancers | french | cavalry | 2 | 6 | 0207 |",
+            "2.0",
+            "Cav2: now called Lancers.",
+        ),
+        (
+            "set step_cost.brook = +2\n  set step_cost.brook if to == 0601",
+            "4.0",
+            'Movement cost, "crossing the brook": should read +2, not +1, '
+            "and it now applies in other cases than before.",
+        ),
         ("renumber 6.2 as 6.3", "6.3", "Renumber rule 6.2 as 6.3."),
         (
             'reword 4.0 "2 more" was "1 more"',
@@ -44,6 +76,34 @@ def test_a_change_of_data_is_worded(run, errata, line, case, sentence):
     head, entry = sheet.split("## ")
     assert head == "# Game: errata\n\nAs of 2026-03-01.\n\n"
     assert re.sub(r"\] \w+:", "]", entry, count=1) == f"[{case}] Title\n\nWhy.\n\n- {sentence}\n"
+
+
+def test_a_chart_with_a_new_column_is_printed_again(run, errata):
+    rows = "".join(f"    | {die} | De |\n" for die in range(1, 7))
+    book = errata(f"erratum e:\n  extend table crt:\n    | die | 6:1 |\n{rows}")
+    for text in (run("errata", book).stdout.replace("|", ""), run("diff", book, exit=1).stdout):
+        assert text.count("CRT: replace it with this chart.") == 1 and "should read" not in text
+        assert "4:1 5:1 6:1 1 Ar Dr" in " ".join(text.replace("-", "").split())
+
+
+def test_a_link_that_is_only_in_another_order_is_no_item(run, write):
+    run("new", "game", "--kind", "area")
+    book = write(
+        "e.rules", HEAD.format("game.rules") + "erratum e:\n  set moor.roads = [ford, abbey, marches]\n"
+    )
+    assert re.findall(r"(?m)^- (\w+)", run("errata", book).stdout) == ["Moor"]
+
+
+def test_a_new_condition_alone_makes_an_entry_revised(run, errata):
+    text = "erratum e:\n  set move.locked if previous and unit.arm != {}\n  keep words 5.0"
+    old, new = errata(text.format("cavalry"), "old.rules"), errata(text.format("artillery"))
+    assert "(REVISED)" in run("errata", new, "--since", old).stdout
+    assert "(REVISED)" not in run("errata", new, "--since", new).stdout
+
+
+def test_a_sheet_is_not_dated_before_one_of_its_errata(run, errata):
+    book = errata("erratum e 2026-06-01:\n  set last_turn = 7")
+    assert "put @2026-04-01 after" in run("errata", book, "--date", "2026-04-01", exit=2).stderr
 
 
 def test_two_errata_to_one_text_each_get_their_own_words(run, errata):
@@ -81,7 +141,9 @@ def test_a_superseded_erratum_is_withdrawn(run, errata):
     text = "erratum seven 2026-01-01:\n  set last_turn = 7\n"
     text += "erratum eight 2026-02-01 supersedes seven:\n  set last_turn = 8"
     sheet = run("errata", errata(text)).stdout
-    assert "## [3.0] Correction: Seven (WITHDRAWN)\n\n- Disregard this item. See “Eight”." in sheet
+    assert (
+        "## [3.0] Correction: Seven (WITHDRAWN)\n\n- Disregard this item. See “Eight” of 2026-02-01." in sheet
+    )
     assert "should read 8, not 6" in sheet
     assert "As of 2026-01-15." in (earlier := run("errata", "e.rules@2026-01-15").stdout)
     assert "should read 7, not 6" in earlier and "WITHDRAWN" not in earlier
@@ -186,6 +248,24 @@ def test_diff_warns_of_a_direct_edit(run, ask, write, folder, old, new, is_warne
     assert old in text
     warnings = ask("diff", "game.rules", write("new.rules", text.replace(old, new)), exit=1)["warnings"]
     assert [warning["code"] for warning in warnings] == ["words-unchanged"] * is_warned
+
+
+@pytest.mark.parametrize(
+    "line", ['reword 4.0 "Lakes are" was "Lakes are"', 'reword step_cost.brook "crossing the brook"']
+)
+def test_the_same_words_again_are_no_rewording(ask, errata, line):
+    book = errata(f"erratum e:\n  set step_cost.brook = +2\n  {line}")
+    assert [warning["code"] for warning in ask("check", book)["diagnostics"]] == ["words-unchanged"]
+
+
+def test_the_warnings_hint_can_be_typed_as_it_is(ask, write):
+    write("game.rules", 'rulebook "G":\nrule "7.5(a)" "Size":\n  """It is one."""\n  const size = 1\n')
+    text = HEAD.format("game.rules") + "erratum e:\n  set size = 2\n"
+    (hint,) = (
+        x["hint"] for x in ask("check", write("e.rules", text))["diagnostics"] if x["code"] != "unused"
+    )
+    found = ask("check", write("e.rules", f"{text}  {hint.partition('add: ')[2]}\n"))["diagnostics"]
+    assert {x["code"] for x in found} <= {"unused"}
 
 
 def test_diff_warns_of_an_erratum_as_check_does_and_quotes_the_words(ask, errata):

@@ -102,7 +102,7 @@ def test_the_libraries_play_with_hidden_units_and_tell_no_secret(run, ask, folde
     assert not ask("simulate", book, "--games", 3, "--jobs", 1)["broken"]
     seen = run("play", book, "--human", "austrian", "--seed", 1, typed=["quit"]).output
     assert re.search(r"Unidentified unit \d+ moves from", seen)
-    assert "morand" not in seen.casefold()
+    assert "morand" not in seen.partition("Combat phase")[0].casefold()  # It is unmasked when it fights.
 
 
 def test_errata_to_the_libraries_rules_have_a_witness(ask, write, starter):

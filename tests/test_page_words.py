@@ -1,5 +1,6 @@
 """A page speaks in the book's words, and keeps its source folded away."""
 
+import re
 from fractions import Fraction
 
 import browsing
@@ -116,6 +117,20 @@ def test_source_is_folded_away_and_never_printed(show, write):
     assert "-(wall_height * weather[1]) if night" in page.inner_text("#rule-5")
     page.emulate_media(media="print")
     assert "_" not in page.inner_text("main") and page.is_visible("#chart-crt .codes")
+
+
+def test_an_errata_sheet_prints_as_plain_headings_lists_and_charts(show, run, write):
+    run("new", "game", "--kind", "hex")
+    column = "".join(f"    | {die} | De |\n" for die in range(1, 7))
+    errata = f"erratum wide 2026-03-01:\n  extend table crt:\n    | die | 6:1 |\n{column}"
+    errata += 'erratum brook:\n  reword 4.0 "2 more" was "1 more"\n'
+    page = show("errata", write("e.rules", f'rulebook "E":\n  amends "game.rules"\n{errata}'))
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    page.emulate_media(media="print")
+    assert texts(page, "h2:visible") == ["[4.0] Correction: Brook", "[6.0] Correction: Wide"]
+    assert texts(page, "li b") == ["2"] and texts(page, "li th:visible")[-2:] == ["5:1", "6:1"]
+    assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="A4"))) == 1
 
 
 def test_a_rule_lists_the_prohibitions_that_its_text_does_not_tell(show, write):

@@ -133,7 +133,7 @@ modifiers shifts():
   river "across a river": -1
   fog "in fog": -1"""
     assert told("let result = crt[roll d1, 7 / 2 shift shifts()]", more)[1:] == [
-        "CRT: odds 7:2, which is column 3:1.",
+        "CRT: odds 7:2, which is column 3:1 before any shift.",
         "Shifts: -2.",
         "-1 across a river",
         "-1 in fog",
@@ -272,7 +272,7 @@ def test_a_person_gets_no_summary_before_the_end(run):
         ("move|Cav2|why 0605", "0605: the enemy holds that hex (rule hex.3)."),
         ("move|Cav2|why 0205", "0205: there is no room (rule movement.2)."),
         ("move|Cav2|why 1010", "1010: it has too few movement points to get there (rule hex.3)."),
-        ("move|Cav2|why 0707", "0707: it must stop in an enemy zone (rule 5.0)."),
+        ("move|Cav2|why 0606", "0606: it must stop in an enemy zone (rule 5.0)."),
         (
             "move|Morand|0503|pass|why attack 0101",
             "attack 0101: there is no enemy in that hex (rule combat.1).",

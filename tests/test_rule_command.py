@@ -28,10 +28,33 @@ def test_each_name_is_on_the_line_that_is_given(run, ask, book, number):
         ("strong force", ["4.1"]),
         ("last_turn", ["3"]),
         ("tanks", []),
+        ("darkness", ["7"]),
     ],
 )
 def test_a_search_looks_in_texts_clauses_rulings_and_names(ask, wanted, numbers):
     assert [rule["number"] for rule in ask("rule", "outpost", "--find", wanted)["rules"]] == numbers
+
+
+def test_a_search_takes_a_word_processors_apostrophe(run, ask):
+    run("new", "game", "--kind", "hex")
+    curly, plain = (ask("rule", "game.rules", "--find", f"side{x}s end")["rules"] for x in "\u2019'")
+    assert curly == plain and curly[0]["number"] == "2.0"
+
+
+def test_a_rule_of_a_variant_says_how_to_switch_it_on(run):
+    assert "Put +night after" in run("rule", "outpost", "7", exit=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("book", "number", "ending"), [("outpost+night", "7", "+correction_1"), ("e.rules", "3", "")]
+)
+def test_a_new_erratum_builds_on_what_has_changed_its_rule(run, ask, write, folder, book, number, ending):
+    write("e.rules", 'rulebook "E":\n  amends "outpost"\nerratum e:\n  set last_turn = 7\n')
+    run("new", "fix", "--amends", book, "--rule", number)
+    text = (folder / "fix.rules").read_text()
+    write("fix.rules", re.sub(r"# (set (last_turn|fire_drm.darkness) = -?)\d", r"\g<1>9", text))
+    changes = ask("diff", book, f"fix.rules{ending}", exit=1)["changes"]
+    assert [change["rule"] for change in changes if change["affects_play"]] == [number]
 
 
 @pytest.mark.parametrize("words", ["rule outpost", "rule outpost 5 --find fire", "new x --rule 5"])

@@ -112,8 +112,21 @@ class Book:
         """A printed book may have two. Raises RulesError if there is none."""
         if found := [rule for rule in self.rules if rule.number == number]:
             return found
-        hint = suggest_or_list(number, [rule.number for rule in self.rules])
+        own = [rule.number for rule in self.rules if not self.is_in_library(rule.span)]
+        near = [other for other in own if other.startswith(f"{number}.")]
+        hint = (
+            f"Did you mean `{near[0]}`?" if near else suggest_or_list(number, [x.number for x in self.rules])
+        )
+        if variant := next((name for name, rule in self.rules_off() if rule.number == number), None):
+            hint = f"The variant `{variant}` has it. Put +{variant} after the book's name."
         raise error("unknown-name", f"There is no rule {number}.", None, hint)
+
+    def rules_off(self) -> list[tuple[str, n.Rule]]:
+        """The rules of the variants that are off, each after its variant's name."""
+        layers = (self.declared_layers[name] for name in self.variants_off)
+        return [
+            (x.name, rule) for x in layers for rule in x.entries if isinstance(rule, n.Rule) and rule.title
+        ]
 
     def is_in_library(self, span: Span) -> bool:
         return span.source.name in self.libraries

@@ -42,7 +42,9 @@ def unworded(draft: Draft, layer: Layer) -> list[Diagnostic]:
     lines, worded = list(_lines(layer)), set[str]()
     for node, within in lines:
         match node:
-            case n.Clarify(subject) | n.Reword(subject) | n.RewordPhrase(subject) | n.RemoveRule(subject):
+            case n.RewordPhrase(subject, new, old) if unparse(new) != _phrase(draft, node, old):
+                worded.add(subject)
+            case n.Clarify(subject) | n.Reword(subject) | n.RemoveRule(subject):
                 worded.add(subject)
             case n.KeepWords(numbers):
                 worded.update(numbers)
@@ -58,14 +60,22 @@ def unworded(draft: Draft, layer: Layer) -> list[Diagnostic]:
             continue
         texts = (unparse(text)[1:-1] for text in draft.book.prose.get(rule, ()))
         if words := " ".join(" ".join(texts).split()) or clause:
-            subject = rule.number if draft.book.prose.get(rule) else _path_of(node)
+            subject = rule.as_written if draft.book.prose.get(rule) else _path_of(node)
             hint = (
                 f'Add reword {subject} "the new phrase" was "the old phrase". '
-                f"If the words are still right, add: keep words {rule.number}"
+                f"If the words are still right, add: keep words {rule.as_written}"
             )
             cause = "This" if layer.label.startswith("file ") else f"The {layer.label}"
             found.setdefault(rule, words_unchanged(cause, rule, words, node.span, hint))
     return list(found.values())
+
+
+def _phrase(draft: Draft, node: n.RewordPhrase, old: n.Template | None) -> str:
+    """What it replaces, in quotes."""
+    if old:
+        return unparse(old)
+    clause = amendments.find_clause(draft, node.path, node.span) if draft.find_all(node.path[0]) else None
+    return f'"{getattr(clause, "words", "")}"'
 
 
 def _lines(layer: Layer) -> Iterator[tuple[n.Node, n.Rule | None]]:

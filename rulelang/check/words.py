@@ -17,7 +17,7 @@ from rulelang.diagnostics import Span, listing, suggest_or_list
 from rulelang.program import types as t
 from rulelang.program.charts import Chart
 from rulelang.program.declarations import Action, Function, Routine, Store
-from rulelang.program.words import BLANK, SILENT, Entry
+from rulelang.program.words import BLANK, SILENT, TURN, Entry
 from rulelang.syntax import nodes as n
 from rulelang.values import Member, Thing
 
@@ -115,6 +115,9 @@ def _suits(context: Context, subject: _Subject, column: str, cell: n.Cell) -> bo
     elif column == "summary" and not subject.can_be_summed_up:
         hint = "It shows a value that takes nothing or a side, or counts something that is done."
         message = f"A summary cannot show `{subject.path}`."
+    elif column == "summary" and (other := _rival(context, subject, cell.text)):
+        hint = "Give it another heading. Only things that are counted can share one."
+        message = f"The summary's column `{cell.text}` is already that of `{other}`."
     elif unknown := [name for name in BLANK.findall(cell.text) if name not in blanks]:
         hint = f"It has {listing(f'{{{name}}}' for name in blanks) or 'no blanks'}."
         message = f"The `{column}` of `{subject.path}` has no blank called `{unknown[0]}`."
@@ -127,6 +130,15 @@ def _suits(context: Context, subject: _Subject, column: str, cell: n.Cell) -> bo
         return True
     context.fail("words", message, cell.span, hint)
     return False
+
+
+def _rival(context: Context, subject: _Subject, heading: str) -> str | None:
+    """Another row with this heading, if either shows a value. A book may name its own count of turns."""
+    entries = context.program.words.entries
+    for path in (x for x in entries if entries[x].summary == heading != TURN and x != subject.path):
+        if any(isinstance(context.symbols.get(x), Store | Function) for x in (path, subject.path)):
+            return path
+    return None
 
 
 def _subjects(context: Context, target: str, span: Span) -> list[_Subject]:

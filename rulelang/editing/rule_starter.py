@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from rulelang.amend import Book
-from rulelang.analysis.mechanics import names_in, source_of
+from rulelang.analysis.mechanics import excerpts_of, names_in, source_of
 from rulelang.citations import Rule
 from rulelang.editing.quoting import quoted, text_value
 from rulelang.report.passages import sentences_of
@@ -16,15 +16,20 @@ from rulelang.syntax.unparse import unparse
 _SHORT = 30
 
 
-def cited(rule: Rule) -> str:
-    return rule.number if rule.number.replace(".", "").replace("_", "").isalnum() else quoted(rule.number)
+def heading(book: Book, rule: Rule, name: str) -> str:
+    """It builds on each layer that has changed the rule. What changes a variant is a variant too."""
+    layers = [(x.layer or "").partition(" ") for x in excerpts_of(book, rule)]
+    errata, variants = (sorted({x for own, _, x in layers if own == sort}) for sort in ("erratum", "variant"))
+    text = f"{'variant' if variants else 'erratum'} {name} {quoted(rule.title or f'Rule {rule.number}')}"
+    relations = {"after": errata, "requires": variants}
+    return text + "".join(f" {word} {', '.join(names)}" for word, names in relations.items() if names)
 
 
 def rewordings(book: Book, rule: Rule) -> Iterator[str]:
     texts = [" ".join(_written(text).split()) for text in book.prose.get(rule, ())]
     for sentence in (x for text in texts for x in sentences_of(text) if " ".join(texts).count(x) == 1):
-        yield f'reword {cited(rule)} "{sentence}" was "{sentence}"'
-    yield f'clarify {cited(rule)} """A sentence to add at the end."""'
+        yield f'reword {rule.as_written} "{sentence}" was "{sentence}"'
+    yield f'clarify {rule.as_written} """A sentence to add at the end."""'
 
 
 def _written(text: n.Template) -> str:

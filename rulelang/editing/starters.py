@@ -46,8 +46,8 @@ def starter_errata(book: Book, folder: Path, rule: Rule | None = None) -> str:
         return _template("errata").format(**head, samples=_comments(map(plain_cell, _samples(book))))
     return _template("rule").format(
         **head,
-        heading=quoted(rule.title or f"Rule {rule.number}"),
-        rule=rule_starter.cited(rule),
+        heading=rule_starter.heading(book, rule, f"correction_{number}"),
+        rule=rule.as_written,
         words=_comments(rule_starter.rewordings(book, rule)),
         mechanics=_comments(rule_starter.amendments(book, rule)) or " nothing but its words.",
     )

@@ -9,9 +9,10 @@ from itertools import groupby
 from rulelang.analysis.diff import Change, Comparison
 from rulelang.citations import Rule, is_numbered, natural
 from rulelang.diagnostics import listing, plural
-from rulelang.report.change_words import ChangeWords, Told
+from rulelang.report.change_words import ChangeWords
 from rulelang.report.diff_by_rule import summary_text, version_title
 from rulelang.report.text import columns
+from rulelang.report.told import Told
 from rulelang.spelling import capital, printed_number, spaced
 
 _WIDTH = 100
@@ -39,7 +40,7 @@ def by_rule(comparison: Comparison, changes: list[Change], in_full: bool) -> Ite
             own = list(group)
             words = _words(comparison, own[0])
             yield _heading(own)
-            yield from _rule([(change, words.tell(change), words.odds(change)) for change in own], in_full)
+            yield from _rule([(x, told, words.odds(x)) for x, told in words.tell_all(own)], in_full)
             yield from (*_wrapped(_reach(own)), "")
 
 

@@ -13,15 +13,15 @@ from rulelang.analysis.diff import Change
 from rulelang.analysis.errata import Amendment, amendments_in, edits_between
 from rulelang.analysis.left_out import rules_left_out
 from rulelang.citations import Rule, is_numbered, natural
-from rulelang.diagnostics import listing
+from rulelang.diagnostics import error, listing
 from rulelang.interpreter import Code
-from rulelang.report.change_words import ChangeWords, Told
+from rulelang.report.change_words import ChangeWords, Worded
 from rulelang.report.edits import Run
 from rulelang.report.layer_notes import layer_notes
 from rulelang.spelling import capital, printed_number, titled
+from rulelang.syntax import nodes as n
 
 NEW, REVISED, WITHDRAWN = "New", "Revised", "Withdrawn"
-Worded = tuple[Change, Told]
 
 
 class Item(NamedTuple):
@@ -45,6 +45,8 @@ class Entry:
     date: str | None
     explanation: list[str]
     items: list[Item]
+    # What it changes that has no words, by which a later sheet can tell that it is revised.
+    mechanisms: frozenset[tuple[str, str | None]] = frozenset()
     # NEW, REVISED, WITHDRAWN or nothing.
     mark: str = ""
 
@@ -70,6 +72,12 @@ def errata_sheet(code: Code, since: Code | None = None, date: str | None = None)
         entries |= {key: _withdrawn(book, entry) for key, entry in earlier.items() if key not in entries}
         entries |= {x.key: evolve(x, mark=NEW) for x in _entries(code, edits_between(since, code))}
     entries |= {entry.key: entry for entry in _superseded(book, entries) if entry.key not in entries}
+    later = [x for x in entries.values() if date and x.mark != WITHDRAWN and (x.date or "") > date]
+    if later:
+        message = f"A sheet of {date} cannot have “{later[0].title}”, which is of {later[0].date}."
+        raise error(
+            "usage", message, None, f"For the sheet as it stood then, put @{date} after the book's name."
+        )
     as_of = date or _latest(book, entries.values())
     game = book.title + "".join(f", with {title}" for title in book.other_titles)
     return Sheet(game, as_of, sorted(entries.values(), key=_place))
@@ -95,14 +103,16 @@ def _place(entry: Entry) -> tuple[bool, list[list[str]], str]:
 def _mark(earlier: Entry | None, entry: Entry) -> str:
     if not earlier:
         return NEW
-    return REVISED if (earlier.explanation, earlier.items) != (entry.explanation, entry.items) else ""
+    before, after = ((x.explanation, x.items, x.mechanisms) for x in (earlier, entry))
+    return REVISED if before != after else ""
 
 
 def _withdrawn(book: Book, entry: Entry) -> Entry:
     name = entry.key[0].partition(" ")[2]
     on = {layer.name for layer in book.layers if layer.on}
     later = [x for x in book.declared_layers.values() if x.name in on and name in x.named("supersedes")]
-    instead = f" See {listing(f'“{x.title or titled(x.name)}”' for x in later)}." if later else ""
+    titles = (f"“{x.title or titled(x.name)}”" + (f" of {x.date}" if x.date else "") for x in later)
+    instead = f" See {listing(titles)}." if later else ""
     return evolve(entry, mark=WITHDRAWN, items=[Item([Run(f"Disregard this item.{instead}")], [])])
 
 
@@ -123,22 +133,16 @@ def _entries(code: Code, amendments: Iterator[Amendment]) -> Iterator[Entry]:
     notes, layers = layer_notes(code), code.program.book.declared_layers
     left_out = rules_left_out([code.program])
     for amendment in amendments:
-        words = ChangeWords(amendment.matching)
-        told = [(change, words.tell(change)) for change in amendment.changes]
+        told = ChangeWords(amendment.matching).tell_all(amendment.changes)
         told = [(c, x) for c, x in told if x.sort != "aside" and not (c.home and c.home.span in left_out)]
         sort, _, name = amendment.layer.partition(" ")
         if sort in ("erratum", "variant"):
             kind = "optional rule" if sort == "variant" else layers[name].kind or _kind(told)
             note, cases = notes[amendment.layer], _cases(code.program.book, told)
             items = _items(code.program.book, told, cases, is_explained=bool(note.text))
+            key, explanation = (amendment.layer, ""), note.text.splitlines()
             yield Entry(
-                (amendment.layer, ""),
-                cases,
-                capital(kind),
-                note.title,
-                note.date,
-                note.text.splitlines(),
-                items,
+                key, cases, capital(kind), note.title, note.date, explanation, items, _mechanisms(told)
             )
         elif any(map(_is_news, told)):
             yield _entry_for_a_rule(code.program.book, amendment, told)
@@ -157,9 +161,14 @@ def _entry_for_a_rule(book: Book, amendment: Amendment, told: list[Worded]) -> E
     is_added = all(change.kind == "added" and not change.amends_rule for change, _ in told)
     kind = "Addition" if is_added else "Change" if own or not amendment.layer else capital(_kind(told))
     cases, explanation = [_case(rule)] if rule else [], [own[1].text[1:-1]] if own else []
-    items = _items(book, [x for x in told if x is not own], cases, is_explained=bool(own))
+    items = _items(book, told, cases, is_explained=bool(own), left_out=own)
     title = rule.title if rule and [rule.title] != cases else ""
-    return Entry((amendment.layer, rule.number if rule else ""), cases, kind, title, None, explanation, items)
+    key = amendment.layer, rule.number if rule else ""
+    return Entry(key, cases, kind, title, None, explanation, items, _mechanisms(told))
+
+
+def _mechanisms(told: list[Worded]) -> frozenset[tuple[str, str | None]]:
+    return frozenset((change.path, change.new) for change, _ in told if change.parts and change.affects_play)
 
 
 def _case(rule: Rule) -> str:
@@ -179,16 +188,32 @@ def _cases(book: Book, told: list[Worded]) -> list[str]:
     )
 
 
-def _items(book: Book, told: list[Worded], cases: list[str], is_explained: bool) -> list[Item]:
-    worded = [(_case_of(book, change), bool(change.parts), x) for change, x in told if x.sort == "words"]
+def _items(
+    book: Book, told: list[Worded], cases: list[str], is_explained: bool, left_out: Worded | None = None
+) -> list[Item]:
+    worded = [
+        (_case_of(book, change), bool(change.parts), x)
+        for change, x in told
+        if x.sort == "words" and (change, x) != left_out and not _is_told_by_a_text(change, told)
+    ]
     items = []
     for case, _, x in sorted(worded, key=lambda item: (natural(item[0]), item[1])):
         lead = [Run(f"[{case}] ")] if case and [case] != cases else []
         instructions = [passage.instruction for passage in x.passages] or [[Run(x.sentence)]]
         items += [Item([*lead, *runs], x.grid) for runs in instructions]
-    if told and not (items or is_explained):
-        return [Item([Run("The way that this rule is played has changed, but its words have not.")], [])]
-    return items
+    if items or is_explained:
+        return items
+    changed = "The way that this rule is played has changed, but its words have not."
+    return [Item([Run(changed if told else "This changes nothing that is printed.")], [])]
+
+
+def _is_told_by_a_text(change: Change, told: list[Worded]) -> bool:
+    """A new rule's text speaks for its restrictions and constants. A deleted rule takes its parts with it."""
+    texts = {x.kind for x, _ in told if x.path == "text" and x.home in (change.home, change.filed_under)}
+    if not change.parts or change.kind not in texts or change.kind == "changed":
+        return False
+    part = change.parts[-1]
+    return change.kind == "removed" or part.sort == "const" or isinstance(part.entity, n.Clause | n.Require)
 
 
 def _kind(told: list[Worded]) -> str:

@@ -15,10 +15,13 @@ from rulelang.report.reference import prose
 from rulelang.report.text import columns
 from rulelang.spelling import spaced
 from rulelang.syntax import nodes as n
+from rulelang.syntax.lexer import plain_cell
+from rulelang.syntax.unparse import unparse
 
 # Of a roster or a map. A chart is shown whole.
 _MOST_ROWS = 8
 _WIDTH = 100
+_STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 
 class Match(NamedTuple):
@@ -53,23 +56,37 @@ def mechanics_json(book: Book, rule: Rule) -> list[dict[str, Any]]:
 
 def find_rules(code: Code, wanted: str) -> list[Match]:
     """Those that have all these words, whole or in part. Any that have them side by side come first."""
-    program, words = code.program, spaced(wanted).casefold().split()
+    words = _plain(spaced(wanted)).split()
     found = []
+    for number, title, texts, is_lent in _searchable(code):
+        whole = _plain(" ".join([number, title, *texts]))
+        if words and all(word in whole for word in words):
+            ranks = {
+                x: (" ".join(words) in _plain(x), sum(word in _plain(x) for word in words)) for x in texts
+            }
+            best = max(texts, key=ranks.__getitem__, default="")
+            found.append(((" ".join(words) not in whole, is_lent), Match(number, title, best)))
+    return [match for _, match in sorted(found, key=lambda pair: pair[0])]
+
+
+def _plain(text: str) -> str:
+    """A word processor's quotes and dashes are as a keyboard's."""
+    return plain_cell(text).casefold().translate(_STRAIGHT_QUOTES)
+
+
+def _searchable(code: Code) -> Iterator[tuple[str, str, list[str], bool]]:
+    """Each rule's number, title and sentences, and whether it is a library's."""
+    program = code.program
     for rule in program.book.rules:
         texts = [sentence for text in prose(code, rule) for sentence in sentences_of(text)]
         texts += [mark.why for mark in program.marks if mark.rule is rule]
         for name, _, node in names_in(program.book, rule):
             texts += filter(None, [getattr(node, "words", None), program.words[name].name, spaced(name)])
-        whole = " ".join([rule.number, rule.title, *texts]).casefold()
-        if words and all(word in whole for word in words):
-            ranks = {
-                x: (" ".join(words) in x.casefold(), sum(word in x.casefold() for word in words))
-                for x in texts
-            }
-            best = max(texts, key=ranks.__getitem__, default="")
-            rank = " ".join(words) not in whole, program.book.is_in_library(rule.span)
-            found.append((rank, Match(rule.number, rule.title, best)))
-    return [match for _, match in sorted(found, key=lambda pair: pair[0])]
+        yield rule.number, rule.title, texts, program.book.is_in_library(rule.span)
+    for variant, off in program.book.rules_off():
+        written = (" ".join(unparse(x.text)[1:-1].split()) for x in off.entries if isinstance(x, n.RuleText))
+        texts = [sentence for text in written for sentence in sentences_of(text)]
+        yield off.number, f"{off.title} (with +{variant})", texts, False
 
 
 def matches_text(matches: list[Match], wanted: str) -> Iterator[str]:

@@ -253,7 +253,7 @@ class Sentences:
         key, column = self._key(axis, event.key), self.words.value(event.column)
         if not self._is_told(chart):
             return ""
-        where = "" if key == column else f", which is column {column}"
+        where = "" if key == column else f", which is column {column} before any shift"
         return f"{self.words.title(chart.name)}: {self.words.on_axis(chart, axis, key)}{where}"
 
     def look_up(self, event: e.LookedUp) -> str:

@@ -37,10 +37,19 @@ def summary_text(program: Program, summary: Summary) -> Iterator[str]:
         rows.append(
             [total[0], *(x if column in counted else "" for x, column in zip(total[1:], shown, strict=True))]
         )
-    names = ["", *(words.value(side) if side else "" for _, side in shown)]
-    yield from _under_headings(
-        [TURN, *(heading for heading, _ in shown)], [names, *rows] if any(names) else rows
-    )
+    by_side = {heading for heading, side in shown if side}
+    top, names = zip((TURN, ""), *(_two_lines(words, column, by_side) for column in shown), strict=True)
+    headings = [TURN, *(heading for heading, _ in shown)]
+    yield from _under_headings(headings, top, [list(names), *rows] if by_side else rows)
+
+
+def _two_lines(words: Words, column: Column, by_side: set[str]) -> tuple[str, str]:
+    """The second is for the sides' names. Where there is one, a heading without sides takes both."""
+    heading, side = column
+    if heading in by_side:
+        return heading, words.value(side) if side else "other"
+    first, _, last = heading.rpartition(" ")
+    return (first, last) if first and by_side else (heading, "")
 
 
 def _label(words: Words, band: list[Turn]) -> str:
@@ -59,11 +68,11 @@ def _row(words: Words, label: str, band: list[Turn], shown: list[Column], counte
     return [label, *("" if figure is None else words.value(figure) for figure in figures)]
 
 
-def _under_headings(headings: list[str], rows: list[list[str]]) -> list[str]:
+def _under_headings(headings: list[str], top: tuple[str, ...], rows: list[list[str]]) -> list[str]:
     """The columns of several sides stand under one heading."""
-    titles = list(dict.fromkeys(headings))
+    titles = dict(zip(headings, top, strict=True))
     groups = [
         columns([[cell for cell, over in zip(row, headings, strict=True) if over == title] for row in rows])
         for title in titles
     ]
-    return columns([titles, *map(list, zip(*groups, strict=True))], gap=3)
+    return columns([list(titles.values()), *map(list, zip(*groups, strict=True))], gap=3)

@@ -35,7 +35,8 @@ def cell_changes(matching: Matching, old: Part, new: Part) -> Iterator[Change]:
         origins = (a.roster_origins.get(thing, old.origin), b.roster_origins.get(other, new.origin))
         if matching.new.program.book.is_in_library(b.span) and not origins[1].rule:
             # It belongs under the roster's rule, not the field's.
-            origins = origins[0], replace(origins[1], rule=origins[0].rule)
+            rule = matching.new.by_entity[id(other)].origin.rule
+            origins = origins[0], replace(origins[1], rule=origins[0].rule if thing in a.roster else rule)
         doubts = [any(mark.sort == "doubtful" for mark in origin.marks) for origin in origins]
         same = matching.translate(before)
         differing = set(things_in(same)) ^ set(things_in(after))

@@ -42,15 +42,17 @@ class TableDiff:
             pieces = [pair for pair in self.pieces_of(a, b) if all(pair)]
             is_recut = any(len({pair[side] for pair in pieces}) < len(pieces) for side in (0, 1))
             is_reordered = sorted(pieces) != sorted(pieces, key=lambda pair: pair[::-1])
+            is_relabelled = {key.bands for key in a.keys} != {key.bands for key in b.keys}
             # A shift counts columns, so there it matters how they are cut and ordered.
-            if (is_recut and (is_shifted or not found)) or (is_reordered and is_shifted):
+            affects_play = is_shifted and (is_recut or is_reordered)
+            if affects_play or ((is_recut or is_relabelled) and not found):
                 origins = (old.origin, new.origin)
                 yield Change(
                     "changed",
                     f"{new.name} keys of {b.name}",
                     keys[0],
                     keys[1],
-                    is_shifted,
+                    affects_play,
                     origins,
                     self.parts,
                 )

@@ -9,12 +9,13 @@ from attrs import frozen
 from rulelang.analysis.diff import Change, Comparison
 from rulelang.analysis.diff.rules import match_rules
 from rulelang.citations import Rule
-from rulelang.report.change_words import ChangeWords, Told
+from rulelang.report.change_words import ChangeWords
 from rulelang.report.diff import excerpt, rules_reached
 from rulelang.report.diff_in_words import cited
 from rulelang.report.edits import Run, edits
 from rulelang.report.layer_notes import layer_notes
 from rulelang.report.pages.index import Index, Link
+from rulelang.report.told import Told
 from rulelang.spelling import capital
 
 # Pieces of code for one rule.
@@ -30,6 +31,7 @@ class Entry:
     # The rule whose amendment made it, if that is another.
     made_by: Link | None
     odds: str
+    grid: list[list[str]]
 
 
 @frozen
@@ -82,7 +84,7 @@ class Changes:
 
     def _group(self, rule: Rule | None, index: Index, most: int | None) -> Group:
         changes = sorted(self.by_rule[rule], key=lambda change: bool(change.parts))
-        told = [(change, self.words.tell(change)) for change in changes]
+        told = self.words.tell_all(changes)
         worded = [pair for pair in told if pair[1].sort == "words" or (pair[1].sort == "aside" and not most)]
         mechanisms = [pair for pair in told if pair[1].sort == "mechanism"]
         reached = {x.origin.number: x.origin.rule for change in changes for x in change.reaches}
@@ -115,6 +117,7 @@ class Changes:
             [", ".join(filter(None, (note.title, note.date))) if note else label for label, note in notes],
             index.link(change.made_by) if change.amends_rule else None,
             self.words.odds(change).replace("->", "→"),
+            told.grid,
         )
 
 
