@@ -21,6 +21,7 @@ from rulelang.syntax import nodes as n
 # Words for what is used without being named: that there is a map, and its shape; every field of a
 # kind, and those that have no default; and the things that a table's cells may name.
 HEXES, SHAPE, _FIELDS, _REQUIRED, _THINGS = "(hexes)", "(shape)", "(fields)", "(required)", "(things)"
+_SUMMARY = "(summary)"
 _WORD = re.compile(r"\w+")
 _HEX_NUMBER = re.compile(r"\b[0-9]{4}\b")
 
@@ -145,12 +146,21 @@ def _units_of(node: Any, layer: str | None) -> Iterator[Unit]:
         case n.Words((heading, *rows)):
             yield unit(heading, (), ())
             for row in rows:
-                for host in {name.partition(".")[0] for name in row.cells[0].text.replace(",", " ").split()}:
-                    yield unit(row, (), (), f"steps of {host}", (heading, host))
+                yield from _units_of_words(heading, row, layer)
         case n.Declaration(name):
             yield unit(node, node, [name])
         case _:
             yield unit(node, (), ())
+
+
+def _units_of_words(heading: n.Row, row: n.Row, layer: str | None) -> Iterator[Unit]:
+    """Only its first cell names anything. Rows with a heading in the summary must agree with each other."""
+    cells = {column.text: cell.text for column, cell in zip(heading.cells, row.cells, strict=False)}
+    names = frozenset([_SUMMARY] if cells.get("summary") else [])
+    whole = Text(_text((heading, row, layer)).digest, _text(row.cells[0]).words | names)
+    for host in sorted({x for target in row.cells[0].text.split(",") for x in _WORD.findall(target)[:1]}):
+        own = Text(whole.digest + host.encode(), whole.words)
+        yield Unit(row, own, Text(whole.digest, frozenset()), names, f"steps of {host}")
 
 
 def _words(texts: Iterable[str]) -> frozenset[str]:
