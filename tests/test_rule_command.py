@@ -54,7 +54,7 @@ def test_a_new_erratum_builds_on_what_has_changed_its_rule(run, ask, write, fold
     text = (folder / "fix.rules").read_text()
     write("fix.rules", re.sub(r"# (set (last_turn|fire_drm.darkness) = -?)\d", r"\g<1>9", text))
     changes = ask("diff", book, f"fix.rules{ending}", exit=1)["changes"]
-    assert [change["rule"] for change in changes if change["affects_play"]] == [number]
+    assert [change["rule"] for change in changes if change["only_in"] is None] == [number]
 
 
 @pytest.mark.parametrize("words", ["rule outpost", "rule outpost 5 --find fire", "new x --rule 5"])
