@@ -66,6 +66,10 @@ class Origin(Struct, frozen=True, eq=False):
         return list(dict.fromkeys(o.layer for o in (self, *self.amended) if o.layer))
 
     @property
+    def is_doubtful(self) -> bool:
+        return any(mark.sort == "doubtful" for mark in self.marks)
+
+    @property
     def all_marks(self) -> list[Mark]:
         return [mark for origin in (self, *self.amended) for mark in origin.marks]
 

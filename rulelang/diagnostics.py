@@ -9,6 +9,8 @@ from typing import Literal
 from attrs import frozen
 from msgspec import Struct
 
+MOST_LISTED = 12
+
 
 class Source(Struct, frozen=True, cache_hash=True):
     """The text of one file, under the name that messages give it."""
@@ -101,7 +103,7 @@ def suggest_or_list(name: str, known: Iterable[str]) -> str | None:
     return suggest(name, names) or f"There {'is only' if len(names) == 1 else 'are'} {listing(names)}."
 
 
-def listing(words: Iterable[str], last: str = "and", most: int = 12) -> str:
+def listing(words: Iterable[str], last: str = "and", most: int = MOST_LISTED) -> str:
     items = list(words)
     if len(items) > most:
         items = [*items[:most], f"{len(items) - most} more"]

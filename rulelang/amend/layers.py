@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Container, Iterator
 
 from attrs import frozen
 
@@ -21,6 +21,11 @@ class Layer:
     entries: tuple[n.Node, ...]
     # The layers whose changes this one may change again.
     builds_on: frozenset[str] = frozenset()
+
+    def lines(self) -> Iterator[tuple[n.Node, n.Rule | None]]:
+        """Each entry, with the rule that it stands in."""
+        for entry in self.entries:
+            yield from ((x, entry) for x in entry.entries) if isinstance(entry, n.Rule) else [(entry, None)]
 
 
 def select_layers(book: Book, files: list[File]) -> list[Layer]:

@@ -11,7 +11,7 @@ from rulelang.amend.draft import Draft
 from rulelang.citations import Rule
 from rulelang.diagnostics import RulesError, error
 from rulelang.syntax import nodes as n
-from rulelang.syntax.unparse import unparse
+from rulelang.syntax.unparse import on_one_line, unparse
 
 # A phrase that is copied from a page or a word processor has these in place of the plain signs.
 _ALIKE = ("'‘’", '"“”„', "-‐‑‒–—−")
@@ -71,7 +71,7 @@ def _with_phrase(texts: list[n.Template], change: n.RewordPhrase, what: str) -> 
 
 
 def _stale(texts: list[n.Template], change: n.RewordPhrase, message: str) -> RulesError:
-    now = " ".join(" ".join(unparse(text)[1:-1] for text in texts).split())
+    now = on_one_line(texts)
     hint = f'It now reads: "{now}"' if now else "It has no words."
     if any(not isinstance(part, str) for text in texts for part in text.parts):
         hint += " Quote what is in braces as it stands. To change that value, use `set`."

@@ -6,7 +6,6 @@ rule with no text has none to fall out of step.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
 from rulelang.amend import amendments, grids
@@ -16,7 +15,7 @@ from rulelang.amend.layers import Layer
 from rulelang.citations import Rule
 from rulelang.diagnostics import Diagnostic, Span
 from rulelang.syntax import nodes as n
-from rulelang.syntax.unparse import unparse
+from rulelang.syntax.unparse import on_one_line, unparse
 
 _LONGEST_QUOTE = 400
 # Changes to these speak for themselves, or change no rule.
@@ -39,7 +38,7 @@ def unworded(draft: Draft, layer: Layer) -> list[Diagnostic]:
     if layer.label is None or layer.label.startswith("variant "):
         return []
     rules = {rule.number: rule for rule in draft.book.rules}
-    lines, worded = list(_lines(layer)), set[str]()
+    lines, worded = list(layer.lines()), set[str]()
     for node, within in lines:
         match node:
             case n.RewordPhrase(subject, new, old) if unparse(new) != _phrase(draft, node, old):
@@ -58,8 +57,7 @@ def unworded(draft: Draft, layer: Layer) -> list[Diagnostic]:
         rule = (within and rules.get(within.number)) or home
         if not rule or not worded.isdisjoint((rule.number, home and home.number, _path_of(node))):
             continue
-        texts = (unparse(text)[1:-1] for text in draft.book.prose.get(rule, ()))
-        if words := " ".join(" ".join(texts).split()) or clause:
+        if words := on_one_line(draft.book.prose.get(rule, ())) or clause:
             subject = rule.as_written if draft.book.prose.get(rule) else _path_of(node)
             hint = (
                 f'Add reword {subject} "the new phrase" was "the old phrase". '
@@ -76,11 +74,6 @@ def _phrase(draft: Draft, node: n.RewordPhrase, old: n.Template | None) -> str:
         return unparse(old)
     clause = amendments.find_clause(draft, node.path, node.span) if draft.find_all(node.path[0]) else None
     return f'"{getattr(clause, "words", "")}"'
-
-
-def _lines(layer: Layer) -> Iterator[tuple[n.Node, n.Rule | None]]:
-    for entry in layer.entries:
-        yield from ((x, entry) for x in entry.entries) if isinstance(entry, n.Rule) else [(entry, None)]
 
 
 def _path_of(node: n.Node) -> str:
@@ -107,6 +100,5 @@ def _changed_by(draft: Draft, node: n.Node) -> tuple[Rule | None, str | None] | 
     new_words = getattr(node.new, "words", None) if isinstance(node, n.Replace) else None
     if isinstance(clause, n.Tactic) or new_words not in (None, clause.words):
         return None
-    return clause.origin.rule or host.origin.rule, None if isinstance(
-        node, n.Set | n.Remove
-    ) else clause.words
+    words = None if isinstance(node, n.Set | n.Remove) else clause.words
+    return clause.origin.rule or host.origin.rule, words

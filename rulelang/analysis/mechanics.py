@@ -87,9 +87,7 @@ def excerpts_of(book: Book, rule: Rule) -> Iterator[Excerpt]:
 def _entries(book: Book) -> Iterator[tuple[n.Node, str | None, n.Rule | None]]:
     """All that is in force."""
     for layer in select_layers(Book(book.version), book.files):
-        for entry in layer.entries:
-            inner = entry.entries if isinstance(entry, n.Rule) else [entry]
-            yield from ((node, layer.label, entry if isinstance(entry, n.Rule) else None) for node in inner)
+        yield from ((node, layer.label, within) for node, within in layer.lines())
 
 
 def _target(node: n.Cited) -> str:

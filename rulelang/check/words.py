@@ -17,11 +17,10 @@ from rulelang.diagnostics import Span, listing, suggest_or_list
 from rulelang.program import types as t
 from rulelang.program.charts import Chart
 from rulelang.program.declarations import Action, Function, Routine, Store
-from rulelang.program.words import BLANK, SILENT, TURN, Entry
+from rulelang.program.words import BLANK, COLUMNS, SILENT, TURN, Entry
 from rulelang.syntax import nodes as n
 from rulelang.values import Member, Thing
 
-_COLUMNS = ("name", "plural", "log", "summary")
 _CHANGE = re.compile(r"(\S+?)(?: ?= ?(\S+)| (rises|falls))?")
 _TRUTHS = {"yes": "true", "no": "false", "true": "true", "false": "false"}
 
@@ -91,8 +90,8 @@ def _own_name(context: Context, name: str, span: Span) -> str | None:
 def _read_grid(context: Context, node: n.Words) -> None:
     heading, *rows = node.rows
     first, *columns = (cell.text for cell in heading.cells)
-    if first != "for" or len(set(columns) & set(_COLUMNS)) != len(columns):
-        hint = f"The first is `for`. The others are any of {listing(_COLUMNS)}, once each."
+    if first != "for" or len(set(columns) & set(COLUMNS)) != len(columns):
+        hint = f"The first is `for`. The others are any of {listing(COLUMNS)}, once each."
         context.fail("syntax", "These are not the headings of a `words` grid.", heading.span, hint)
         return
     for row in (row for row in rows if has_width(context, row, len(heading.cells), "table-cell")):

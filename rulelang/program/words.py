@@ -40,6 +40,7 @@ class Entry(Struct, frozen=True):
     origin: Origin = UNSTAMPED
 
 
+COLUMNS = ("name", "plural", "log", "summary")
 _USUAL = Entry()
 
 

@@ -28,7 +28,6 @@ from rulelang.report.told import Told, should_read, value_words
 from rulelang.spelling import spaced
 from rulelang.values import Thing, Value, show
 
-_ASIDES = ("example", "tactic", "invariant", "roster")
 Worded = tuple[Change, Told]
 
 
@@ -53,7 +52,7 @@ class ChangeWords:
         part = change.parts[-1]
         if change.path.endswith(MARKS):
             return Told("aside", f"Rulings and stand-ins of {self._name(part)}", "", _passages(change))
-        if part.sort in _ASIDES:
+        if not part.can_affect_play:
             name = part.name.removeprefix("example ") if part.sort == "example" else spaced(part.name)
             return Told("aside", f"{part.sort} {name}", change.kind)
         if change.kind == "renamed" and (told := self._of_a_name(*change.parts)):

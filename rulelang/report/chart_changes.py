@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 
 from rulelang.analysis.diff import Change
 from rulelang.analysis.diff.matching import Matching
@@ -19,8 +20,9 @@ Grid = list[list[str]]
 
 class ChartChanges:
     def __init__(self, matching: Matching) -> None:
-        self.old, self.new = self.outlines = matching.old, matching.new
+        self.old, self.new = matching.old, matching.new
         self.words = self.new.program.words
+        self._of_headings = cache(self._compare_headings)
 
     def tell(self, change: Change, chart: Chart) -> Told | None:
         title = self.words.title(chart.name)
@@ -28,11 +30,14 @@ class ChartChanges:
             if change.kind == "removed":
                 return Told("words", title, "delete this chart")
             return Told("words", title, "add this chart", grid=_as_printed(self.new, chart))
-        before = change.parts[0].entity
-        assert isinstance(before, Chart)
-        if _headings(self.old, before) != _headings(self.new, chart):
-            return _with_new_headings(title, _as_printed(self.old, before), _as_printed(self.new, chart))
-        return self._of_cells(change, chart) if change.keys else None
+        told = self._of_headings(change.parts[0].entity, chart)
+        return told or (self._of_cells(change, chart) if change.keys else None)
+
+    def _compare_headings(self, before: Chart, after: Chart) -> Told | None:
+        old, new = _as_printed(self.old, before), _as_printed(self.new, after)
+        if _headings(before, old) == _headings(after, new):
+            return None
+        return _with_new_headings(self.words.title(after.name), old, new)
 
     def odds(self, change: Change, chart: Chart) -> str:
         if not (odds := change.odds) or not odds.shifts:
@@ -84,9 +89,9 @@ def _as_printed(outline: Outline, chart: Chart) -> Grid:
     return [heading, *([printed(cell) for cell in row] for row in rows)]
 
 
-def _headings(outline: Outline, chart: Chart) -> tuple[int, list[str], list[str]]:
+def _headings(chart: Chart, grid: Grid) -> tuple[int, list[str], list[str]]:
     """While these stay, a change is to a cell that a player can find. A named row may come or go."""
-    top, *rows = _as_printed(outline, chart)
+    top, *rows = grid
     return len(chart.axes), top[1:], [] if chart.axes[0].sort == "names" else [row[0] for row in rows]
 
 
@@ -102,10 +107,9 @@ def _cell(outline: Outline, cell: Cell) -> str:
     """As the chart prints it."""
     if cell.fault:
         return "a blank" if cell.fault == "is empty" else "n/a"
-    value, is_doubtful = cell.value, any(mark.sort == "doubtful" for mark in cell.origin.marks)
+    value = cell.value
     is_a_code = isinstance(value, Member) and value.name != value.name.lower()
     is_printed = is_a_code or (isinstance(value, Compound) and value.shape.form is not None)
     is_printed &= "_" not in show(value)
-    return (show(value) if is_printed else value_words(outline, value)) + (
-        " (doubtful)" if is_doubtful else ""
-    )
+    text = show(value) if is_printed else value_words(outline, value)
+    return text + (" (doubtful)" if cell.origin.is_doubtful else "")

@@ -41,7 +41,7 @@ class Citations:
         once += [(mark, "stand-in") for mark in source.all_marks if is_a_value and mark.sort == "standin"]
         remarks += [remark for key, remark in once if key not in self._cited]
         self._cited.update(key for key, _ in once)
-        if isinstance(event, e.LookedUp) and any(mark.sort == "doubtful" for mark in event.origin.marks):
+        if isinstance(event, e.LookedUp) and event.origin.is_doubtful:
             remarks.append("doubtful cell")
         return list(dict.fromkeys(remarks))
 

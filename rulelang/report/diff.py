@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 from fractions import Fraction
 from itertools import zip_longest
@@ -21,7 +21,7 @@ from rulelang.program.declarations import Routine
 from rulelang.report import diagnostics
 from rulelang.report.log import Log
 from rulelang.report.odds import percent
-from rulelang.report.text import columns, in_margin, margin_for, width
+from rulelang.report.text import columns, in_margin, margin_for, rules_listed, width
 
 Broken = list[tuple[Routine, RulesError]]
 Shares = dict[str, tuple[Fraction, Fraction]]
@@ -102,7 +102,7 @@ def changes_text(changes: list[Change]) -> Iterator[str]:
             names = [part.name for part in change.reaches]
             more = f" and {len(names) - _MOST_REACHED} more" if names[_MOST_REACHED:] else ""
             rules = rules_reached([change])
-            where = f"  ({'rules' if len(rules) > 1 else 'rule'} {listing(rules)})" if rules else ""
+            where = f"  ({rules_listed(rules)})" if rules else ""
             details.append(f"reaches: {', '.join(names[:_MOST_REACHED])}{more}{where}")
         yield from (" " * (margin + 3) + line for line in details)
 
@@ -180,15 +180,11 @@ def broken_text(comparison: Comparison, broken: Broken, in_full: bool = False) -
         rule = f" (rule {example.origin.number})" if example.origin.rule else ""
         yield from (f'  "{example.name}"{rule}', f"    {failure.diagnostics[0].message}")
         if others:
-            cause = f" to {_rules(numbers)}" if isinstance(numbers, tuple) and numbers else ""
+            cause = f" to {rules_listed(numbers, 6)}" if isinstance(numbers, tuple) and numbers else ""
             homes = sorted({other.origin.number for other, _ in others} - {""}, key=natural)
-            where = f", in {_rules(homes)}" if homes else ""
+            where = f", in {rules_listed(homes, 6)}" if homes else ""
             yield f"    The same change{cause} breaks {len(others)} more{where}. --all lists them."
     yield 'If that is meant, an erratum can drop one with `remove example "TITLE"`.'
-
-
-def _rules(numbers: Sequence[str]) -> str:
-    return f"{'rules' if numbers[1:] else 'rule'} {listing(numbers, most=6)}"
 
 
 def broken_json(broken: Broken) -> list[dict[str, Any]]:

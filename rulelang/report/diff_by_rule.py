@@ -10,6 +10,7 @@ from rulelang.amend.version import PRINTED
 from rulelang.analysis.diff import MARKS, Change, Comparison
 from rulelang.diagnostics import listing, plural
 from rulelang.report.diff import changes_text, count_text, described, rules_reached
+from rulelang.report.text import rules_listed
 
 # A diff with no more changes than this is listed in full.
 _FEW = 40
@@ -93,7 +94,7 @@ def _rule(number: str, changes: list[Change], names_layers: bool) -> Iterator[st
                 f"  - {word}: {listing(names, most=20)}", _WIDTH, subsequent_indent=_INDENT
             )
     if reached := [other for other in rules_reached(changes) if other != number]:
-        yield f"  reaches {'rules' if len(reached) > 1 else 'rule'} {listing(reached)}"
+        yield f"  reaches {rules_listed(reached)}"
 
 
 def _is_whole_declaration(change: Change) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterator
+from functools import cache
 from itertools import groupby
 
 from rulelang.analysis.diff import Change, Comparison
@@ -11,7 +12,7 @@ from rulelang.citations import Rule, is_numbered, natural
 from rulelang.diagnostics import listing, plural
 from rulelang.report.change_words import ChangeWords
 from rulelang.report.diff_by_rule import summary_text, version_title
-from rulelang.report.text import columns
+from rulelang.report.text import columns, rules_listed
 from rulelang.report.told import Told
 from rulelang.spelling import capital, printed_number, spaced
 
@@ -22,7 +23,8 @@ _MOST_NAMED = 6
 
 
 def words_text(comparison: Comparison, in_full: bool = False) -> Iterator[str]:
-    sorts = {change: _words(comparison, change).tell(change).sort for change in comparison.every_change}
+    words = cache(ChangeWords)
+    sorts = {x: words(x.found_in or comparison.matching).tell(x).sort for x in comparison.every_change}
     shown = [change for change, sort in sorts.items() if sort != "aside"]
     left_out = 0 if in_full or len(sorts) - len(shown) <= _MOST_LINES else len(sorts) - len(shown)
     yield from by_rule(comparison, shown if left_out else list(sorts), in_full)
@@ -38,14 +40,10 @@ def by_rule(comparison: Comparison, changes: list[Change], in_full: bool) -> Ite
         yield from () if ending is None else [version_title(ending)]
         for _, group in groupby(in_version, lambda change: change.rule):
             own = list(group)
-            words = _words(comparison, own[0])
+            words = ChangeWords(own[0].found_in or comparison.matching)
             yield _heading(own)
             yield from _rule([(x, told, words.odds(x)) for x, told in words.tell_all(own)], in_full)
             yield from (*_wrapped(_reach(own)), "")
-
-
-def _words(comparison: Comparison, change: Change) -> ChangeWords:
-    return ChangeWords(change.found_in or comparison.matching)
 
 
 def cited(rule: Rule) -> str:
@@ -98,8 +96,4 @@ def _reach(changes: list[Change]) -> str:
     own = {change.rule for change in changes}
     rules = {x.origin.number: x.origin.rule for change in changes for x in change.reaches if x.origin.rule}
     others = [cited(rules[number]) for number in sorted(rules.keys() - own, key=natural)]
-    return (
-        f"It bears on {'rules' if others[1:] else 'rule'} {listing(others, most=_MOST_NAMED)}."
-        if others
-        else ""
-    )
+    return f"It bears on {rules_listed(others, _MOST_NAMED)}." if others else ""

@@ -61,7 +61,7 @@ def remarks_on(event: Event) -> list[str]:
     match event:
         case e.Applied(clause) if clause.overrides:
             return [f"overrides {', '.join(clause.overrides)}"]
-        case e.LookedUp(_, cell) if any(mark.sort == "doubtful" for mark in cell.origin.marks):
+        case e.LookedUp(_, cell) if cell.origin.is_doubtful:
             return ["doubtful cell"]
     return []
 

@@ -12,7 +12,7 @@ from rulelang.interpreter.trace import events as e
 from rulelang.interpreter.trace.events import Event
 from rulelang.program import Program
 from rulelang.report.events import remarks_on, words_for
-from rulelang.report.text import in_margin, margin_for
+from rulelang.report.text import in_margin, margin_for, rules_listed
 from rulelang.spelling import spaced
 from rulelang.values import Member
 
@@ -105,7 +105,7 @@ def reliance_in_words(marks: list[Mark], is_brief: bool) -> list[str]:
     for sort, noun in _MARKS:
         if found := {(mark.name, mark.rule) for mark in marks if mark.sort == sort}:
             numbers = sorted({spaced(rule.number) for _, rule in found if rule}, key=natural)
-            where = f", in {'rules' if numbers[1:] else 'rule'} {listing(numbers, most=8)}" if numbers else ""
+            where = f", in {rules_listed(numbers, 8)}" if numbers else ""
             counts.append(plural(len(found), noun))
             lines.append(f"Relies on {counts[-1]}{where}.")
     return [f"Relies on {listing(counts)}."] if is_brief and counts else lines

@@ -16,7 +16,7 @@ from rulelang.report.text import columns
 from rulelang.spelling import spaced
 from rulelang.syntax import nodes as n
 from rulelang.syntax.lexer import plain_cell
-from rulelang.syntax.unparse import unparse
+from rulelang.syntax.unparse import on_one_line
 
 # Of a roster or a map. A chart is shown whole.
 _MOST_ROWS = 8
@@ -84,7 +84,7 @@ def _searchable(code: Code) -> Iterator[tuple[str, str, list[str], bool]]:
             texts += filter(None, [getattr(node, "words", None), program.words[name].name, spaced(name)])
         yield rule.number, rule.title, texts, program.book.is_in_library(rule.span)
     for variant, off in program.book.rules_off():
-        written = (" ".join(unparse(x.text)[1:-1].split()) for x in off.entries if isinstance(x, n.RuleText))
+        written = (on_one_line([x.text]) for x in off.entries if isinstance(x, n.RuleText))
         texts = [sentence for text in written for sentence in sentences_of(text)]
         yield off.number, f"{off.title} (with +{variant})", texts, False
 

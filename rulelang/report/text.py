@@ -6,6 +6,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+from rulelang.diagnostics import MOST_LISTED, listing
+
 # Control characters, the marks that reorder a line, and halves of pairs that cannot be encoded.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _WIDEST_LABEL = 6
@@ -27,6 +29,11 @@ def padded(rows: Sequence[Sequence[str]]) -> list[list[str]]:
     return [
         [cell + " " * (room - width(cell)) for cell, room in zip(row, widths, strict=False)] for row in rows
     ]
+
+
+def rules_listed(names: Sequence[str], most: int = MOST_LISTED) -> str:
+    """Such as "rule 5", or "rules 5 and 6"."""
+    return f"{'rules' if names[1:] else 'rule'} {listing(names, most=most)}"
 
 
 def columns(rows: Sequence[Sequence[str]], indent: str = "", gap: int = 2) -> list[str]:

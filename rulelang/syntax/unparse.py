@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from rulelang.syntax import nodes as n
 
 
@@ -88,3 +90,8 @@ def unparse(node: n.Node) -> str:
         case n.Passing():
             return "pass"
     raise AssertionError(f"not an expression: {node}")
+
+
+def on_one_line(texts: Iterable[n.Template]) -> str:
+    """As they are written, without their quotes."""
+    return " ".join(word for text in texts for word in unparse(text)[1:-1].split())

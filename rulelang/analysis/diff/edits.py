@@ -20,9 +20,11 @@ _TRACELESS: tuple[type, ...] = (
     n.RemoveMap,
     n.Move,
     n.Renumber,
+    n.Clarify,
+    n.Reword,
+    n.RewordPhrase,
     n.KeepWords,
 )
-_TRACELESS += (n.Clarify, n.Reword, n.RewordPhrase)
 
 
 class Edits:

@@ -37,7 +37,7 @@ def cell_changes(matching: Matching, old: Part, new: Part) -> Iterator[Change]:
             # It belongs under the roster's rule, not the field's.
             rule = matching.new.by_entity[id(other)].origin.rule
             origins = origins[0], replace(origins[1], rule=origins[0].rule if thing in a.roster else rule)
-        doubts = [any(mark.sort == "doubtful" for mark in origin.marks) for origin in origins]
+        doubts = [origin.is_doubtful for origin in origins]
         same = matching.translate(before)
         differing = set(things_in(same)) ^ set(things_in(after))
         is_same = same == after

@@ -145,7 +145,7 @@ class TableDiff:
             self.matching.key(o.play([(c.value, c.fault) for c in cells]))
             for o, cells in zip(outlines, (olds, news), strict=True)
         ]
-        doubts = [[_is_doubtful(cell) for cell in cells] for cells in (olds, news)]
+        doubts = [[cell.origin.is_doubtful for cell in cells] for cells in (olds, news)]
         if meanings[0] == meanings[1] and doubts[0] == doubts[1]:
             return None
         texts = [" or ".join(map(_text, cells)) or None for cells in (olds, news)]
@@ -224,11 +224,7 @@ def _uncovered(axes: tuple[Axis, ...], found: tuple[Found, Found], key: Key) -> 
     )
 
 
-def _is_doubtful(cell: Cell) -> bool:
-    return any(mark.sort == "doubtful" for mark in cell.origin.marks)
-
-
 def _text(cell: Cell) -> str:
     return ("(empty)" if cell.fault == "is empty" else "n/a" if cell.fault else show(cell.value)) + (
-        "?" if _is_doubtful(cell) else ""
+        "?" if cell.origin.is_doubtful else ""
     )

@@ -11,11 +11,10 @@ from rulelang.analysis.diff.rules import match_rules, text_of
 from rulelang.citations import Origin
 from rulelang.diagnostics import Diagnostic
 from rulelang.program import Program
-from rulelang.program.words import Entry
+from rulelang.program.words import COLUMNS, Entry
 from rulelang.syntax import nodes as n
 from rulelang.syntax.unparse import unparse
 
-_COLUMNS = ("name", "plural", "log", "summary")
 # A change to one of these is to a chart, a roster or a map, which need no other words.
 _GRIDS = ("table", "thing", "field", "kind")
 
@@ -48,7 +47,7 @@ def _wordings(program: Program) -> dict[str, tuple[str, Origin]]:
 
 
 def _cells(entry: Entry) -> str:
-    return "; ".join(f'{column} "{text}"' for column in _COLUMNS if (text := getattr(entry, column)))
+    return "; ".join(f'{column} "{text}"' for column in COLUMNS if (text := getattr(entry, column)))
 
 
 def unworded_edits(matching: Matching, changes: list[Change]) -> list[Diagnostic]:

@@ -46,7 +46,7 @@ def rosters(names: Names, changes: Changes | None) -> Iterator[Roster]:
 
     def square(thing: Thing, store: Store) -> Square:
         origin, value = store.roster_origins.get(thing), code.start.get(store, thing)
-        is_doubtful = bool(origin and any(mark.sort == "doubtful" for mark in origin.marks))
+        is_doubtful = bool(origin and origin.is_doubtful)
         is_changed = (thing, store) in changed or (thing, None) in changed
         was = None if type(value) is tuple else changed.get((thing, store))
         if changes and was:
