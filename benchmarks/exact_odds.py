@@ -68,15 +68,16 @@ def by_rulelang(question: str, is_first: bool) -> Timed:
     from rulelang.analysis.odds import dice
     from rulelang.analysis.odds.distribution import Problem
     from rulelang.books import find_version
+    from rulelang.play.answers import Answers
 
     version = find_version(str(ROOT / "tests/books/dice.rules"))
     start = time.process_time()
     problem = Problem.of(version, Asked(question))
     if not is_first:
-        problem.solve()
+        problem.solve(Answers())
         dice.totals.cache_clear()
         start = time.process_time()
-    odds = {str(value): share for value, share in problem.solve().items()}
+    odds = {str(value): share for value, share in problem.solve(Answers()).items()}
     return time.process_time() - start, odds
 
 

@@ -77,11 +77,14 @@ class Rules:
         lines = list(Log(self._code.program).lines(result.tracer.events))
         return Explained(result.value, lines, **reliance_json(result.tracer.marks))
 
-    def odds(self, expression: str, given: str = "", choices: str | None = None) -> dict[str, Fraction]:
+    def odds(
+        self, expression: str, given: str = "", choices: str | None = None, answers: Sequence[str] = ()
+    ) -> dict[str, Fraction]:
         """As the `odds` command: the probability of each value, in its printed form."""
-        if choices not in (None, "random"):
-            raise error("usage", f"Choices cannot be taken as `{choices}`.", None, 'Give choices="random".')
-        return exact(self._version, Asked(expression, given), choices == "random").outcomes
+        if choices and choices not in BOTS:
+            hint = 'Give choices="random" or choices="tactics".'
+            raise error("usage", f"Choices cannot be taken as `{choices}`.", None, hint)
+        return exact(self._version, Asked(expression, given, None, tuple(answers), choices)).outcomes
 
     def play(self, seed: int = 1, humans: Sequence[str] = (), bot: str = "tactics") -> Game:
         """Start a game, and play it as far as the first decision of one of `humans`."""

@@ -14,6 +14,8 @@ from rulelang.books import find_version, shipped
 from rulelang.check.queries import check_one_of_many, reanalyse
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Code
+from rulelang.play.answers import Answers
+from rulelang.play.bots import random_bot
 from rulelang.program import ir
 from rulelang.program.declarations import Routine
 from rulelang.program.operations import Op
@@ -71,17 +73,19 @@ def test_the_odds_behind_every_example_agree_with_sampling(book):
         try:
             if isinstance(problem, RulesError):
                 raise problem
-            shares = problem.solve(random_choices=True, budget=STATES)
+            shares = problem.solve(Answers(bot=random_bot), budget=STATES)
         except RulesError as failure:
             assert all(diagnostic.message and diagnostic.span for diagnostic in failure.diagnostics), title
             tally["refused"] += 1
             continue
         assert sum(shares.values()) == 1, title
         if len(shares) == 1:
-            assert {problem.sample(seed, random_choices=True) for seed in range(3)} == shares.keys(), title
+            assert {problem.sample(seed, Answers(bot=random_bot)) for seed in range(3)} == shares.keys(), (
+                title
+            )
             tally["certain"] += 1
             continue
-        counts = Counter(problem.sample(seed, random_choices=True) for seed in range(SAMPLES))
+        counts = Counter(problem.sample(seed, Answers(bot=random_bot)) for seed in range(SAMPLES))
         assert counts.keys() <= shares.keys(), title
         assert all(is_likely(counts[value], float(share)) for value, share in shares.items()), title
         tally["uncertain"] += 1

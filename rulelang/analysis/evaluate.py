@@ -14,7 +14,8 @@ from rulelang.diagnostics import RulesError, error, listing, suggest
 from rulelang.interpreter import Code, Decision, Draw, Finished, Machine, Roll, Tracer
 from rulelang.interpreter.script import Queued, Script
 from rulelang.play import chance
-from rulelang.play.bots import Bot, tactics_bot
+from rulelang.play.answers import Answers, Used
+from rulelang.play.bots import BOTS, Bot, tactics_bot
 from rulelang.program import Program
 from rulelang.program import types as t
 from rulelang.syntax import nodes as n
@@ -29,6 +30,12 @@ class Asked:
     # Statements to run first, and the title of an example whose set-up comes before those.
     given: str = ""
     example: str | None = None
+    # For odds: the answers to decisions on the way, and the name of the bot that takes the rest.
+    answers: tuple[str, ...] = ()
+    choices: str | None = None
+
+    def decisions(self) -> Answers:
+        return Answers(self.answers, BOTS[self.choices] if self.choices else None)
 
 
 @frozen
@@ -103,6 +110,19 @@ def seeded_script(seed: int, bot: Bot) -> Script:
         return chance.any_of(seed, machine.decisions, bot(machine, machine.request))
 
     return Script((), by_chance, by_choice, may_roll=True)
+
+
+def answering_script(seed: int, answers: Answers) -> Script:
+    used: Used = ()
+
+    def bot(machine: Machine, decision: Decision) -> Sequence[Value]:
+        nonlocal used
+        options, used, _ = answers.take(machine, decision, used)
+        return options
+
+    script = seeded_script(seed, bot)
+    script.asks_when_forced = bool(answers.answers)
+    return script
 
 
 def set_up(machine: Machine, script: Script) -> tuple[Value, ...]:

@@ -26,7 +26,7 @@ from rulelang.cache import remembered
 from rulelang.cli import studies
 from rulelang.cli.output import FILE, bot_option, json_option, say, say_json, situation_options
 from rulelang.cli.publishing import check_page_path, write_diff_page
-from rulelang.cli.questions import choices_option
+from rulelang.cli.questions import answer_option, choices_option
 from rulelang.cli.savefile import write_new
 from rulelang.diagnostics import Diagnostic, error
 from rulelang.interpreter import Code
@@ -45,6 +45,7 @@ from rulelang.report.diff_in_words import words_text
 @click.option("--detail", is_flag=True, help="Show the code that has changed, and what uses it.")
 @click.option("--odds", "question", metavar="EXPR", help="Show the odds of this under both.")
 @situation_options
+@answer_option
 @choices_option
 @click.option("--witness", "wants_witness", is_flag=True, help="Look for a case where the versions part.")
 @click.option(
@@ -73,6 +74,7 @@ def diff(
     question: str | None,
     given: str,
     example: str | None,
+    answers: tuple[str, ...],
     choices: str | None,
     wants_witness: bool,
     steps: int,
@@ -91,8 +93,8 @@ def diff(
 
     With one book, compare an amending file with its base.
     """
-    if question is None and (given or example or choices):
-        raise click.UsageError("--given, --example and --choices are for --odds.")
+    if question is None and (given or example or answers or choices):
+        raise click.UsageError("--given, --example, --answer and --choices are for --odds.")
     wants_witness = bool(wants_witness or save_path or example_path)
     if games is None and (scheduler or (jobs and not wants_witness)):
         raise click.UsageError("--jobs and --scheduler are for --games; --jobs is also for --witness.")
@@ -105,8 +107,8 @@ def diff(
         before = given_before or base_of(after)
         # The new version is the one being edited, so it is seldom met again.
         comparison = compare_books(Code(build(before)), Code(build(after, keeps=False)))
-        asked = Asked(question, given, example) if question else None
-        odds = [exact(version, asked, bool(choices)) for version in (before, after)] if asked else []
+        asked = Asked(question, given, example, answers, choices) if question else None
+        odds = [exact(version, asked) for version in (before, after)] if asked else []
         broken, witness = list(broken_examples(comparison)), None
         if wants_witness:
             witness = find_witness(comparison, seed, steps, [example for example, _ in broken], jobs)

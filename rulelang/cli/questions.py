@@ -12,13 +12,23 @@ from rulelang.analysis.evaluate import Asked, evaluate
 from rulelang.analysis.odds import estimate, exact
 from rulelang.books import find_version
 from rulelang.cli.output import json_option, progress, say, say_json, situation_options
+from rulelang.play.bots import BOTS
 from rulelang.report import diagnostics
 from rulelang.report.log import Log, reliance, reliance_json
 from rulelang.report.odds import odds_json, odds_text
 
 # An expression may start with a minus sign.
 _ANY_EXPRESSION = {"ignore_unknown_options": True}
-choices_option = click.option("--choices", type=click.Choice(["random"]), help="How to take any decisions.")
+choices_option = click.option(
+    "--choices", type=click.Choice(list(BOTS)), help="The bot that takes decisions with no --answer."
+)
+answer_option = click.option(
+    "--answer",
+    "answers",
+    multiple=True,
+    metavar="[QUESTION:]ANSWER",
+    help="Take a decision on the way like this. May be repeated.",
+)
 
 
 def _faces(ctx: click.Context, param: click.Parameter, text: str) -> list[int]:
@@ -61,6 +71,7 @@ def evaluate_command(
 @click.argument("book")
 @click.argument("expression", metavar="EXPR")
 @situation_options
+@answer_option
 @choices_option
 @click.option(
     "--states",
@@ -77,6 +88,7 @@ def odds(
     expression: str,
     given: str,
     example: str | None,
+    answers: tuple[str, ...],
     choices: str | None,
     states: int,
     samples: int | None,
@@ -84,14 +96,12 @@ def odds(
     as_json: bool,
 ) -> None:
     """Give the exact odds of every value of an expression or procedure."""
-    version, asked = find_version(book), Asked(expression, given, example)
+    version, asked = find_version(book), Asked(expression, given, example, answers, choices)
     if samples:
         seeds = range(seed, seed + samples)
-        found = estimate(
-            version, asked, seeds, bool(choices), lambda seeds: progress(seeds, len(seeds), "Sampling")
-        )
+        found = estimate(version, asked, seeds, lambda seeds: progress(seeds, len(seeds), "Sampling"))
     else:
-        found = exact(version, asked, bool(choices), states)
+        found = exact(version, asked, states)
     if as_json:
         say_json(odds_json(found))
     else:

@@ -49,6 +49,8 @@ class Script:
         self.by_chance, self.by_choice = by_chance, by_choice
         # Whether `by_chance` is for dice as well as draws.
         self.may_roll = may_roll
+        # Whether `by_choice` is for decisions that have one option, too.
+        self.asks_when_forced = False
         # What is left of the list that answers the group being picked.
         self.members: list[Value] | None = None
         self.group_span: Span | None = None
@@ -125,7 +127,7 @@ class Script:
                 raise _not_offered(answer, request, span)
         if isinstance(request, Draw) and self.by_chance:  # As in a game, even a sure draw uses the seed.
             return self.by_chance(machine)
-        if len(set(request.options)) == 1:
+        if len(set(request.options)) == 1 and not self.asks_when_forced:
             return request.options[0]
         if isinstance(request, Decision) and self.by_choice:
             return self.by_choice(machine)

@@ -10,15 +10,16 @@ from attrs import frozen
 
 from rulelang import limits
 from rulelang.amend import Version
-from rulelang.analysis.evaluate import Asked, prepare, seeded_script, set_up, value_of
-from rulelang.analysis.odds.explore import Explorer, refuse_decision
+from rulelang.analysis.evaluate import Asked, answering_script, prepare, set_up, value_of
+from rulelang.analysis.odds.explore import Explorer
 from rulelang.analysis.odds.merging import mergeable
 from rulelang.analysis.reach import marks_within_reach, never_read
 from rulelang.check import Query
 from rulelang.citations import Mark
-from rulelang.interpreter import Code, Decision, Machine
+from rulelang.interpreter import Code, Machine
 from rulelang.interpreter.script import Script
-from rulelang.play.bots import random_bot
+from rulelang.play.answers import Answers
+from rulelang.play.bots import tactics_bot
 from rulelang.values import Compound, Member, Thing, Value, show
 
 
@@ -71,46 +72,42 @@ class Problem:
             raise problem.left_over
         return problem
 
-    def solve(self, random_choices: bool = False, budget: int = limits.ODDS_STATES) -> dict[Value, Fraction]:
+    def solve(self, answers: Answers, budget: int = limits.ODDS_STATES) -> dict[Value, Fraction]:
         machine = self.start.untraced(self.start.code.rewritten(mergeable))
-        explorer = Explorer(machine, self._ignored, random_choices, budget)
+        # A tactic, or a printed name, may read what the rules never do.
+        ignored = set() if answers.bot is tactics_bot or answers.answers else self._ignored
+        explorer = Explorer(machine, ignored, answers, budget)
         shares: dict[Value, Fraction] = {}
         for finished, share in explorer.odds_of(self.query.question, self.args).items():
             value = value_of(self.query, finished)
             shares[value] = shares[value] + Fraction(*share) if value in shares else Fraction(*share)
         return shares
 
-    def sample(self, seed: int, random_choices: bool = False) -> Value:
+    def sample(self, seed: int, answers: Answers) -> Value:
         machine = self.start.copy()
         machine.call(self.query.question, self.args)
-        script = seeded_script(seed, random_bot if random_choices else _no_bot)
-        return value_of(self.query, script.run(machine))
+        return value_of(self.query, answering_script(seed, answers).run(machine))
 
 
-def exact(
-    version: Version, asked: Asked, random_choices: bool = False, budget: int = limits.ODDS_STATES
-) -> Distribution:
+def exact(version: Version, asked: Asked, budget: int = limits.ODDS_STATES) -> Distribution:
     """Raises RulesError if any outcome is an error, or if there are too many states."""
-    problem = Problem.of(version, asked)
-    return _tidied(problem.solve(random_choices, budget), problem.marks)
+    problem, answers = Problem.of(version, asked), asked.decisions()
+    shares = problem.solve(answers, budget)
+    if failure := answers.left_over(problem.start.position):
+        raise failure
+    return _tidied(shares, problem.marks)
 
 
 def estimate(
-    version: Version,
-    asked: Asked,
-    seeds: range,
-    random_choices: bool = False,
-    watch: Callable[[range], Iterable[int]] = iter,
+    version: Version, asked: Asked, seeds: range, watch: Callable[[range], Iterable[int]] = iter
 ) -> Distribution:
     """Raises RulesError if any run is an error: that is never just left out."""
-    problem = Problem.of(version, asked)
-    counts = Counter(problem.sample(seed, random_choices) for seed in watch(seeds))
+    problem, answers = Problem.of(version, asked), asked.decisions()
+    counts = Counter(problem.sample(seed, answers) for seed in watch(seeds))
+    if failure := answers.left_over(problem.start.position):
+        raise failure
     return _tidied(
         {value: Fraction(count, len(seeds)) for value, count in counts.items()},
         problem.marks,
         len(seeds),
     )
-
-
-def _no_bot(machine: Machine, decision: Decision) -> list[Value]:
-    raise refuse_decision(decision)

@@ -4,24 +4,24 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 from rulelang import limits
 from rulelang.analysis.odds import dice, flow
 from rulelang.analysis.odds.merging import reads_if_only_chance
 from rulelang.analysis.odds.states import States
 from rulelang.analysis.odds.tallies import Tally
-from rulelang.diagnostics import RulesError, Span, error
+from rulelang.diagnostics import Span, error
 from rulelang.interpreter import Decision, Draw, Finished, Machine, Roll
 from rulelang.interpreter.frames import Frame
 from rulelang.interpreter.requests import Request, Summary
+from rulelang.play.answers import Answers, Used
 from rulelang.program.declarations import Routine, Store
 from rulelang.program.prices import STEP
 from rulelang.values import Value
 
-# A frame, the request made there, and the state's number. An end has only its request.
-Stop = tuple[Frame | None, Request, int]
 Weighted = Iterable[tuple[Value, int]]
 # Summaries inside summaries use Python's own stack.
 _DEEPEST_SUMMARY = 200
@@ -34,18 +34,22 @@ _FREE_FUEL, _FUEL_PER_OUTCOME = 20 * STEP, 2 * STEP
 _ITEMS_PER_OUTCOME = 16
 
 
-def refuse_decision(decision: Decision) -> RulesError:
-    hint = "Add `--choices random` to take every decision evenly."
-    return error(
-        "decision", f"{decision.side} must decide here, so there are no odds.", decision.question.span, hint
-    )
+class Stop(NamedTuple):
+    # None at an end.
+    frame: Frame | None
+    request: Request
+    # Its number in `States`.
+    state: int
+    used: Used = ()
+    # Whatever else a subclass tells stops apart by.
+    mark: Hashable = None
 
 
 class Explorer:
     """The machine's code must be rewritten by `merging`."""
 
-    def __init__(self, machine: Machine, ignored: set[Store], random_choices: bool, budget: int) -> None:
-        self.machine, self.random_choices = machine, random_choices
+    def __init__(self, machine: Machine, ignored: set[Store], answers: Answers, budget: int) -> None:
+        self.machine, self.answers = machine, answers
         self.states = States(machine.position, ignored)
         self.budget, self.work = budget, 0
         self.summaries: dict[object, list[tuple[Value, int]] | None] = {}
@@ -55,12 +59,20 @@ class Explorer:
         self.outcomes = cache(lambda roll: list(dice.outcomes(roll)))
 
     def odds_of(self, routine: Routine, args: tuple[Value, ...]) -> dict[Finished, flow.Share]:
+        stops, edges = self.graph_of(routine, args)
+        ends = self.ends(stops, edges).items()
+        return {
+            request: share for node, share in ends if isinstance(request := stops[node].request, Finished)
+        }
+
+    def graph_of(self, routine: Routine, args: tuple[Value, ...]) -> tuple[list[Stop], flow.Edges]:
+        """Every stop that a call can come to, from the first, and the ways between them."""
         self.machine.call(routine, args)
-        stops = [self.stop()]
+        stops = [self.stop(())]
         numbers = {stops[0]: 0}
         edges: flow.Edges = []
         machine, position = self.machine, self.machine.position
-        for frame, request, state in stops:  # It grows as we go.
+        for frame, request, state, used, _ in stops:  # It grows as we go.
             successors: dict[int, int] = {}
             edges.append(successors)
             if frame is None:
@@ -68,55 +80,62 @@ class Explorer:
             assert not isinstance(request, Finished)
             self.span = request.question.span
             self.states.restore(state)
-            for answer, weight in self.answers(request):
+            answers, now_used = self.ways_on(request, used)
+            for answer, weight in answers:
                 if self.states.current != state:
                     self.states.restore(state)
                 position.fuel = limits.STEPS * STEP
                 machine.resume(frame, answer)
-                stop = self.stop()
+                stop = self.stop(now_used)
                 if (fuel := limits.STEPS * STEP - position.fuel) > _FREE_FUEL:
                     self.spend(fuel // _FUEL_PER_OUTCOME)
                 number = numbers.setdefault(stop, len(stops))
                 if number == len(stops):
                     stops.append(stop)
-                    self.spend(_STOP + _bulk(stop[0]) // _ITEMS_PER_OUTCOME)
+                    self.spend(_STOP + _bulk(stop.frame) // _ITEMS_PER_OUTCOME)
                 successors[number] = successors.get(number, 0) + weight
+        return stops, edges
+
+    def ends(self, stops: list[Stop], edges: flow.Edges) -> dict[int, flow.Share]:
         try:
-            ends = flow.ends(edges, self.spend)
+            return flow.ends(edges, self.spend)
         except flow.Endless as cycle:
-            request = stops[cycle.node][1]
+            request = stops[cycle.node].request
             span = None if isinstance(request, Finished) else request.question.span
             raise error(
                 "limit", "This can go round for ever, whatever the dice.", span, "Look at how the loop ends."
             ) from None
-        return {
-            request: share for node, share in ends.items() if isinstance(request := stops[node][1], Finished)
-        }
 
-    def stop(self) -> Stop:
-        while isinstance(request := self.machine.request, Decision) and len(request.options) == 1:
-            self.machine.resume(self.machine.frame, request.options[0])
+    def stop(self, used: Used) -> Stop:
+        """Where the machine now stands. Ends with the same value are one stop."""
+        machine = self.machine
+        while isinstance(request := machine.request, Decision) and len(request.options) == 1:
+            used = self.answers.take(machine, request, used).used
+            machine.resume(machine.frame, request.options[0])
         state = self.states.capture()
-        return (None, request, 0) if isinstance(request, Finished) else (self.machine.frame, request, state)
+        if isinstance(request, Finished):
+            return Stop(None, request, 0)
+        return Stop(machine.frame, request, state, used)
 
-    def answers(self, request: Request) -> Weighted:
+    def ways_on(self, request: Request, used: Used) -> tuple[Weighted, Used]:
+        """The position must be that of the request."""
         if isinstance(request, Roll):
             self.spend(work := dice.how_many(request))
-            return self.outcomes(request) if work < _MOST_KEPT else dice.outcomes(request)
+            return self.outcomes(request) if work < _MOST_KEPT else dice.outcomes(request), used
         if isinstance(request, Summary):
             answers = self.summary(request) or [(None, 1)]
-        elif isinstance(request, Decision) and not self.random_choices:
-            raise refuse_decision(request)
-        elif isinstance(request, Decision | Draw):
-            answers = list(
-                Counter(request.bot_options if isinstance(request, Decision) else request.options).items()
-            )
+        elif isinstance(request, Decision):
+            self.machine.position.fuel = limits.STEPS * STEP
+            options, used, _ = self.answers.take(self.machine, request, used)
+            answers = list(Counter(options).items())
+        elif isinstance(request, Draw):
+            answers = list(Counter(request.options).items())
         else:
             assert not isinstance(request, Finished)
             hint = "Put them, and the statements that use them, in --given."
             raise error("usage", "Odds cannot have queued dice or answers.", request.question.span, hint)
         self.spend(len(answers) * (3 * _STOP if isinstance(request, Decision) else 1))
-        return answers
+        return answers, used
 
     def summary(self, call: Summary) -> list[tuple[Value, int]] | None:
         """None while that same call is still being worked out: it then runs in place."""
