@@ -26,7 +26,7 @@ import shipped_books
 from timing import Line, empty_cache
 
 from rulelang.diagnostics import RulesError
-from rulelang.report.text import padded
+from rulelang.spelling import padded
 
 
 def rows(books: list[str]) -> dict[str, Callable[[], Iterator[Line]]]:

@@ -17,8 +17,7 @@ from pathlib import Path
 
 from rulelang.diagnostics import RulesError
 from rulelang.editing.files import TakenError, is_device, refuse_to_replace, write_whole
-from rulelang.play.game import SavedEvent
-from rulelang.play.saves import Save, line_of
+from rulelang.play.saves import Save, SavedEvent, line_of
 
 
 @contextmanager

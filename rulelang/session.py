@@ -16,15 +16,16 @@ from contextlib import contextmanager, suppress
 from attrs import evolve
 
 from rulelang.analysis.summary import summarise
-from rulelang.diagnostics import RulesError, Span, error, suggest_or_list
+from rulelang.diagnostics import RulesError, Span
 from rulelang.interpreter import Code, Decision, Tracer
 from rulelang.interpreter.trace.events import Event
 from rulelang.limits import on_a_large_stack
 from rulelang.play.bots import BOTS
-from rulelang.play.game import Game, SavedEvent
+from rulelang.play.game import Game
 from rulelang.play.paired import PairedGame, Sites
-from rulelang.play.saves import Save, answer_to, line_of
+from rulelang.play.saves import Save, SavedEvent, line_of
 from rulelang.play.secrets import discreetly
+from rulelang.play.starts import begin, side_named
 from rulelang.play.undo import History
 from rulelang.play.views import View
 from rulelang.report.game_report import GameReport
@@ -40,11 +41,8 @@ _BATCH = 100
 
 
 def sides_named(code: Code, names: Iterable[str]) -> tuple[Member, ...]:
-    sides = code.program.sides.members
-    for name in names:
-        if name not in sides:
-            raise error("usage", f"There is no side called `{name}`.", None, suggest_or_list(name, sides))
-    return tuple(side for side in sides.values() if side.name in names)
+    named = [side_named(code.program, name) for name in names]
+    return tuple(side for side in code.program.sides.members.values() if side in named)
 
 
 def words_in(line: str) -> list[str]:
@@ -68,6 +66,7 @@ class Session:
         sites: Sites | None = None,
     ) -> None:
         """A game at its start, with the save's seed, bot and humans. `restore` plays the save's events.
+        If the save has a position or edits, the code must be from `code_of`.
 
         `readers` are those who will ask for `unread`. Unless it `records`, there is no log at all. With
         `detail`, the log is in the book's code. With `sites`, it has the dice of a paired game, and can
@@ -75,10 +74,11 @@ class Session:
         """
         self.code, self.save, self.humans = code, save, sides_named(code, save.humans)
         tracer = Tracer(self.humans, records, in_print=not detail)
+        self._beginning = begin(code, save.start)
         if sites:
-            self.game: Game = PairedGame(code, save.seed, sites, tracer, checks_invariants)
+            self.game: Game = PairedGame(code, save.seed, sites, tracer, checks_invariants, self._beginning)
         else:
-            self.game = Game(code, save.seed, tracer, checks_invariants)
+            self.game = Game(code, save.seed, tracer, checks_invariants, self._beginning)
         self.game.record = self._record
         # Is told of each line that the save gains.
         self.on_record: Callable[[SavedEvent], None] | None = None
@@ -114,7 +114,7 @@ class Session:
                 self.last_choice = span
                 if index > last_chance:
                     self._history.remember(self.game)
-            self.game.answer(answer_to(request, event, span))
+            self.game.replay(event, span)
             self._drop_what_is_read()
 
     def play_on(self, most: int = sys.maxsize) -> Decision | None:
@@ -190,7 +190,8 @@ class Session:
 
     def summary(self) -> list[str]:
         """It shows what is hidden too, so it is for a game that is over or has no humans."""
-        return list(summary_text(self.code.program, summarise(self.code, self.save.seed, self._played)))
+        summary = summarise(self.code, self.save.seed, self._played, self._beginning)
+        return list(summary_text(self.code.program, summary))
 
     def replay(self) -> Session:
         """This game from its start, for a caller that wants the whole log, and so must hold it."""
@@ -201,7 +202,7 @@ class Session:
         replay.tracer.audience.use_handles_of(self.tracer.audience)
         with suppress(RulesError):  # This game has reported it.
             for event in self._played[replay.game.events :]:
-                replay.game.answer(answer_to(replay.game.machine.request, event, None))
+                replay.game.replay(event)
         replay.tracer.first_withheld = self.tracer.first_withheld
         return replay._events(0, reader)
 

@@ -3,15 +3,38 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import lru_cache
 
 _HOBBY_WORDS = ("CRT", "DRM", "VP", "ZOC")
+_SPACING = re.compile(r"""[\s_,()\[\]"“”]+""")
 
 
 def spaced(name: str) -> str:
     return re.sub(r"(?<=\w)_+(?=\w)", " ", name)
+
+
+@lru_cache(maxsize=10_000)
+def folded(name: str) -> str:
+    """Without what a player need not get right: case, accents, brackets, and spaces or underscores."""
+    letters = unicodedata.normalize("NFKD", name.casefold().replace("\u2019", "'"))
+    return _SPACING.sub(" ", "".join(x for x in letters if not unicodedata.combining(x))).strip()
+
+
+def width(text: str) -> int:
+    return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+
+
+def padded(rows: Sequence[Sequence[str]]) -> list[list[str]]:
+    widths = [
+        max(width(row[i]) for row in rows if i < len(row)) for i in range(max(map(len, rows), default=0))
+    ]
+    return [
+        [cell + " " * (room - width(cell)) for cell, room in zip(row, widths, strict=False)] for row in rows
+    ]
 
 
 def capital(text: str) -> str:

@@ -13,7 +13,7 @@ from rulelang.analysis.versions import build
 from rulelang.books import find_version, shipped
 from rulelang.check.queries import check_one_of_many, reanalyse
 from rulelang.diagnostics import RulesError
-from rulelang.interpreter import Code
+from rulelang.interpreter import Code, Machine
 from rulelang.play.answers import Answers
 from rulelang.play.bots import random_bot
 from rulelang.program import ir
@@ -55,7 +55,7 @@ def problems(book):
         code = Code(program)
         for title, query in queries:
             try:
-                yield title, Problem(code, query)
+                yield title, Problem(Machine(code, query.situation), query)
             except RulesError as failure:
                 yield title, failure
 

@@ -16,6 +16,8 @@ from rulelang.interpreter.script import Queued, Script
 from rulelang.play import chance
 from rulelang.play.answers import Answers, Used
 from rulelang.play.bots import BOTS, Bot, tactics_bot
+from rulelang.play.schedule import in_its_phase
+from rulelang.play.starts import ROSTERS, Start, read_start
 from rulelang.program import Program
 from rulelang.program import types as t
 from rulelang.syntax import nodes as n
@@ -33,6 +35,8 @@ class Asked:
     # For odds: the answers to decisions on the way, and the name of the bot that takes the rest.
     answers: tuple[str, ...] = ()
     choices: str | None = None
+    # The position that the example and the statements start from.
+    start: Start = ROSTERS
 
     def decisions(self) -> Answers:
         return Answers(self.answers, BOTS[self.choices] if self.choices else None)
@@ -47,8 +51,9 @@ class Evaluation:
     left_over: RulesError | None
 
 
-def prepare(version: Version, asked: Asked, may_roll_first: bool = False) -> tuple[Code, Query]:
-    """With `may_roll_first`, a `given` that queues nothing is part of the question. Raises RulesError."""
+def prepare(version: Version, asked: Asked, may_roll_first: bool = False) -> tuple[Machine, Query]:
+    """Gives a machine that is running the query's situation. With `may_roll_first`, a `given` that queues
+    nothing is part of the question. Raises RulesError."""
     program = loaded(build_abridged(version) if asked.example is None else build(version))
     situation: n.Body = ()
     if asked.example is not None:
@@ -58,7 +63,10 @@ def prepare(version: Version, asked: Asked, may_roll_first: bool = False) -> tup
     if may_roll_first and not any(isinstance(node, n.Dice | n.Answer) for s in given for node in n.walk(s)):
         given, question = (), (given if asked.given else ()) + question
     query = check_query(program, question, situation + (given if asked.given else ()))
-    return Code(program), query
+    opening = read_start(program, asked.start) if asked.start else None
+    code = Code(program)
+    position = in_its_phase(opening.position(code), opening.heading.stages) if opening else None
+    return Machine(code, query.situation, position=position), query
 
 
 def loaded(program: Program) -> Program:
@@ -144,9 +152,8 @@ def evaluate(version: Version, asked: Asked, dice: Sequence[int] = (), seed: int
 
     Decisions that the text does not `answer` are taken by the tactics bot. Raises RulesError.
     """
-    code, query = prepare(version, asked)
+    machine, query = prepare(version, asked)
     script = seeded_script(1 if seed is None else seed, tactics_bot)
-    machine = Machine(code, query.situation)
     args = set_up(machine, script)
     if asked.example and not asked.given:
         script.answers.clear()

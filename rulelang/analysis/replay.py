@@ -6,8 +6,8 @@ from rulelang.analysis.diff import compare
 from rulelang.analysis.witness.lockstep import Minding
 from rulelang.analysis.witness.story import Retelling, Story
 from rulelang.interpreter import Code
-from rulelang.play.game import SavedEvent, game_of
-from rulelang.play.saves import Save, answer_to
+from rulelang.play.game import game_of
+from rulelang.play.saves import Save, SavedEvent, answer_to
 
 
 def replay_against(saved: Code, other: Code, save: Save) -> tuple[list[SavedEvent], Story | None]:

@@ -19,10 +19,11 @@ from rulelang.analysis.versions import build
 from rulelang.check import check_query
 from rulelang.check.queries import statements_of
 from rulelang.diagnostics import RulesError, error
-from rulelang.interpreter import Code, Finished, Machine
+from rulelang.interpreter import Finished, Machine
 from rulelang.play.bots import BOTS
-from rulelang.play.game import Game, game_of
+from rulelang.play.game import Game, first_machine, game_of
 from rulelang.play.paired import PairedGame, Sites, shared_sites
+from rulelang.play.starts import ROSTERS, Start, begin, code_for
 from rulelang.program import Program, ir
 from rulelang.program import types as t
 from rulelang.program.charts import Number
@@ -42,6 +43,7 @@ class Plan:
     versions: tuple[Version, ...]
     bot: str
     measures: tuple[str, ...] = ()
+    start: Start = ROSTERS
 
 
 class Played(NamedTuple):
@@ -64,9 +66,12 @@ class Study:
         self.plan = plan
         self.programs = [loaded(program) for program in programs or map(build, plan.versions)]
         self._measures = [[_measure(program, text) for text in plan.measures] for program in self.programs]
-        self._codes = [Code(program) for program in self.programs]
-        for code in self._codes:
+        self._codes = [code_for(program, plan.start) for program in self.programs]
+        self._beginnings = [begin(code, plan.start) for code in self._codes]
+        for code, beginning in zip(self._codes, self._beginnings, strict=True):
             game_of(code)
+            if beginning:  # If play never comes to it, that is no fault of one game.
+                first_machine(code, beginning)
         self.matching = Matching(*self._codes) if self._codes[1:] else None
         self._sites = paired_sites(self.matching) if self.matching else None
 
@@ -84,13 +89,13 @@ class Study:
         return games
 
     def _play(self, index: int, seed: int) -> Played:
-        code = self._codes[index]
+        code, beginning = self._codes[index], self._beginnings[index]
         game: Game | None = None
         try:
             if self._sites:
-                game = PairedGame(code, seed, self._sites[index], checks_invariants=True)
+                game = PairedGame(code, seed, self._sites[index], checks_invariants=True, beginning=beginning)
             else:
-                game = Game(code, seed, checks_invariants=True)
+                game = Game(code, seed, checks_invariants=True, beginning=beginning)
             game.play(BOTS[self.plan.bot])
         except RulesError as failure:
             return Played(seed, game.machine.decisions if game else 0, failure=str(failure))

@@ -19,8 +19,9 @@ from rulelang.interpreter.frames import Taint
 from rulelang.interpreter.memory import Mode
 from rulelang.interpreter.position import Position
 from rulelang.interpreter.trace import events as e
-from rulelang.play.game import Game, SavedEvent
-from rulelang.play.saves import answer_to
+from rulelang.play.game import Game
+from rulelang.play.saves import SavedEvent
+from rulelang.play.starts import Beginning
 from rulelang.program import types as t
 from rulelang.program.declarations import Function, Routine, Store
 from rulelang.program.words import TURN
@@ -49,12 +50,16 @@ class Summary:
     turns: list[Turn]
 
 
-def summarise(code: Code, seed: int, events: Iterable[SavedEvent]) -> Summary:
+def summarise(
+    code: Code, seed: int, events: Iterable[SavedEvent], beginning: Beginning | None = None
+) -> Summary:
     """Plays the game again. It shows what is hidden too. Raises RulesError if the game does."""
     scorer = _Scorer(code)
-    game = Game(code, seed, scorer)
+    game = Game(code, seed, scorer, beginning=beginning)
+    if beginning:
+        scorer.start_at(game.machine.position.afresh())
     for event in events:
-        game.answer(answer_to(game.machine.request, event, None))
+        game.replay(event)
         scorer.drop(scorer.count)
     scorer.end_turn(game.machine.position.afresh())
     return Summary(scorer.headings, scorer.turns)
@@ -82,6 +87,13 @@ class _Scorer(Tracer):
         self.turns = [Turn(self._value(code.start, self.clock) if self.clock else None)]
         # The action that is running, until it rolls a die.
         self._action: e.Began | None = None
+
+    def start_at(self, position: Position) -> None:
+        """For a game that was taken up at a position, and so had no earlier turns."""
+        self.turns = [Turn(self._value(self.position.code.start, self.clock) if self.clock else None)]
+        if self.clock and (now := self._value(position, self.clock)) != self.turns[0].number:
+            self.end_turn(position)
+            self.turns.append(Turn(now))
 
     def _usual_clock(self) -> Store | None:
         turn = self.program.symbols.get("turn")

@@ -16,11 +16,13 @@ from rulelang.check import (
     bodies,
     data,
     effects,
+    examples,
     hides,
     history,
     maps,
     needs,
     prose,
+    purposes,
     rosters,
     triggers,
     warnings,
@@ -96,12 +98,15 @@ def _check(context: Context) -> None:
             triggers.check_trigger(context, symbol, node)
         elif isinstance(node, n.Hide) and isinstance(symbol, Origin):
             hides.check_hide(context, node, symbol)
+        elif isinstance(node, n.Procedure) and isinstance(symbol, Routine) and node.purpose:
+            purposes.check_purpose(context, symbol, node)
     _check_unnamed(context)
     prose.check_prose(context)
     words.read_words(context)
     context.finish_all()
     _find_game(context)
     history.keep_records(context)
+    examples.read_positions(context)
     effects.analyse(context)
     needs.report(context)
     if program.loads and not book.lost:

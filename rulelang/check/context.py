@@ -34,8 +34,10 @@ class Context:
         # The declaration being checked, which does not count as using itself.
         self.current = ""
         self.depth = 0
-        # For each new store that `done` reads: the routine that it is about, and which of its parameters.
+        # Those of the program's `records` that are new.
         self.records: dict[Store, tuple[Routine, tuple[int, ...]]] = {}
+        # The positions in examples. They are read last, since they may name anything.
+        self.positions: list[n.Position] = []
         # The names that a library uses and nothing declares.
         self.needed: dict[str, Span] = {}
         self._pending: dict[object, Callable[[], None]] = {}

@@ -1,4 +1,4 @@
-"""Checks the statements that only an example has: `expect`, `dice` and `answer`."""
+"""Checks the statements that only an example has: `expect`, `dice`, `answer` and `position`."""
 
 from __future__ import annotations
 
@@ -6,16 +6,20 @@ from collections.abc import Iterator
 
 from rulelang.check import calls, expectations
 from rulelang.check import expressions as e
+from rulelang.check.context import Context
+from rulelang.check.layouts import make_room_for, read_layout
 from rulelang.check.scope import Scope
+from rulelang.diagnostics import RulesError
 from rulelang.program import ir
 from rulelang.program import types as t
 from rulelang.program.declarations import Action
 from rulelang.program.ir import constant
+from rulelang.program.layout import Others
 from rulelang.program.operations import Op
 from rulelang.syntax import nodes as n
 
 
-def statement(scope: Scope, node: n.Expect | n.Dice | n.Answer) -> Iterator[ir.Statement]:
+def statement(scope: Scope, node: n.Expect | n.Dice | n.Answer | n.Position) -> Iterator[ir.Statement]:
     span = node.span
     if scope.owner.sort not in ("example", "query"):
         message = f"`{type(node).__name__.lower()}` belongs in an example."
@@ -25,15 +29,33 @@ def statement(scope: Scope, node: n.Expect | n.Dice | n.Answer) -> Iterator[ir.S
     elif isinstance(node, n.Expect):
         yield from expectations.check(scope, node.condition)
     else:
+        names: list[str | None] = []
         if isinstance(node, n.Dice):
             sort, values = "dice", [e.expect(scope, face, t.INT, "A die's face") for face in node.faces]
-            names = []
+        elif isinstance(node, n.Position):
+            scope.context.positions.append(node)
+            sort, values = "position", [constant(node.text, span, t.TEXT)]
         else:
             sort, values = "answers", [_answer(scope, answer) for answer in node.answers]
             names = [x.question if isinstance(x, n.NamedAnswer) else None for x in node.answers]
         queued = ir.Apply(span, t.UNKNOWN, Op.LIST, tuple(values))
         args = (constant(sort, span), queued, constant(tuple(names), span))
         yield ir.Do(span, ir.Ask(span, t.NOTHING, Op.QUEUE, scope.question(span), args))
+
+
+def read_positions(context: Context) -> None:
+    """Call this once all else is checked, but before effects are worked out."""
+    for node in context.positions if context.program.loads else ():
+        try:
+            layout = read_layout(context.program, node.text, node.span)
+        except RulesError as failure:
+            context.diagnostics += failure.diagnostics
+            continue
+        make_room_for(context.program, layout)
+        if layout.others is Others.SET_UP or layout.has_gaps:
+            what = "have a `?`" if layout.has_gaps else "be `as set up`, since that takes dice and decisions"
+            hint = "Give the value." if layout.has_gaps else "Call the set-up first, and leave `others` out."
+            context.fail("position", f"An example's position cannot {what}.", node.span, hint)
 
 
 def _answer(scope: Scope, node: n.Expr) -> ir.Expr:

@@ -85,7 +85,7 @@ def _record(context: Context, routine: Routine, positions: tuple[int, ...], phas
         store = context.internal_store(name, routine.span, False)
         store.type, store.keys = t.BOOL, tuple(_key_type(routine.params[index]) for index in positions)
         phase.resets.append(store)
-        context.records[store] = routine, positions
+        context.records[store] = context.program.records[store] = routine, positions
     return store
 
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from rulelang import limits
 from rulelang.cache import remembered
-from rulelang.check import bodies, effects, history
+from rulelang.check import bodies, effects, examples, history
 from rulelang.check import expressions as e
 from rulelang.check.built_ins import settle
 from rulelang.check.context import Context
@@ -49,6 +49,7 @@ def _adding_to(program: Program) -> Iterator[Context]:
     limits.make_room()
     yield (context := Context(program))
     history.keep_records(context)
+    examples.read_positions(context)
     if found := [d for d in context.diagnostics if d.severity == "error"]:
         raise RulesError(*found)
 

@@ -120,7 +120,7 @@ def _statement(scope: Scope, node: n.Statement) -> Statements:
             side = t.Maybe(context.program.sides)
             won = e.expect(scope, winner, side, "The winner") if winner else constant(None, span)
             yield ir.End(span, e.expect(scope, label, t.TEXT, "The label"), won, scope.origin)
-        case n.Expect() | n.Dice() | n.Answer():
+        case n.Expect() | n.Dice() | n.Answer() | n.Position():
             yield from examples.statement(scope, node)
         case _:
             hint = "Put it at the top of an action, before the other statements. Elsewhere, use `if`."

@@ -22,6 +22,7 @@ _MODULES = {
     **dict.fromkeys(("check", "test", "table", "rule"), "reading"),
     **dict.fromkeys(("eval", "odds"), "questions"),
     **dict.fromkeys(("play", "replay", "coverage"), "games"),
+    **dict.fromkeys(("ask", "position"), "positions"),
     "simulate": "studies",
     "diff": "comparing",
     "git-diff": "git_driver",

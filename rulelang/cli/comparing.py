@@ -28,6 +28,7 @@ from rulelang.cli.output import FILE, bot_option, json_option, say, say_json, si
 from rulelang.cli.publishing import check_page_path, write_diff_page
 from rulelang.cli.questions import answer_option, choices_option
 from rulelang.cli.savefile import write_new
+from rulelang.cli.starting import Whence, position_options
 from rulelang.diagnostics import Diagnostic, error
 from rulelang.interpreter import Code
 from rulelang.play.saves import Save, line_of
@@ -66,6 +67,7 @@ from rulelang.report.diff_in_words import words_text
 @click.option("--html", "page_path", type=FILE, help="Also write a page, with changed charts side by side.")
 @click.option("--overwrite", is_flag=True, help="Let those replace a file.")
 @json_option
+@position_options
 def diff(
     old: str,
     new: str | None,
@@ -88,6 +90,7 @@ def diff(
     page_path: Path | None,
     overwrite: bool,
     as_json: bool,
+    whence: Whence,
 ) -> None:
     """Show what changed from OLD to NEW, and what it does to play.
 
@@ -98,16 +101,19 @@ def diff(
     wants_witness = bool(wants_witness or save_path or example_path)
     if games is None and (scheduler or (jobs and not wants_witness)):
         raise click.UsageError("--jobs and --scheduler are for --games; --jobs is also for --witness.")
+    if whence and not (question or wants_witness or games):
+        raise click.UsageError("--from and --put are for --odds, --witness and --games.")
     if page_path:
         check_page_path(page_path, overwrite)
     after = find_version(new or old)
     given_before = find_version(old) if new else None
+    start = whence.start()
 
     def answer() -> _Answer:
         before = given_before or base_of(after)
         # The new version is the one being edited, so it is seldom met again.
         comparison = compare_books(Code(build(before)), Code(build(after, keeps=False)))
-        asked = Asked(question, given, example, answers, choices) if question else None
+        asked = Asked(question, given, example, answers, choices, start) if question else None
         odds = [exact(version, asked) for version in (before, after)] if asked else []
         broken, witness = list(broken_examples(comparison)), None
         if wants_witness:
@@ -115,7 +121,9 @@ def diff(
             _write(witness, Save(before, seed, "tactics"), save_path, example_path, overwrite)
         broken = [(example, why) for example, why in broken if not is_dropped(comparison, example)]
         balance = (
-            studies.weigh(comparison, bot, range(seed, seed + games), jobs, scheduler) if games else None
+            studies.weigh(comparison, start.for_a_game(), bot, range(seed, seed + games), jobs, scheduler)
+            if games
+            else None
         )
         if page_path:
             write_diff_page(page_path, comparison, question, odds, broken, witness, balance)

@@ -15,9 +15,9 @@ from rulelang.amend import Version
 from rulelang.amend.sharing import shareable
 from rulelang.analysis.coverage import measure
 from rulelang.analysis.diff.matching import Matching
+from rulelang.analysis.points import code_of, going_on
 from rulelang.analysis.replay import replay_against
 from rulelang.analysis.simulate import paired_sites
-from rulelang.analysis.versions import build
 from rulelang.autosave import Autosave
 from rulelang.books import find_version
 from rulelang.cli.output import (
@@ -32,11 +32,11 @@ from rulelang.cli.output import (
 )
 from rulelang.cli.savefile import SaveFile, open_save
 from rulelang.cli.seat import Seats
+from rulelang.cli.starting import Whence, position_options
 from rulelang.diagnostics import RulesError, error, plural
 from rulelang.interpreter import Code
 from rulelang.play.bots import BOTS
-from rulelang.play.game import SavedEvent
-from rulelang.play.saves import Save
+from rulelang.play.saves import Save, SavedEvent
 from rulelang.play.secrets import SecretError
 from rulelang.report import diff, results
 from rulelang.report.holdback import Holdback
@@ -74,6 +74,7 @@ _summary_option = click.option(
 @_detail_option
 @_summary_option
 @json_option
+@position_options
 def play(
     book: str | None,
     seed: int | None,
@@ -87,6 +88,7 @@ def play(
     detail: bool,
     summary: bool,
     as_json: bool,
+    whence: Whence,
 ) -> None:
     """Play a game. Bots take the sides that no human does."""
     _refuse_two_forms(summary, detail, as_json)
@@ -94,19 +96,23 @@ def play(
         raise click.UsageError("--paired-with is for a new game between bots.")
     if _NOBODY in humans and set(humans) != {_NOBODY}:
         raise click.UsageError(f"Give either --human {_NOBODY} or the sides that people play.")
+    if source and (whence or whence.at is not None):
+        raise click.UsageError(
+            "To play on from an earlier point, or after an edit, give --from, not --resume."
+        )
     file = open_save(source) if source else None
     if file:
         earlier = file.save
-        _mention_other_rules(book, earlier)
-    elif book is None:
-        raise click.UsageError("Give a BOOK to play, or --resume FILE.")
+        if not _has_rules_of(book, earlier):
+            say(
+                f"This game goes on under the rules saved in it, which are not those of {book} now.", err=True
+            )
     else:
-        has_humans = any(side != _NOBODY for side in humans)
-        earlier = Save(find_version(book), secrets.randbelow(10**9) if has_humans else 1, "tactics")
+        earlier = _new_save(book, whence, has_humans=any(side != _NOBODY for side in humans))
     humans = () if _NOBODY in humans else humans or earlier.humans
     bot = bot or (earlier.bot if earlier.bot in BOTS else "tactics")
     save = evolve(earlier, seed=earlier.seed if seed is None else seed, bot=bot, humans=humans)
-    code = Code(build(save.version))
+    code = code_of(save)
     readers = sides_named(code, humans) or [None]
     with closing(Autosave(save)) as autosave, _showing_where_to_look(autosave, book, source, invariants):
         sites = paired_sites(Matching(code, load(other)))[0] if other else None
@@ -129,6 +135,16 @@ def play(
         say_json(results.game_json(game))
     elif game.ending:
         say(*["", *session.summary()] if summary else (), "", *results.game_text(game, detail, summary))
+
+
+def _new_save(book: str | None, whence: Whence, has_humans: bool) -> Save:
+    if earlier := whence.save():
+        version = find_version(book) if book and not _has_rules_of(book, earlier) else None
+        return going_on(earlier, whence.at, whence.edits, version)
+    if book is None:
+        raise click.UsageError("Give a BOOK to play, or --resume FILE.")
+    seed = secrets.randbelow(10**9) if has_humans else 1
+    return Save(find_version(book), seed, "tactics", start=whence.start().for_a_game())
 
 
 def _refuse_two_forms(summary: bool, detail: bool, as_json: bool) -> None:
@@ -194,7 +210,7 @@ def _title(code: Code, is_brief: bool) -> str:
     )
 
 
-def _mention_other_rules(book: str | None, save: Save) -> None:
+def _has_rules_of(book: str | None, save: Save) -> bool:
     def contents(version: Version) -> object:
         return (
             sorted(shareable(version).files.values()),
@@ -204,11 +220,9 @@ def _mention_other_rules(book: str | None, save: Save) -> None:
         )
 
     try:
-        is_same = book is None or contents(find_version(book)) == contents(save.version)
+        return book is None or contents(find_version(book)) == contents(save.version)
     except RulesError:
-        is_same = False
-    if not is_same:
-        say(f"This game goes on under the rules saved in it, which are not those of {book} now.", err=True)
+        return False
 
 
 def _restore(session: Session) -> None:
@@ -269,9 +283,9 @@ def replay(file: Path, against: str | None, detail: bool, summary: bool, as_json
     """Replay a saved game."""
     _refuse_two_forms(summary, detail, as_json)
     save = open_save(file).save
-    code, divergence = Code(build(save.version)), None
+    code, divergence = code_of(save), None
     if against:
-        other = load(against)
+        other = code_of(evolve(save, version=find_version(against)))
         events, divergence = replay_against(code, other, save)
         if not divergence:
             spans = (span for _, span in save.events)

@@ -12,6 +12,7 @@ from rulelang.analysis.evaluate import Asked, evaluate
 from rulelang.analysis.odds import estimate, exact
 from rulelang.books import find_version
 from rulelang.cli.output import json_option, progress, say, say_json, situation_options
+from rulelang.cli.starting import Whence, position_options
 from rulelang.play.bots import BOTS
 from rulelang.report import diagnostics
 from rulelang.report.log import Log, reliance, reliance_json
@@ -46,6 +47,7 @@ def _faces(ctx: click.Context, param: click.Parameter, text: str) -> list[int]:
 @click.option("--seed", type=int, help="For the dice that --dice does not give.")
 @situation_options
 @json_option
+@position_options
 def evaluate_command(
     book: str,
     expression: str,
@@ -54,9 +56,10 @@ def evaluate_command(
     given: str,
     example: str | None,
     as_json: bool,
+    whence: Whence,
 ) -> None:
     """Work out an expression or procedure, and explain it."""
-    result = evaluate(find_version(book), Asked(expression, given, example), dice, seed)
+    result = evaluate(find_version(book), Asked(expression, given, example, start=whence.start()), dice, seed)
     tracer = result.tracer
     lines, marks = list(Log(tracer.position.code.program).lines(tracer.events)), tracer.marks
     if result.left_over:
@@ -83,6 +86,7 @@ def evaluate_command(
 @click.option("--samples", type=click.IntRange(1), help="Estimate from this many runs instead.")
 @click.option("--seed", default=1, show_default=True, help="Of the first sample.")
 @json_option
+@position_options
 def odds(
     book: str,
     expression: str,
@@ -94,9 +98,10 @@ def odds(
     samples: int | None,
     seed: int,
     as_json: bool,
+    whence: Whence,
 ) -> None:
     """Give the exact odds of every value of an expression or procedure."""
-    version, asked = find_version(book), Asked(expression, given, example, answers, choices)
+    version, asked = find_version(book), Asked(expression, given, example, answers, choices, whence.start())
     if samples:
         seeds = range(seed, seed + samples)
         found = estimate(version, asked, seeds, lambda seeds: progress(seeds, len(seeds), "Sampling"))

@@ -22,8 +22,9 @@ from rulelang.play.views import Grid, View
 from rulelang.report.hex_text import map_lines
 from rulelang.report.holdback import Holdback
 from rulelang.report.reference import rule_text, table_text
-from rulelang.report.text import columns, harmless, width
+from rulelang.report.text import columns, harmless
 from rulelang.session import Session, words_in
+from rulelang.spelling import width
 from rulelang.values import Member, Value
 
 _HELP = {

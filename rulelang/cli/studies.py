@@ -17,7 +17,9 @@ from rulelang.analysis.simulate import Plan, Simulation, Study
 from rulelang.analysis.versions import build
 from rulelang.books import find_version
 from rulelang.cli.output import C, T, bot_option, first_seed_option, json_option, say, say_json
+from rulelang.cli.starting import Whence, position_options
 from rulelang.diagnostics import RulesError, error
+from rulelang.play.starts import Start
 from rulelang.program import Program
 from rulelang.report import diagnostics
 from rulelang.report.simulation import simulation_json, simulation_text
@@ -50,6 +52,7 @@ def worker_options(command: C) -> C:
 @bot_option
 @worker_options
 @json_option
+@position_options
 def simulate(
     book: str,
     games: int,
@@ -59,13 +62,15 @@ def simulate(
     jobs: int | None,
     scheduler: str | None,
     as_json: bool,
+    whence: Whence,
 ) -> None:
     """Play many games between bots, testing the invariants.
 
     Ctrl-C stops, and reports the games that have finished.
     """
     program = build(find_version(book))
-    study = Study(Plan((program.book.version,), _bot_for([program], bot), measures), [program])
+    plan = Plan((program.book.version,), _bot_for([program], bot), measures, whence.start().for_a_game())
+    study = Study(plan, [program])
     _run(simulation := Simulation(study, range(seed, seed + games)), jobs, scheduler)
     if as_json:
         say_json(simulation_json(simulation))
@@ -74,11 +79,12 @@ def simulate(
     sys.exit(conclude(simulation))
 
 
-def weigh(comparison: Comparison, bot: str, seeds: range, jobs: int | None, scheduler: str | None) -> Balance:
+def weigh(
+    comparison: Comparison, start: Start, bot: str, seeds: range, jobs: int | None, scheduler: str | None
+) -> Balance:
     programs = comparison.matching.old.program, comparison.matching.new.program
-    study = Study(
-        Plan(tuple(program.book.version for program in programs), _bot_for(programs, bot)), programs
-    )
+    plan = Plan(tuple(program.book.version for program in programs), _bot_for(programs, bot), (), start)
+    study = Study(plan, () if start else programs)  # A position may change the programs that it is read by.
     _run(balance := Balance(study, seeds), jobs, scheduler)
     return balance
 

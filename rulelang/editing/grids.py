@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from rulelang.report.text import width
+from rulelang.spelling import width
 from rulelang.syntax.builder import RULER, split_row
 
 # A last column wider than this holds long lists, and its closing bars would be off the screen.

@@ -16,7 +16,7 @@ from attrs import Factory, define
 from rulelang.diagnostics import Source, Span, error
 from rulelang.editing.grids import aligned
 from rulelang.editing.spacing import is_spaced
-from rulelang.report.text import width
+from rulelang.spelling import width
 from rulelang.syntax.builder import RULER, split_row
 from rulelang.syntax.lexer import Token
 from rulelang.syntax.parser import parse_tokens

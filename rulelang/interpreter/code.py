@@ -86,6 +86,19 @@ class Code:
             other._use_bodies(rewrite)
         return self._rewritten[rewrite]
 
+    def intercepted(self, wrap: Callable[[BlockId, Runner], Runner]) -> Code:
+        """With the same blocks, each of which is run by what `wrap` makes of it."""
+
+        def wrapped(runners: _Runners) -> _Runners:
+            lazy = _Runners(lambda block: {block: wrap(block, runners[block])})
+            lazy.clear()
+            return lazy
+
+        _ = self.start
+        other = copy.copy(self)
+        other.plain_runners, other.traced_runners = wrapped(self.plain_runners), wrapped(self.traced_runners)
+        return other
+
     @cached_property
     def start(self) -> Position:
         """The position before play. Copy it. Raises RulesError if a default cannot be worked out."""

@@ -7,7 +7,7 @@ from rulelang.diagnostics import RulesError, Span, error
 from rulelang.interpreter.code import Code
 from rulelang.interpreter.frames import Call, End, Frame, Jump, Return, Wait
 from rulelang.interpreter.operations import ENDED
-from rulelang.interpreter.position import too_deep
+from rulelang.interpreter.position import Position, too_deep
 from rulelang.interpreter.requests import Decision, Draw, Finished, Request, Roll
 from rulelang.interpreter.trace.tracer import CLEAN, Tracer
 from rulelang.lower.blocks import BlockId
@@ -39,15 +39,22 @@ class Machine:
     """
 
     def __init__(
-        self, code: Code, routine: Routine, tracer: Tracer | None = None, checks_invariants: bool = False
+        self,
+        code: Code,
+        routine: Routine,
+        tracer: Tracer | None = None,
+        checks_invariants: bool = False,
+        position: Position | None = None,
+        args: tuple[Value, ...] = (),
     ) -> None:
+        """It takes over the `position`, which is by default that before play."""
         self.code, self.tracer = code, tracer
-        self.position = code.start.copy()
+        self.position = position or code.start.copy()
         self.position.checks_invariants = checks_invariants
         self.decisions = self._fuel_used = 0
         if tracer:
             tracer.attach(self.position)
-        self.call(routine)
+        self.call(routine, args)
 
     def trace(self, tracer: Tracer) -> None:
         """From here on. The tracer can keep no secrets, since it has not seen what the locals came from."""

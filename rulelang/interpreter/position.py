@@ -137,8 +137,18 @@ class Position:
     def afresh(self) -> Position:
         """A copy to ask questions of, which costs the game none of its steps."""
         other = self.copy()
-        other.fuel = limits.STEPS * prices.STEP
+        other.refuel()
         return other
+
+    def refuel(self) -> None:
+        self.fuel = limits.STEPS * prices.STEP
+
+    def take_over(self, other: Position) -> None:
+        """Its state, but for the phases and `secretly` blocks that are running here."""
+        for index in (index for index in self.code.changing if index not in (PHASES, SECRECY)):
+            self.cells[index] = other.cells[index].copy()
+        self.forget_all()
+        self.is_settled = False
 
     @property
     def columns(self) -> Cells:
@@ -348,6 +358,10 @@ class Position:
             self.write(store, key, value)
         self.spend(int(len(self.cells[HOLDS][0]) * prices.ITEM_COPIED))
         self.note(HOLDS, (*self.cells[HOLDS][0], hold))
+
+    def promise(self, phase: Routine, is_next: bool, store: Store, key: Value, value: Value) -> None:
+        """The cell is to get the value during the next such phase, or else when that phase next ends."""
+        self.note(HOLDS, (*self.cells[HOLDS][0], _Hold(phase, None if is_next else 0, store, key, value)))
 
     def leave(self, phase: Routine) -> None:
         phases, holds = self.cells[PHASES][0], list(self.cells[HOLDS][0])

@@ -57,9 +57,9 @@ class Decision(NamedTuple):
 
 
 class Queue(NamedTuple):
-    """An example's `dice`, `answer` or `play()`. Answer with None."""
+    """An example's `dice`, `answer`, `position` or `play()`. Answer with None."""
 
-    sort: Literal["dice", "answers", "play"]
+    sort: Literal["dice", "answers", "position", "play"]
     values: tuple[Value, ...]
     # For each answer, the name of the question that it is for, or None.
     names: tuple[str | None, ...]

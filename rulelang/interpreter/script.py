@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterable
 from itertools import zip_longest
 from typing import NamedTuple
 
+from rulelang.check.layouts import read_layout
 from rulelang.diagnostics import RulesError, Span, error, listing, plural
+from rulelang.interpreter.arranging import arranged
 from rulelang.interpreter.code import Code
 from rulelang.interpreter.machine import Machine
 from rulelang.interpreter.requests import DONE, PASS, Decision, Draw, Finished, Queue, Roll, Summary
@@ -62,7 +64,11 @@ class Script:
         while not isinstance(request := machine.request, Finished):
             if self.members is not None and not (isinstance(request, Decision) and request.group):
                 self.close_group()
-            if isinstance(request, Queue):
+            if isinstance(request, Queue) and request.sort == "position":
+                layout = read_layout(machine.code.program, request.values[0], request.question.span)
+                machine.position.take_over(arranged(machine.code, machine.position, layout))
+                machine.answer(None)
+            elif isinstance(request, Queue):
                 self.enqueue(request)
                 machine.answer(None)
             elif isinstance(request, Summary):

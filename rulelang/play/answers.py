@@ -16,7 +16,8 @@ from rulelang.interpreter.position import Position
 from rulelang.interpreter.script import names_of
 from rulelang.interpreter.trace.audience import Audience
 from rulelang.play.bots import Bot
-from rulelang.play.names import Names, folded
+from rulelang.play.names import Names
+from rulelang.spelling import folded
 from rulelang.values import Value
 
 # The places in the list of the answers that one run has used, the latest last.

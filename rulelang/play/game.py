@@ -7,20 +7,20 @@ import hashlib
 import json
 import sys
 from collections.abc import Callable, Collection, Sequence
-from typing import Any
 
 from rulelang import limits
-from rulelang.diagnostics import RulesError, error
-from rulelang.interpreter import DONE, PASS, Code, Decision, Draw, Ending, Finished, Machine, Roll, Tracer
+from rulelang.diagnostics import RulesError, Span, error
+from rulelang.interpreter import Code, Decision, Draw, Ending, Finished, Machine, Roll, Tracer
 from rulelang.interpreter.position import Position
 from rulelang.play import chance
 from rulelang.play.bots import Bot
+from rulelang.play.edits import edit
+from rulelang.play.saves import SavedEvent, answer_to, event_of
 from rulelang.play.secrets import fit_to_tell
+from rulelang.play.starts import Beginning
+from rulelang.play.taking_up import take_up
 from rulelang.program.declarations import Routine
 from rulelang.values import Member, Value, show
-
-# {"roll": [4, 2]}, {"draw": "alpha"} or {"side": "red", "choice": "alpha"}, where null is pass or done.
-SavedEvent = dict[str, Any]
 
 
 def game_of(code: Code) -> Routine:
@@ -32,19 +32,36 @@ def game_of(code: Code) -> Routine:
     return code.program.game
 
 
+def first_machine(
+    code: Code, beginning: Beginning | None, tracer: Tracer | None = None, checks_invariants: bool = False
+) -> Machine:
+    """That of a game. Raises RulesError."""
+    game = game_of(code)
+    if beginning:
+        return take_up(code, *beginning, tracer, checks_invariants)
+    return Machine(code, game, tracer, checks_invariants)
+
+
 class Game:
     """Raises RulesError, here and in `answer`, if the rules hit an error or a limit. It tells the
     tracer's sides nothing that is hidden from them."""
 
     def __init__(
-        self, code: Code, seed: int, tracer: Tracer | None = None, checks_invariants: bool = False
+        self,
+        code: Code,
+        seed: int,
+        tracer: Tracer | None = None,
+        checks_invariants: bool = False,
+        beginning: Beginning | None = None,
     ) -> None:
         if tracer:
             tracer.seed = seed
-        routine, _ = game_of(code), code.start  # What fails before play holds no secret.
+        _ = game_of(code), code.start  # What fails before play holds no secret.
         try:
-            self.machine = Machine(code, routine, tracer, checks_invariants)
+            self.machine = first_machine(code, beginning, tracer, checks_invariants)
         except RulesError as failure:
+            if failure.diagnostics[0].code == "position":
+                raise
             raise fit_to_tell(failure, tracer) from None
         self.seed = seed
         # How many dice and draws, and how many events of any sort, there have been.
@@ -79,6 +96,16 @@ class Game:
             self.machine.answer(value)
         except RulesError as failure:
             raise fit_to_tell(failure, self.machine.tracer) from None
+
+    def replay(self, event: SavedEvent, span: Span | None = None) -> None:
+        """Raises RulesError if the event does not fit."""
+        if not isinstance(text := event.get("edit"), str):
+            self.answer(answer_to(self.machine.request, event, span))
+            return
+        edit(self.machine, text)
+        self.events += 1
+        if self.record:
+            self.record(event)
 
     def play(self, bot: Bot, humans: Collection[Member] = (), events: int = sys.maxsize) -> Decision | None:
         """Play on to the end, to a human's decision that has more than one option, or for so many events."""
@@ -135,15 +162,3 @@ def state_of(position: Position) -> dict[str, str]:
                     "limit", message, store.span, "Keep a long list in one place, not in every thing."
                 )
     return state
-
-
-def option_name(option: Value) -> str | None:
-    return None if option is PASS or option is DONE else show(option)
-
-
-def event_of(request: object, value: Value) -> SavedEvent:
-    if isinstance(request, Decision):
-        return {"side": request.side.name, "choice": option_name(value)}
-    return (
-        {"roll": list(value), "sides": request.sides} if isinstance(request, Roll) else {"draw": show(value)}
-    )

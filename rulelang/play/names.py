@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from rulelang.interpreter import DONE, PASS
 from rulelang.interpreter.trace.audience import Audience
 from rulelang.interpreter.trace.naming import in_print
 from rulelang.program.declarations import Action
+from rulelang.spelling import folded
 from rulelang.values import Member, Thing, Value, things_in
 
 # An apostrophe opens a quotation only at the start of a word, and closes one only at the end.
@@ -21,7 +21,6 @@ _WORD = re.compile(
         (?P<gap>[\s,()\[\]]*)""",
     re.VERBOSE,
 )
-_SPACING = re.compile(r"""[\s_,()\[\]"“”]+""")
 
 
 class Word(NamedTuple):
@@ -52,12 +51,6 @@ def words_of(line: str) -> list[Word]:
 
 def text_of(words: Iterable[Word]) -> str:
     return " ".join(word.text + ("," if word.has_comma else "") for word in words).removesuffix(",")
-
-
-def folded(name: str) -> str:
-    """Without what a player need not get right: case, accents, brackets, and spaces or underscores."""
-    letters = unicodedata.normalize("NFKD", name.casefold().replace("\u2019", "'"))
-    return _SPACING.sub(" ", "".join(x for x in letters if not unicodedata.combining(x))).strip()
 
 
 class Names:

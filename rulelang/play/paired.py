@@ -26,6 +26,7 @@ from rulelang.interpreter import Code, Decision, Draw, Finished, Roll, Tracer
 from rulelang.interpreter.frames import Frame
 from rulelang.play.chance import PAIRED, splitmix
 from rulelang.play.game import Game
+from rulelang.play.starts import Beginning
 from rulelang.program import Program, ir
 from rulelang.program.declarations import Action, Routine
 from rulelang.program.operations import Op
@@ -167,8 +168,9 @@ class PairedGame(Game):
         sites: Sites,
         tracer: Tracer | None = None,
         checks_invariants: bool = False,
+        beginning: Beginning | None = None,
     ) -> None:
-        super().__init__(code, seed, tracer, checks_invariants)
+        super().__init__(code, seed, tracer, checks_invariants, beginning)
         self._sites, self._aliases = sites
         # Outermost first.
         self._waiting = [_Waiting(None, _Call(splitmix(seed, PAIRED)), is_nameless=False)]

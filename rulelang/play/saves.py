@@ -10,11 +10,16 @@ from attrs import asdict, frozen
 from rulelang.amend import Version
 from rulelang.amend.sharing import shareable
 from rulelang.diagnostics import RulesError, Source, Span, error
-from rulelang.interpreter.requests import Decision, Draw, Request, Roll
-from rulelang.play.game import SavedEvent, event_of
-from rulelang.values import Value
+from rulelang.interpreter.requests import DONE, PASS, Decision, Draw, Request, Roll
+from rulelang.play.starts import ROSTERS, Start
+from rulelang.values import Value, show
 
-FORMAT, FORMAT_VERSION = "rulelang save", 1
+FORMAT = "rulelang save"
+# A game that starts from a position, or has an edit, needs the later format. Any other keeps the first.
+PLAIN, WITH_POSITIONS = 1, 2
+# {"roll": [4, 2]}, {"draw": "alpha"}, {"edit": "alpha = yard"}, or {"side": "red", "choice": "alpha"},
+# where null is pass or done.
+SavedEvent = dict[str, Any]
 
 
 @frozen
@@ -25,14 +30,34 @@ class Save:
     humans: tuple[str, ...] = ()
     # Each with its line in the file. Those that were undone are left out.
     events: tuple[tuple[SavedEvent, Span], ...] = ()
+    start: Start = ROSTERS
+    format: int = PLAIN
+
+    @property
+    def edits(self) -> list[str]:
+        return [text for event, _ in self.events if isinstance(text := event.get("edit"), str)]
 
     def heading(self) -> SavedEvent:
         setting = {"seed": self.seed, "bot": self.bot, "humans": self.humans}
         rules = asdict(shareable(self.version))
-        return {"format": FORMAT, "version": FORMAT_VERSION, **setting, "rules": rules}
+        start = self.start
+        position = {"text": start.text, "edits": start.edits, "lenient": start.is_lenient}
+        version = WITH_POSITIONS if start else self.format
+        return {
+            "format": FORMAT,
+            "version": version,
+            **setting,
+            **({"position": position} if start else {}),
+            "rules": rules,
+        }
 
     def text(self) -> str:
         return "".join(map(line_of, [self.heading(), *(event for event, _ in self.events)]))
+
+
+def is_a_save(text: str) -> bool:
+    """As against a position. Its first few characters are enough."""
+    return text.lstrip().startswith("{")
 
 
 def line_of(entry: SavedEvent) -> str:
@@ -65,9 +90,9 @@ def read_save(name: str, text: str) -> Save:
     (heading, start), *rest = entries
     if type(version := heading.get("version")) is not int or version < 1:
         message = "The `version` of this save is missing, or is not a whole number from 1."
-        raise error("save", message, start, f'This rulelang writes `"version": {FORMAT_VERSION}`.')
-    if version > FORMAT_VERSION:
-        message = f"This save has format {version}, and this rulelang reads {FORMAT_VERSION}."
+        raise error("save", message, start, f'This rulelang writes `"version": {PLAIN}`.')
+    if version > WITH_POSITIONS:
+        message = f"This save has format {version}, and this rulelang reads {WITH_POSITIONS}."
         raise error("save", message, start, "Upgrade rulelang.")
     events: list[tuple[SavedEvent, Span]] = []
     for entry, span in rest:
@@ -84,6 +109,8 @@ def read_save(name: str, text: str) -> Save:
             _typed(heading["bot"], str),
             _texts(heading["humans"]),
             tuple(events),
+            _start(heading["position"]) if "position" in heading else ROSTERS,
+            version,
         )
     except (KeyError, TypeError):
         raise _damaged("The first line of this save is incomplete.", start) from None
@@ -112,6 +139,11 @@ def _texts(values: Any) -> tuple[str, ...]:
     return tuple(_typed(value, str) for value in _typed(values, list))
 
 
+def _start(position: Any) -> Start:
+    text, edits = _typed(position["text"], str), _typed(position["edits"], str)
+    return Start(text, edits=edits, is_lenient=_typed(position["lenient"], bool))
+
+
 def _version(rules: Any) -> Version:
     files = {name: _typed(text, str) for name, text in _typed(rules["files"], dict).items()}
     links = {name: _typed(targets, dict) for name, targets in _typed(rules["links"], dict).items()}
@@ -132,6 +164,18 @@ def _not_a_save(span: Span) -> RulesError:
 
 def _damaged(message: str, span: Span | None) -> RulesError:
     return error("save", message, span, "To play on from just before it, delete this line and all after it.")
+
+
+def option_name(option: Value) -> str | None:
+    return None if option is PASS or option is DONE else show(option)
+
+
+def event_of(request: object, value: Value) -> SavedEvent:
+    if isinstance(request, Decision):
+        return {"side": request.side.name, "choice": option_name(value)}
+    return (
+        {"roll": list(value), "sides": request.sides} if isinstance(request, Roll) else {"draw": show(value)}
+    )
 
 
 def answer_to(request: Request, event: SavedEvent, span: Span | None) -> Value:

@@ -230,6 +230,12 @@ class Program:
     actions: list[Action] = Factory(list)
     watches: list[Watch] = Factory(list)
     invariants: list[Function] = Factory(list)
+    # The procedures that are `for` these.
+    placing: dict[Kind, Routine] = Factory(dict)
+    removing: dict[Kind, Routine] = Factory(dict)
+    resolving: dict[Action, Routine] = Factory(dict)
+    # For each store that `done` reads: the routine that it is about, and which of its parameters.
+    records: dict[Store, tuple[Routine, tuple[int, ...]]] = Factory(dict)
     examples: list[Routine] = Factory(list)
     prose: dict[Rule | None, list[Function]] = Factory(dict)
     words: Words = Factory(Words)

@@ -21,7 +21,8 @@ from rulelang.program.declarations import Routine
 from rulelang.report import diagnostics
 from rulelang.report.log import Log
 from rulelang.report.odds import percent
-from rulelang.report.text import columns, in_margin, margin_for, rules_listed, width
+from rulelang.report.text import columns, in_margin, margin_for, rules_listed
+from rulelang.spelling import width
 
 Broken = list[tuple[Routine, RulesError]]
 Shares = dict[str, tuple[Fraction, Fraction]]

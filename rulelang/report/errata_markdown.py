@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from rulelang.report.errata_sheet import Entry, Sheet
-from rulelang.report.text import padded
+from rulelang.spelling import padded
 
 # What Markdown would take for more than text: anywhere, and at the start of a paragraph.
 _MARKUP = re.compile(r"[\\*<~`|]|(?<!\w)_|_(?!\w)|(?<=\])[(\[:]|&(?=#?\w+;)")

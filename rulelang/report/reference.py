@@ -12,7 +12,7 @@ from rulelang.citations import Origin, Rule
 from rulelang.interpreter import Code
 from rulelang.interpreter.memory import Mode
 from rulelang.program.charts import Chart
-from rulelang.report.text import padded
+from rulelang.spelling import padded
 from rulelang.syntax import nodes as n
 
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 
 from rulelang.diagnostics import MOST_LISTED, listing
+from rulelang.spelling import padded
 
 # Control characters, the marks that reorder a line, and halves of pairs that cannot be encoded.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -16,19 +16,6 @@ _WIDEST_LABEL = 6
 def harmless(text: str) -> str:
     """A book's words must not steer the terminal."""
     return _UNSAFE.sub("\ufffd", text)
-
-
-def width(text: str) -> int:
-    return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
-
-
-def padded(rows: Sequence[Sequence[str]]) -> list[list[str]]:
-    widths = [
-        max(width(row[i]) for row in rows if i < len(row)) for i in range(max(map(len, rows), default=0))
-    ]
-    return [
-        [cell + " " * (room - width(cell)) for cell, room in zip(row, widths, strict=False)] for row in rows
-    ]
 
 
 def rules_listed(names: Sequence[str], most: int = MOST_LISTED) -> str:

@@ -16,8 +16,9 @@ from openpyxl.styles import Font
 
 from rulelang import limits
 from rulelang.diagnostics import error, listing, suggest_or_list
-from rulelang.report.text import harmless, width
+from rulelang.report.text import harmless
 from rulelang.sheets.cells import Cell, Place, Range, text_cell
+from rulelang.spelling import width
 
 _TEXT_FORMAT = "@"
 # Typing -1/-2 into a cell that is not text makes this.

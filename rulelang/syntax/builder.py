@@ -377,8 +377,12 @@ class Builder:
         return n.Tactic(parts[0].path, parts[0], span=_from(parts[0].span))
 
     def procedure(self, parts: Parts) -> n.Procedure:
-        sort, name, params, type, unlogged, body = _values(parts)
-        return n.Procedure(name, sort, params, type, bool(unlogged), body, span=_from(parts[1].span))
+        sort, name, params, type, unlogged, purpose, body = _values(parts)
+        span = _from(parts[1].span)
+        return n.Procedure(name, sort, params, type, bool(unlogged), body, purpose=purpose, span=span)
+
+    def position(self, parts: Parts) -> n.Position:
+        return n.Position(parts[0].text[3:-3], span=parts[0].span)
 
     def action(self, parts: Parts) -> n.Action:
         name, picks, side, phases, humans, body = _values(parts)

@@ -154,7 +154,8 @@ def _declaration(node: n.Node) -> str:
         case n.Def(name, params, type):
             return f"def {_signature(name, params, type)}" + (" unlogged" if node.is_unlogged else "")
         case n.Procedure(name, sort, params, type, is_unlogged):
-            return f"{sort} {_signature(name, params, type)}" + (" unlogged" if is_unlogged else "")
+            purpose = f" for {' '.join(node.purpose)}" if node.purpose else ""
+            return f"{sort} {_signature(name, params, type)}" + (" unlogged" if is_unlogged else "") + purpose
         case n.Modifiers(name, params, type, start, is_unlogged):
             return f"modifiers {_signature(name, params, type)}{_after(' from ', start)}" + (
                 " unlogged" if is_unlogged else ""

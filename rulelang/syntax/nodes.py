@@ -389,6 +389,11 @@ class Dice(Statement, frozen=True):
     faces: tuple[Expr, ...]
 
 
+class Position(Statement, frozen=True):
+    # It starts on the statement's own line.
+    text: str
+
+
 class Answer(Statement, frozen=True):
     answers: tuple[Expr, ...]
 
@@ -613,6 +618,8 @@ class Procedure(Declaration, frozen=True):
     is_unlogged: bool
     body: Body
     previous: Procedure | None = None
+    # The words after its `for`, such as ("resolving", "attack").
+    purpose: tuple[str, ...] = ()
 
 
 class Action(Declaration, frozen=True):

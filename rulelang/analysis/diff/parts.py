@@ -169,7 +169,7 @@ class Outline:
             case Function():
                 part.wording = (symbol.is_unlogged,)
             case Routine():
-                part.wording = (symbol.is_unlogged,)
+                part.wording = (symbol.is_unlogged, getattr(node, "purpose", ()))
                 part.meaning += (node.timing.word,) if isinstance(node, n.Trigger) else ()
             case Action():
                 picks = [(pick.is_group, pick.options.body) for pick in symbol.picks]

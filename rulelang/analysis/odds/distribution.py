@@ -16,7 +16,7 @@ from rulelang.analysis.odds.merging import mergeable
 from rulelang.analysis.reach import marks_within_reach, never_read
 from rulelang.check import Query
 from rulelang.citations import Mark
-from rulelang.interpreter import Code, Machine
+from rulelang.interpreter import Machine
 from rulelang.interpreter.script import Script
 from rulelang.play.answers import Answers
 from rulelang.play.bots import tactics_bot
@@ -58,8 +58,9 @@ def _tidied(shares: Mapping[Value, Fraction], marks: list[Mark], samples: int | 
 class Problem:
     """A question that has been checked, in its situation. Its methods raise RulesError."""
 
-    def __init__(self, code: Code, query: Query) -> None:
-        self.query, self.start, script = query, Machine(code, query.situation), Script()
+    def __init__(self, machine: Machine, query: Query) -> None:
+        """The machine is running the query's situation."""
+        self.query, self.start, script, code = query, machine, Script(), machine.code
         self.args = set_up(self.start, script)
         self.left_over = script.left_over()
         self.marks = marks_within_reach(code.program, query.question)

@@ -15,7 +15,7 @@ from rulelang.interpreter.memory import Mode
 from rulelang.interpreter.offers import Search
 from rulelang.interpreter.requests import Request
 from rulelang.interpreter.trace.events import Event, LookedUp, began
-from rulelang.play.game import SavedEvent, event_of
+from rulelang.play.saves import SavedEvent, event_of
 from rulelang.program.declarations import PHASES, Action, Routine
 from rulelang.values import Value
 
