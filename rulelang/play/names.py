@@ -1,0 +1,120 @@
+"""What a player's words name: the words of a typed line, and the values that they stand for."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from rulelang.interpreter import DONE, PASS
+from rulelang.interpreter.trace.audience import Audience
+from rulelang.interpreter.trace.naming import in_print
+from rulelang.program.declarations import Action
+from rulelang.values import Member, Thing, Value, things_in
+
+# An apostrophe opens a quotation only at the start of a word, and closes one only at the end.
+_WORD = re.compile(
+    r"""(?: ["“](?P<double>[^"“”]*)["”]
+          | ['\u2018](?P<single>.+?)['\u2019](?![^\s,()\[\]])
+          | (?P<bare>[^\s,()\[\]"“”]+) )
+        (?P<gap>[\s,()\[\]]*)""",
+    re.VERBOSE,
+)
+_SPACING = re.compile(r"""[\s_,()\[\]"“”]+""")
+
+
+class Word(NamedTuple):
+    text: str
+    # Then it is a whole name, and not one word of a longer one.
+    is_quoted: bool = False
+    # Whether a comma follows it.
+    has_comma: bool = False
+
+
+class Match(NamedTuple):
+    # More than one if the name is ambiguous, and none if the words name nothing.
+    values: list[Value]
+    # How many words the name takes up.
+    length: int
+
+
+def words_of(line: str) -> list[Word]:
+    """Brackets are like spaces, so `move(alpha, keep)` has the words of `move alpha, keep`."""
+    words = (
+        Word(
+            found["bare"] or found["double"] or found["single"] or "", not found["bare"], "," in found["gap"]
+        )
+        for found in _WORD.finditer(line)
+    )
+    return [word for word in words if word.text.strip()]
+
+
+def text_of(words: Iterable[Word]) -> str:
+    return " ".join(word.text + ("," if word.has_comma else "") for word in words).removesuffix(",")
+
+
+def folded(name: str) -> str:
+    """Without what a player need not get right: case, accents, brackets, and spaces or underscores."""
+    letters = unicodedata.normalize("NFKD", name.casefold().replace("\u2019", "'"))
+    return _SPACING.sub(" ", "".join(x for x in letters if not unicodedata.combining(x))).strip()
+
+
+class Names:
+    """As one side knows them, or with no side, as the book has them. It serves for one position.
+
+    A thing that is anonymous to the side answers only to its handle, so no guess at its name is right.
+    Descriptions are the book's code, and may raise RulesError.
+    """
+
+    def __init__(self, audience: Audience, side: Member | None) -> None:
+        self.audience, self.side = audience, side
+        self.words = audience.position.code.program.words
+        # By type too, since True is equal to 1.
+        self._known: dict[tuple[type, Value], set[str]] = {}
+
+    def id(self, value: Value) -> str:
+        """What names the value in the book, or its handle."""
+        return value.name if isinstance(value, Action) else self.audience.show(value, self.side)
+
+    def printed(self, value: Value) -> str:
+        if isinstance(value, Action):
+            return self.words.name(value.name)
+        return value.name if value is PASS or value is DONE else in_print(self.audience, value, self.side)
+
+    def matching(self, word: str, values: Iterable[Value]) -> list[Value]:
+        """Those that have this id or, failing that, this name in print. They keep their order."""
+        values, key = list(values), folded(word)
+        return (
+            [x for x in values if self.id(x) == word]
+            or [x for x in values if key and folded(self.id(x)) == key]
+            or [x for x in values if key and key in self._in_print(x)]
+        )
+
+    def leading(self, words: Sequence[Word], values: Iterable[Value]) -> Match:
+        """What the longest run of words from the start names. With no match, the length is 1."""
+        values = list(values)
+        unquoted = next((count for count, word in enumerate(words) if word.is_quoted), len(words))
+        longest = max((len(folded(self.id(x)).split()) for x in values), default=1)
+        if unquoted > 1:
+            longest = max([longest, *(len(name.split()) for x in values for name in self._in_print(x))])
+        for length in range(max(1, min(unquoted, longest)), 0, -1):
+            if found := self.matching(text_of(words[:length]), values):
+                return Match(found, length)
+        return Match([], 1)
+
+    def _in_print(self, value: Value) -> set[str]:
+        if (key := (type(value), value)) not in self._known:
+            self._known[key] = set(map(folded, self._spellings(value)))
+        return self._known[key]
+
+    def _spellings(self, value: Value) -> list[str]:
+        if any(self.audience.is_anonymous(thing, self.side) for thing in things_in(value)):
+            return []
+        if isinstance(value, bool):
+            return ["yes", "y"] if value else ["no", "n"]
+        printed = self.printed(value)
+        if not isinstance(value, Thing):
+            return [printed]
+        # A description often ends in brackets, as a named hex does: "Irbil (5013)".
+        return [printed, printed.partition(" (")[0], self.words.thing(value)]
