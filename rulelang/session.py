@@ -132,6 +132,18 @@ class Session:
         self.decision = None
         self.game.answer(option)
 
+    def choose_also(self, option: Value) -> None:
+        """As `choose`, but `undo` takes it back together with the decision before."""
+        self._history.remember(self.game, is_joined=True)
+        self.game.answer(option)
+
+    def take_over(self, other: Session) -> None:
+        """Go on from where a `copy` of this session has played to. `play_on` comes next."""
+        self.game, self._history, self.decision = other.game, other._history, None
+        self.game.record = self._record
+        for event in other._played[len(self._played) :]:
+            self._record(event)
+
     def undo(self) -> bool:
         """Go back to the last decision of a human, unless that would give anybody hindsight."""
         if not self.decision or not (earlier := self._history.undo(self.game)):

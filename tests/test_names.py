@@ -80,8 +80,8 @@ def test_with_no_side_nothing_is_anonymous(view):
 
 def test_the_longest_name_wins_unless_quotes_say_otherwise(view):
     names, units = Names(view.audience, view.side), view.program.kinds["Unit"].things
-    assert names.leading(words_of("legion du nord 0503"), units) == ([units[0]], 3)
-    assert names.leading(words_of('"legion" du nord'), units) == ([units[1]], 1)
+    assert names.leading(words_of("legion du nord 0503"), units) == ([units[0]], words_of("legion du nord"))
+    assert names.leading(words_of('"legion" du nord'), units) == ([units[1]], [Word("legion", True)])
 
 
 def test_a_line_has_quotes_commas_and_apostrophes():

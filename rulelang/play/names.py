@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
+from rulelang.diagnostics import listing
 from rulelang.interpreter import DONE, PASS
 from rulelang.interpreter.trace.audience import Audience
 from rulelang.interpreter.trace.naming import in_print
+from rulelang.program import types as t
 from rulelang.program.declarations import Action
 from rulelang.values import Member, Thing, Value, things_in
 
@@ -22,6 +26,8 @@ _WORD = re.compile(
     re.VERBOSE,
 )
 _SPACING = re.compile(r"""[\s_,()\[\]"“”]+""")
+# In one name. It keeps the work for a very long line in bounds.
+_MOST_WORDS = 16
 
 
 class Word(NamedTuple):
@@ -35,8 +41,8 @@ class Word(NamedTuple):
 class Match(NamedTuple):
     # More than one if the name is ambiguous, and none if the words name nothing.
     values: list[Value]
-    # How many words the name takes up.
-    length: int
+    # The words that the name takes up.
+    words: Sequence[Word]
 
 
 def words_of(line: str) -> list[Word]:
@@ -54,6 +60,7 @@ def text_of(words: Iterable[Word]) -> str:
     return " ".join(word.text + ("," if word.has_comma else "") for word in words).removesuffix(",")
 
 
+@lru_cache(maxsize=10_000)
 def folded(name: str) -> str:
     """Without what a player need not get right: case, accents, brackets, and spaces or underscores."""
     letters = unicodedata.normalize("NFKD", name.casefold().replace("\u2019", "'"))
@@ -91,17 +98,67 @@ class Names:
             or [x for x in values if key and key in self._in_print(x)]
         )
 
-    def leading(self, words: Sequence[Word], values: Iterable[Value]) -> Match:
-        """What the longest run of words from the start names. With no match, the length is 1."""
-        values = list(values)
+    def leading(self, words: Sequence[Word], values: Iterable[Value], rivals: Iterable[Value] = ()) -> Match:
+        """What the longest run of words from the start names. With no match, it has the first word.
+
+        A thing also answers to the first words of its printed name. If the words name one of the `rivals`
+        better, that is the match: "Road 1" must not be taken for Road 1 North because Road 1 is closed.
+        """
+        values, rivals = list(values), list(rivals)
         unquoted = next((count for count, word in enumerate(words) if word.is_quoted), len(words))
-        longest = max((len(folded(self.id(x)).split()) for x in values), default=1)
-        if unquoted > 1:
-            longest = max([longest, *(len(name.split()) for x in values for name in self._in_print(x))])
-        for length in range(max(1, min(unquoted, longest)), 0, -1):
-            if found := self.matching(text_of(words[:length]), values):
-                return Match(found, length)
-        return Match([], 1)
+        for length in range(max(1, min(unquoted, _MOST_WORDS)), 0, -1):
+            text = text_of(words[:length])
+            if found := (
+                self.matching(text, values)
+                or self.matching(text, rivals)
+                or self._starting(text, values)
+                or self._starting(text, rivals)
+            ):
+                return Match(found, words[:length])
+        return Match([], words[:1])
+
+    def group(
+        self, words: Sequence[Word], values: Sequence[Value], rivals: Sequence[Value], needs_commas: bool
+    ) -> list[Match]:
+        """The members that the words begin with. Unless it `needs_commas`, a space joins two as well."""
+        members = [self.leading(words, values, rivals)]
+        while words := words[len(members[-1].words) :]:
+            match = self.leading(words, values, rivals)
+            if not members[-1].words[-1].has_comma and (needs_commas or not match.values):
+                break
+            members.append(match)
+        return members
+
+    def every(self, type: t.Type | None) -> list[Value]:
+        """The things or members that a value of this type, or an item of it, could be."""
+        type = type and t.required(type.item if isinstance(type, t.ListOf) else type)
+        if isinstance(type, t.Kind):
+            return list(self.audience.position.living(type))
+        return list(type.members.values()) if isinstance(type, t.Enum) else []
+
+    def labels(self, values: Sequence[Value]) -> list[str]:
+        """Their printed names. One that could not be typed as it stands has its id or handle after it."""
+        printed = [self.printed(value) for value in values]
+        uses = Counter(map(folded, printed))
+        return [
+            f"{name} [{self.id(value)}]" if uses[folded(name)] > 1 or self._is_anonymous(value) else name
+            for value, name in zip(values, printed, strict=True)
+        ]
+
+    def doubt(self, match: Match) -> str:
+        """What to tell a player whose words name several values."""
+        candidates = sorted(self.labels(match.values))
+        return f"`{text_of(match.words)}` could be {listing(candidates, 'or')}"
+
+    def _starting(self, text: str, values: Iterable[Value]) -> list[Value]:
+        """A number alone is not enough, since it may be meant as a number."""
+        if (start := folded(text)).isdigit():
+            return []
+        things = (x for x in values if isinstance(x, Thing))
+        return [x for x in things if any(name.startswith(f"{start} ") for name in self._in_print(x))]
+
+    def _is_anonymous(self, value: Value) -> bool:
+        return any(self.audience.is_anonymous(thing, self.side) for thing in things_in(value))
 
     def _in_print(self, value: Value) -> set[str]:
         if (key := (type(value), value)) not in self._known:
@@ -109,7 +166,7 @@ class Names:
         return self._known[key]
 
     def _spellings(self, value: Value) -> list[str]:
-        if any(self.audience.is_anonymous(thing, self.side) for thing in things_in(value)):
+        if self._is_anonymous(value):
             return []
         if isinstance(value, bool):
             return ["yes", "y"] if value else ["no", "n"]

@@ -39,12 +39,12 @@ def is_on_show(view: View, hex: Hex) -> bool:
 def pieces(view: View) -> Iterator[Piece]:
     program = view.program
     for kind in (kind for kind in program.kinds.values() if program.hexes and not kind.grid):
-        for thing in view.position.living(kind):
+        for thing in view.in_order(view.position.living(kind)):
             if (hex := _seen(view, kind, thing, program.hexes)) and is_on_show(view, hex):
                 yield Piece(thing, hex, _seen(view, kind, thing, program.sides))
 
 
-def _hexes_of(view: View, things: Iterable[Thing]) -> list[Hex]:
+def hexes_of(view: View, things: Iterable[Thing]) -> list[Hex]:
     places = {piece.thing: piece.hex for piece in pieces(view)}
     found = (thing if isinstance(thing, Hex) else places.get(thing) for thing in things)
     return sorted({hex for hex in found if hex and is_on_show(view, hex)}, key=lambda hex: hex.index)
@@ -53,13 +53,8 @@ def _hexes_of(view: View, things: Iterable[Thing]) -> list[Hex]:
 def hexes_in(view: View, decision: Decision) -> list[Hex]:
     """Those among the options or, failing that, those where the options stand."""
     things = list(things_in(decision.options))
-    return _hexes_of(view, [thing for thing in things if isinstance(thing, Hex)] or things)
-
-
-def hexes_called(view: View, name: str) -> list[Hex]:
-    things = (thing for kind in view.program.kinds.values() for thing in view.position.living(kind))
-    return _hexes_of(view, (thing for thing in things if view.show(thing).casefold() == name.casefold()))
+    return hexes_of(view, [thing for thing in things if isinstance(thing, Hex)] or things)
 
 
 def own_hexes(view: View) -> list[Hex]:
-    return _hexes_of(view, (piece.thing for piece in pieces(view) if piece.side is view.side))
+    return hexes_of(view, (piece.thing for piece in pieces(view) if piece.side is view.side))

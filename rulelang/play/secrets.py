@@ -83,14 +83,18 @@ def _names_a_secret(failure: RulesError, position: Position, side: Member) -> bo
     )
 
 
+def has_seen(side: Member, before: Position, tracer: Tracer) -> bool:
+    """Whether something has come into the side's view that was hidden in the position where it decided."""
+    was_open = (cause for cause, viewer in tracer.exposure.open if viewer is side)
+    causes = (*was_open, *_open_to(side, tracer.position.afresh()))
+    return tracer.exposure.has_unsealed or any(_is_secret(cause, before, side) for cause in causes)
+
+
 def has_learnt(side: Member, before: Position, tracer: Tracer) -> bool:
     """Whether the side may know more than in the position where it last decided. Dice are not counted."""
-    now, exposure = tracer.position.afresh(), tracer.exposure
-    if exposure.has_unsealed or _has_used(tracer, before, side):
+    if _has_used(tracer, before, side) or has_seen(side, before, tracer):
         return True
-    was_open = (cause for cause, viewer in exposure.open if viewer is side)
-    if any(_is_secret(cause, before, side) for cause in (*was_open, *_open_to(side, now))):
-        return True
+    now = tracer.position.afresh()
     # A `when` is not traced unless it fires, and its not firing tells something too.
     retested = (
         watch.holding

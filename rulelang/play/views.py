@@ -1,14 +1,14 @@
-"""What one side is shown: the position, and a decision."""
+"""What one side can see: the position, and a decision. Here things go by their ids and handles."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-
-from attrs import frozen
+from typing import NamedTuple
 
 from rulelang.citations import natural
 from rulelang.interpreter import DONE, PASS, Decision, Machine
 from rulelang.interpreter.trace.events import Shown
+from rulelang.play.names import Match, Names, Word
 from rulelang.program import types as t
 from rulelang.program.declarations import PHASES, Action, Store
 from rulelang.values import Member, Thing, Value, in_words, things_in
@@ -17,11 +17,17 @@ from rulelang.values import Member, Thing, Value, in_words, things_in
 _MOST_UNCHANGED = 30
 
 
-@frozen
-class Grid:
-    title: str
-    headings: list[str]
-    rows: list[list[str]]
+class Part(NamedTuple):
+    """Some things of one kind, and the fields to show of them."""
+
+    kind: t.Kind
+    stores: list[Store]
+    things: list[Thing]
+
+
+def pick_type(action: Action, index: int) -> t.Type:
+    """The routine's first parameter is the actor."""
+    return action.routine.params[index + 1].type
 
 
 class View:
@@ -32,6 +38,7 @@ class View:
         self.machine, self.side, self.program = machine, side, machine.code.program
         self.position = machine.position.as_known_to(side)
         self.audience = machine.tracer.audience.looking_at(self.position)
+        self.names = Names(self.audience, side)
 
     def show(self, value: Value) -> str:
         return self.audience.show(value, self.side)
@@ -53,18 +60,20 @@ class View:
     def phases(self) -> list[str]:
         return [phase.name for phase in self.position.cells[PHASES][0]]
 
-    def variables(self) -> dict[str, str]:
-        cells = {}
+    def variable_cells(self) -> Iterator[tuple[Store, Value]]:
         for store in self.program.stores:
             if not (store.kind or store.is_internal or store.is_unlogged):
-                for key in self._keys(store):
-                    cells[store.cell_name(self.show(key))] = self.cell(store, key)
-        return cells
+                yield from ((store, key) for key in self._keys(store))
+
+    def variables(self) -> dict[str, str]:
+        return {
+            store.cell_name(self.show(key)): self.cell(store, key) for store, key in self.variable_cells()
+        }
 
     def fields(self) -> dict[str, str]:
         cells: dict[str, str] = {}
         for kind in self.program.kinds.values():
-            stores, things = self._whole(kind)
+            _, stores, things = self.whole(kind)
             cells |= {store.cell_name(self.show(x)): self.cell(store, x) for x in things for store in stores}
         return cells
 
@@ -76,44 +85,33 @@ class View:
         known = [key for key in keys if not store.keys or not self.audience.is_hidden(store, key, self.side)]
         return sorted(known, key=lambda key: natural(self.show(key)))
 
-    def grids(self) -> Iterator[Grid]:
-        return filter(None, map(self._part, self.program.kinds.values()))
-
-    def _whole(self, kind: t.Kind) -> tuple[list[Store], list[Thing]]:
+    def whole(self, kind: t.Kind) -> Part:
         stores = [store for store in kind.fields.values() if not store.is_unlogged]
-        return stores, self.in_order(self.position.living(kind))
+        return Part(kind, stores, self.in_order(self.position.living(kind)))
 
-    def _part(self, kind: t.Kind) -> Grid | None:
-        stores, things = self._whole(kind)
+    def part(self, kind: t.Kind) -> Part | None:
+        """Its part of the position. A fixed map, for one, has none."""
+        _, stores, things = self.whole(kind)
         is_fixed = not (kind.is_created or kind.is_deleted)
         if is_fixed and not any(store.changes for store in stores):
             return None
         if is_fixed and len(things) > _MOST_UNCHANGED:
             stores = [store for store in stores if store.changes]
             things = [thing for thing in things if any(self._has_changed(s, thing) for s in stores)]
-        return self._grid(kind, stores, things) if things else None
-
-    def _grid(self, kind: t.Kind, stores: list[Store], things: list[Thing]) -> Grid:
-        rows = [[self.show(thing), *(self.cell(store, thing) for store in stores)] for thing in things]
-        return Grid(kind.name, [store.name for store in stores], rows)
-
-    def kind(self, name: str) -> Grid | None:
-        """Its part of the position. One that has no part there, such as a fixed map, is given whole."""
-        for kind in self.program.kinds.values():
-            if kind.name.casefold() == name.casefold():
-                return self._part(kind) or self._grid(kind, *self._whole(kind))
-        return None
+        return Part(kind, stores, things) if things else None
 
     def _has_changed(self, store: Store, thing: Thing) -> bool:
         return self.cell(store, thing) not in ("?", self.show(self.machine.code.start.get(store, thing)))
 
-    def thing(self, name: str) -> dict[str, str] | None:
-        """All that the side can see of the thing that it knows by this name."""
-        for kind in self.program.kinds.values():
-            for thing in self.position.living(kind):
-                if self.show(thing).casefold() == name.casefold():
-                    return {store.name: self.cell(store, thing) for store in kind.fields.values()}
-        return None
+    def called(self, name: str) -> Match:
+        """The things that the side knows by this name."""
+        things = (x for kind in self.program.kinds.values() for x in self.position.living(kind))
+        return self.names.leading([Word(name)], things)
+
+    def question(self, decision: Decision) -> str:
+        """The book's own prompt for a choice."""
+        told = (part.to(self.side) if isinstance(part, Shown) else in_words(part) for part in decision.prompt)
+        return "".join("?" if part is None else part for part in told)
 
     def prompt(self, decision: Decision) -> str:
         if decision.sort == "action":
@@ -126,10 +124,7 @@ class View:
             ]
             words = f"{decision.action}({', '.join([*made, '...'])}): choose `{picks[len(made)].name}`"
         else:
-            told = (
-                part.to(self.side) if isinstance(part, Shown) else in_words(part) for part in decision.prompt
-            )
-            words = "".join("?" if part is None else part for part in told)
+            words = self.question(decision)
         return words if decision.group is None else f"{words} (so far: {self.show(decision.group)})"
 
     def options(self, decision: Decision) -> list[tuple[Value, str]]:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import textwrap
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from statistics import median_low
 
 from rulelang.hexes import Hex
 from rulelang.interpreter import Decision
-from rulelang.play.places import is_on_show, pieces
+from rulelang.play.places import Piece, is_on_show, pieces
 from rulelang.play.views import View
+from rulelang.report.counters import stack_label, stack_lines, stack_signs
+from rulelang.report.text import width, wrapped
 from rulelang.syntax import maps
 from rulelang.syntax import nodes as n
 from rulelang.values import Member
@@ -30,15 +31,6 @@ def _window(numbers: list[int], most: int, is_wide: bool) -> range:
     return range(start, start + most)
 
 
-def _initials(view: View) -> dict[Member | None, str]:
-    sides = list(view.program.sides.members.values())
-    letters: dict[Member | None, str] = {None: "+"}
-    for side in sides:
-        free = (sign for sign in side.name.upper() + "ABCDEFGH" if sign not in letters.values())
-        letters[side] = next(free, "+")
-    return letters
-
-
 def _symbols(view: View, hexes: list[Hex]) -> dict[Hex, str]:
     """From the book's first picture, for the hexes where the side can see the field that it draws."""
     kind = view.program.hexes
@@ -48,51 +40,72 @@ def _symbols(view: View, hexes: list[Hex]) -> dict[Hex, str]:
     return {hex: hex.grid.symbols[hex] for hex in hexes if not view.audience.is_hidden(store, hex, view.side)}
 
 
-def map_lines(
-    view: View, focus: list[Hex], decision: Decision, width: int, is_wide: bool = False
-) -> list[str]:
-    grid, kind = focus[0].grid, view.program.hexes
-    assert kind
-    columns = _window([hex.column for hex in focus], max(3, (width - 3) // (_ROOM + 1)), is_wide)
+def hexes_drawn(focus: list[Hex], room: int, is_wide: bool = False) -> list[Hex]:
+    """`room` is the width of the terminal."""
+    columns = _window([hex.column for hex in focus], max(1, (room - 3) // (_ROOM + 1)), is_wide)
     rows = _window([hex.row for hex in focus], _MOST_ROWS, is_wide)
-    hexes = [hex for column in columns for row in rows if (hex := grid.find(column, row))] or focus[:1]
-    stacks: dict[Hex, Counter[Member | None]] = defaultdict(Counter)
+    return [hex for column in columns for row in rows if (hex := focus[0].grid.find(column, row))] or focus[
+        :1
+    ]
+
+
+def map_lines(
+    view: View, focus: list[Hex], decision: Decision, room: int, is_wide: bool = False
+) -> list[str]:
+    """A wide map, which the player has asked for, also names in full what its counters cut short."""
+    grid, kind, words = focus[0].grid, view.program.hexes, view.program.words
+    assert kind
+    hexes = hexes_drawn(focus, room, is_wide)
+    stacks: dict[Hex, list[Piece]] = {hex: [] for hex in hexes}
     for piece in pieces(view):
-        stacks[piece.hex][piece.side] += 1
-    letters, symbols = _initials(view), _symbols(view, hexes)
+        stacks.get(piece.hex, []).append(piece)
+    symbols = _symbols(view, hexes)
     options = [hex for hex in hexes if hex in decision.options and is_on_show(view, hex)]
     left, top = min(hex.column for hex in hexes), min(hex.row for hex in hexes)
     canvas: dict[int, dict[int, str]] = defaultdict(dict)
 
     def put(hex: Hex, down: int, across: int, text: str) -> None:
         x, y = (hex.column - left) * (_ROOM + 1) + across, 2 * (hex.row - top) + hex.is_low + down
-        canvas[y].update(enumerate(text, x))
+        # A wide character takes up the next place too.
+        canvas[y].update(enumerate((part for x in text for part in (x, "")[: width(x)]), x))
 
     for hex in hexes:
         put(hex, -1, 1, "_" * _ROOM)
     for hex in hexes:
-        mark = "*" if hex in options else " "
-        stack = "".join(
-            f"{letter}{stacks[hex][side]}" for side, letter in letters.items() if stacks[hex][side]
-        )
-        put(hex, 0, 0, f"/{hex}{symbols.get(hex, '?')[0]}{mark}\\")
-        put(hex, 1, 0, f"\\{stack[:_ROOM]:_^{_ROOM}}/")
-    key = [f"{symbol[0]} {grid.legend[symbol]}" for symbol in sorted(set(symbols.values()))]
+        symbol, mark = symbols.get(hex, "?")[0], "*" if hex in options else " "
+        if width(symbol) > 1:
+            symbol, mark = (" ", mark) if hex in options else (symbol, "")
+        put(hex, 0, 0, f"/{hex}{symbol}{mark}\\")
+        put(hex, 1, 0, f"\\{'_' * _ROOM}/")
+    key = [f"{symbol[0]} {_meaning(view, grid.legend[symbol])}" for symbol in sorted(set(symbols.values()))]
     key += ["? hidden"] if len(symbols) < len(hexes) else []
     features = [store for store in kind.fields.values() if store.is_mutual and not store.is_unlogged]
+    # The hexes whose lower side has a sign, which a counter must leave room for.
+    signed: set[Hex | None] = set()
     for sign, store in reversed(list(zip(_FEATURES, features, strict=False))):
         seen = [hex for hex in hexes if not view.audience.is_hidden(store, hex, view.side)]
         sides = [(hex, place) for hex in seen for place in _sides(hex, view.position.get(store, hex))]
-        for hex, place in sides:
-            put(hex, *place, sign)
+        for hex, (down, across) in sides:
+            put(hex, down, across, sign)
+            if across == 1:
+                signed.add(hex if down > 0 else grid.find(hex.column, hex.row - 1))
         if sides:
-            key.append(f"{sign} {store.name}")
-    present = {side for hex in hexes for side in stacks[hex]}
-    key += [f"{letter}1 one {side or 'other'} piece" for side, letter in letters.items() if side in present]
+            key.append(f"{sign} {words.name(f'{kind.name}.{store.name}')}")
+    stacks = {hex: stack for hex, stack in stacks.items() if stack}
+    labels = {hex: stack_label(view, stack, _ROOM - (hex in signed)) for hex, stack in stacks.items()}
+    for hex, label in labels.items():
+        put(hex, 1, 1 + max(hex in signed, (_ROOM - width(label)) // 2), label)
+    key += stack_signs(view, list(stacks.values()))
     key += ["* an option"] if options else []
     lines = ("".join(canvas[y].get(x, " ") for x in range(max(canvas[y]) + 1)) for y in sorted(canvas))
-    legend = textwrap.wrap("  ".join(entry.replace(" ", "\xa0") for entry in key), width - 2)
-    return ["", *(f"  {line}" for line in lines), *("  " + line.replace("\xa0", " ") for line in legend)]
+    named = [line for hex in stacks if is_wide for line in stack_lines(view, stacks[hex], labels[hex], room)]
+    return ["", *(f"  {line}" for line in lines), *wrapped(key, room, "  "), *named]
+
+
+def _meaning(view: View, entry: str) -> str:
+    """Of a symbol. The legend has a value as the book writes it, which is often a member's name."""
+    words = view.program.words
+    return next((words.value(x) for x in words.paths if isinstance(x, Member) and x.name == entry), entry)
 
 
 def _sides(hex: Hex, others: tuple[Hex, ...]) -> Iterator[tuple[int, int]]:

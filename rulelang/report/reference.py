@@ -6,13 +6,17 @@ import csv
 import inspect
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from rulelang.citations import Origin, Rule
+from rulelang.diagnostics import listing
 from rulelang.interpreter import Code
 from rulelang.interpreter.memory import Mode
-from rulelang.program.charts import Chart
+from rulelang.program.charts import Cell, Chart
+from rulelang.program.words import Words
 from rulelang.report.text import padded
+from rulelang.spelling import spaced
 from rulelang.syntax import nodes as n
 
 
@@ -31,14 +35,43 @@ def _marks(origin: Origin) -> Iterator[str]:
 
 
 def table_text(chart: Chart) -> str:
-    origin, grid = chart.origin, grid_of(chart)
-    source = [f"rule {origin.number}, {origin.rule.title}"] if origin.rule else []
     title = f"{chart.name}[{', '.join(axis.name for axis in chart.axes)}]"
+    return _laid_out(chart, title, grid_of(chart), lambda cell: f"[{cell.place}]")
+
+
+def table_in_print(words: Words, chart: Chart) -> str:
+    """For a player. A result keeps its code, such as NE, and a legend says what that means."""
+    cells = [cell for row in chart.cells for cell in row if not cell.fault]
+    keys = (key for axis in (*chart.axes, *chart.row_axes) for key in axis.keys)
+    printed, legend = {key.span: words.key(key) for key in keys}, {}
+    for cell in cells:
+        code, _, meaning = words.result(cell.value).partition(" (")
+        is_coded = bool(meaning) and code == repr(cell.value)
+        printed[cell.span] = code if is_coded else words.result(cell.value)
+        if is_coded:
+            legend[code] = f"{code}: {meaning.removesuffix(')')}"
+    axes = {axis.name: words.name(f"{chart.name}.{axis.name}") for axis in chart.axes}
+
+    def in_print(cell: n.Cell) -> str:
+        if cell.span in printed:
+            return printed[cell.span] + ("?" if cell.text.endswith("?") else "")
+        return axes.get(cell.text) or spaced(cell.text)
+
+    grid = [list(map(in_print, row.cells)) for row in chart.declaration.rows]
+    title = f"{words.title(chart.name)}, by {listing(axes.values())}"
+    return _laid_out(chart, title, grid, partial(words.cell, chart), legend.values())
+
+
+def _laid_out(
+    chart: Chart, title: str, grid: list[list[str]], place: Callable[[Cell], str], legend: Iterable[str] = ()
+) -> str:
+    origin = chart.origin
+    source = [f"rule {origin.number}, {origin.rule.title}"] if origin.rule else []
     lines = [title + (f"  ({'; '.join(source + origin.layers)})" if source or origin.layers else "")]
-    lines += [f"| {' | '.join(row)} |" for row in padded(grid)]
+    lines += [*(f"| {' | '.join(row)} |" for row in padded(grid)), *legend]
     for cell in (cell for row in chart.cells for cell in row):
         if layers := [layer for layer in cell.origin.layers if layer not in origin.layers]:
-            lines.append(f"[{cell.place}] is from {', '.join(layers)}.")
+            lines.append(f"{place(cell)} is from {', '.join(layers)}.")
     if any(cell.endswith("?") for row in grid for cell in row):
         lines.append("? marks a doubtful reading.")
     return "\n".join([*lines, *_marks(origin)])

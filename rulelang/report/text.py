@@ -31,6 +31,17 @@ def padded(rows: Sequence[Sequence[str]]) -> list[list[str]]:
     ]
 
 
+def wrapped(entries: Iterable[str], room: int, indent: str = "") -> list[str]:
+    """As many to a line as there is room for, two spaces apart."""
+    lines: list[str] = []
+    for entry in entries:
+        if lines and width(f"{lines[-1]}  {entry}") <= room:
+            lines[-1] += f"  {entry}"
+        else:
+            lines.append(indent + entry)
+    return lines
+
+
 def rules_listed(names: Sequence[str], most: int = MOST_LISTED) -> str:
     """Such as "rule 5", or "rules 5 and 6"."""
     return f"{'rules' if names[1:] else 'rule'} {listing(names, most=most)}"

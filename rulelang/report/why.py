@@ -4,24 +4,23 @@ from __future__ import annotations
 
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Decision
+from rulelang.play.names import text_of, words_of
 from rulelang.play.refusals import Refusals
 from rulelang.play.views import View
 
 
-def why_text(view: View, decision: Decision, words: list[str]) -> list[str]:
+def why_text(view: View, decision: Decision, typed: list[str]) -> list[str]:
     """A list is any expression, so only the book's `why` can say why it lacks a value. Without one, the
     reader is sent to its rule."""
-    offered = {name.casefold(): name for name in map(view.show, decision.options)}
-    words = [offered.get(word.casefold(), word) for word in words]
-    name, refusals = " ".join(words), Refusals(view, decision)
+    words, refusals = words_of(" ".join(typed)), Refusals(view, decision)
+    name = text_of(words)
     try:
-        lines = refusals.of(words) or ([] if name.casefold() in offered else refusals.of_a_choice(name))
+        offered = view.names.labels(view.names.matching(name, decision.options))
+        lines = refusals.of(words).lines or ([] if offered else refusals.of_a_choice(name))
     except (RulesError, RecursionError):  # Its message could name what is hidden, and play has not needed it.
         return ["The rules hit an error or a limit in working that out."]
-    if lines:
-        return lines
-    if name.casefold() in offered:
-        return [f"{name} is one of the options."]
+    if lines or offered:
+        return lines or [f"{label} is one of the options." for label in offered]
     verdict = f"{name} is not among the options." if words else "The list has all that the rule offers here."
     number = decision.question.origin.number if decision.sort == "choice" else ""
     return [verdict, f"Rule {number} lists them. Type `rule {number}` to read it."] if number else [verdict]
