@@ -138,7 +138,7 @@ def test_a_player_is_shown_the_part_of_the_map_that_matters(run, tmp_path, snaps
     (book := tmp_path / "skirmish.rules").write_text(SKIRMISH.replace("HIDDEN", hidden))
     played = run("play", book, "--human", "red", "--save", tmp_path / "save", typed=["map guard", "0302"])
     assert "Result: 0302" in played.stdout
-    assert ("B1" in played.stdout) == (hidden == "false")
+    assert ("!Guard" in played.stdout) == (hidden == "false")
     assert played.stdout[played.stdout.index("The position") : played.stdout.index("Result")] == snapshot
 
 

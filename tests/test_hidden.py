@@ -116,7 +116,8 @@ def test_a_side_is_shown_the_same_whatever_the_secret(write, run, body):
     def shown(form, *secrets):
         book = write("secrets.rules", book_with(body, *secrets, WORDS if form == "worded" else ""))
         options = ["--human", "red", "--seed", 1, *(["--detail"] if form == "detail" else [])]
-        typed = ["1", "why", "why poke anvil", "why poke Unit?1", "look", "look anvil", "undo", *["1"] * 5]
+        typed = ["1", "why", "why poke anvil", "why poke Unit?1", "look", "look anvil", "undo"]
+        typed += ["poke anvil", "poke General", "why poke General", "look General", "options", *["1"] * 5]
         output = run("play", book, *options, typed=typed).stdout
         assert "Result: Over" in output
         return output.split("Seed 1")[0]
@@ -223,7 +224,7 @@ SEALED = """
 def test_secret_decisions_are_shown_together_at_the_end(write, run):
     output = run("play", write("sealed.rules", SEALED), "--human", "red", typed=["2"]).stdout
     before, after = output.split("red> ")
-    assert "bid[blue] = 0" in before
+    assert "Bid (Blue): 0" in before
     assert before.count("6006") == 1
     assert "Blue: Bid? 6006." in after
 
@@ -676,13 +677,13 @@ def test_stopping_at_a_hand_over_shows_nothing_and_saves(terminal, key):
 
     game = terminal("play", "--resume", "outpost.save")
     game.expect_exact("Hand over to garrison")
-    assert "guard" not in game.before and "\033[3J" in game.before
+    assert "guard" not in game.before.casefold() and "\033[3J" in game.before
     game.sendline("1")
     game.expect_exact("Hand over to garrison")
-    assert "guard" not in game.before
+    assert "guard" not in game.before.casefold()
     game.sendline()
     game.expect_exact("garrison> ")
-    assert "guard" in game.before
+    assert "Guard" in game.before
     game.close()
 
 

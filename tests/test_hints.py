@@ -84,9 +84,9 @@ def test_an_endless_action_is_suggested_as_a_cause(run, valley, monkeypatch):
     assert "an action that stays legal" in run("play", book, exit=2).output
 
 
-def test_a_whole_action_on_one_line_is_asked_for_in_parts(run, valley):
+def test_a_whole_action_may_be_on_one_line(run, valley):
     output = run("play", valley(), "--human", "red", typed=["move foot", "quit"]).output
-    assert "Give one choice at a time: first `move`." in output
+    assert "Where does Foot go?" in output.partition("red> move foot")[2]
 
 
 @pytest.mark.parametrize("bot", ["tactics", "random"])

@@ -135,7 +135,7 @@ def test_why_says_which_rule_makes_a_list_that_lacks_something(write, run):
         ["keep is not among the options.", "Rule 1 lists them. Type `rule 1` to read it."],
         ["gate is one of the options."],
         ['move keep: that is not among the choices for "to" (rule 2).'],
-        ["move yard is allowed."],
+        ["move Yard is allowed."],
     ]
 
 
@@ -143,13 +143,13 @@ def test_undo_takes_back_decisions(run):
     output = play_cards(run, "tidy", "3", "undo", "undo", "undo", "look")
     assert output.count("Undone.") == 2
     assert "nothing to undo" in output
-    assert "tidied = 0" in output.rsplit("The position", 1)[1]
+    assert "Tidied: 0" in output.rsplit("The position", 1)[1]
 
 
 def test_undo_does_not_show_the_next_draw(run):
     after = play_cards(run, "tidy", "1", "take", "undo", "look").split("north> undo")[1]
     assert "nothing to undo" in after
-    assert re.search(r"hand\[north\] = 7\d\d\d", after)
+    assert re.search(r"Hand \(North\): 7\d\d\d", after)
 
 
 PEEK = """
@@ -312,9 +312,9 @@ def test_an_unlogged_def_keeps_its_look_ups_out_of_the_ordinary_log(write, run):
 def test_look_shows_a_variable_and_a_kind_that_never_changes(run):
     typed = ["look hand", "quit"]
     seen = run("play", "cards.rules", "--human", "north", "--seed", 1, typed=typed).stdout
-    assert re.search(r"look hand\n +hand\[north\] +0\n +hand\[south\] +\?\n", seen)
+    assert re.search(r"look hand\n +Hand \(North\) +0\n +Hand \(South\) +\?\n", seen)
     seen = run("play", "outpost", "--human", "raider", "--seed", 1, typed=["look zone", "quit"]).stdout
-    assert re.search(r"\n +yard +open +\[keep, road, copse\]\n", seen)
+    assert re.search(r"\n +Yard +open +Keep, Road and Copse\n", seen)
 
 
 def test_undo_crosses_a_hand_over_in_a_game_without_secrets(write, run):

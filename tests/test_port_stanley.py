@@ -96,15 +96,16 @@ def test_the_detailed_log_hides_face_down_counters_from_britain(run, folder):
     assert "Argentine counters have moved to" in seen
     assert not re.search(r"Unit\?\d+\.at ", seen)
     assert "fullest_hex" not in seen
-    assert "inf_3_a" not in seen
-    assert "dummy_a" not in seen
+    assert "inf_3_a" not in seen and "Regiment 3 A" not in seen
+    assert "dummy_a" not in seen and "dummy a" not in seen.casefold()
 
 
 def test_the_detailed_log_hides_the_list_of_beaches_from_argentina(run, folder):
     seen = detailed_log(run, folder, "argentina", [])
     assert "list_beaches" in seen
     assert "Which three beaches" not in seen
-    assert seen.count("shortlist") == seen.count("shortlist = ?") > 0
+    assert "shortlist" not in seen
+    assert seen.count("List of invasion beaches") == seen.count("List of invasion beaches: ?") > 0
 
 
 # A scene takes the place of the game. The bot loads all that it can, and takes it to 1217.
@@ -150,7 +151,7 @@ SCENES = {
         ("inf_3_a", "inf_12_f"),
         "put_supplied([para_2_a], 1215)\nput_face_down([inf_3_a], 1214)\nput_face_down([inf_12_f], 1216)",
         "land_orders(britain)",
-        "choose `target`",
+        "attack: choose the target",
     ),
 }
 

@@ -125,7 +125,7 @@ def test_a_line_with_a_wholly_new_value_is_no_stand_in(ask, erratum, value, is_i
 def test_a_description_may_have_the_id(run, erratum):
     assert "Foot in forest has -1 for 2." in run("play", erratum("set turn = 0")).stdout
     offered = run("play", "base.rules", "--human", "red", "--seed", 1, typed=["look", "quit"]).output
-    assert "foot (foot" not in offered
+    assert "foot (foot" not in offered.casefold()
 
 
 @pytest.mark.parametrize(

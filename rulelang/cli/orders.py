@@ -307,7 +307,7 @@ class _Order:
             rivals = view.names.every(pick_type(decision.action, len(decision.args) - 1))
         else:
             rivals = view.names.every(decision.question.option)
-        return view.names.leading(words, decision.options, rivals)
+        return view.names.leading(words, _answers(decision), rivals)
 
     def _read(self, decision: Decision) -> Value:
         """Use up the words that name an option. A member may be one that is not on offer just yet."""
@@ -316,7 +316,7 @@ class _Order:
             match = self._match(view, decision, words)
             if not self.last and len(words) in self.numbered:
                 match = Match([self.numbered[len(words)]], words[:1])
-            legal = [x for x in match.values if x in decision.options]
+            legal = [x for x in match.values if x in _answers(decision)]
             if legal[1:]:
                 raise _Refused(f"{view.names.doubt(Match(legal, match.words))}.")
             is_later_member = (
@@ -338,6 +338,12 @@ class _Order:
         if decision.sort == "choice" and _is_beyond(view, decision, match.values[0]):
             lines.append("This question takes one step at a time, so give each step of the way in turn.")
         return lines
+
+
+def _answers(decision: Decision) -> tuple[Value, ...]:
+    """A group is read at once, so its `done` is read before that is on offer."""
+    options = decision.options
+    return options if decision.group is None or DONE in options else (*options, DONE)
 
 
 def _is_nonsense(view: View, words: Sequence[Word]) -> bool:

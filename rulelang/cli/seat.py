@@ -250,6 +250,7 @@ class Seats:
         charts, words = self.session.code.program.charts, self.session.code.program.words
         found = [x for x in charts if folded(x) == folded(name)]
         found = found or [x for x in charts if folded(words.name(x)) == folded(name)]
+        found = found or [x for x in charts if folded(words.name(x)).startswith(f"{folded(name)} ")]
         self.say(
             *[table_in_print(words, charts[x]) for x in found]
             or [suggest(name, map(words.name, charts)) or _listed(sorted(map(words.title, charts)))]

@@ -124,7 +124,8 @@ class Names:
         members = [self.leading(words, values, rivals)]
         while words := words[len(members[-1].words) :]:
             match = self.leading(words, values, rivals)
-            if not members[-1].words[-1].has_comma and (needs_commas or not match.values):
+            is_joined = members[-1].words[-1].has_comma or match.values == [DONE]
+            if members[-1].values == [DONE] or not (is_joined or (match.values and not needs_commas)):
                 break
             members.append(match)
         return members
@@ -174,4 +175,5 @@ class Names:
         if not isinstance(value, Thing):
             return [printed]
         # A description often ends in brackets, as a named hex does: "Irbil (5013)".
-        return [printed, printed.partition(" (")[0], self.words.thing(value)]
+        names = [printed, printed.partition(" (")[0], self.words.thing(value)]
+        return [*names, *(name.removeprefix("the ") for name in names)]

@@ -136,12 +136,16 @@ class Refusals:
             told = self._told(action, args) if listed is Hidden else listed
             every = self.names.every(pick_type(action, len(args) - 1))
             if pick.is_group:
-                matches = self.names.group(words, told, every, needs_commas=pick is not action.picks[-1])
+                matches = self.names.group(
+                    words, (*told, DONE), every, needs_commas=pick is not action.picks[-1]
+                )
             else:
                 matches = [self.names.leading(words, told, every)]
             found: dict[Value, None] = {}
             for match in matches:
                 values, words = list(dict.fromkeys(match.values)), words[len(match.words) :]
+                if found and values == [DONE]:
+                    continue
                 if values[1:]:
                     return Verdict([f"{label}: {self.names.doubt(Match(values, match.words))}."])
                 if every and not values:

@@ -29,7 +29,7 @@ def abbreviated(name: str, room: int) -> str:
     """Its longest words lose letters first, so "42 Commando B" is 42ComB. Numbers are kept while they fit."""
     name = "".join(x for x in unicodedata.normalize("NFC", name) if unicodedata.category(x)[0] not in "MC")
     name = re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", re.split(r" [(\[]", name)[0])
-    parts = name.split()
+    parts = name.removeprefix("the ").split()
     while parts and width("".join(parts)) > room:
         wordy = [index for index, part in enumerate(parts) if len(part) > 1 and part[-1].isalpha()]
         index = max(wordy, key=lambda index: (len(parts[index]), index), default=len(parts) - 1)

@@ -24,13 +24,13 @@ def grid_of(chart: Chart) -> list[list[str]]:
     return [[cell.text for cell in row.cells] for row in chart.declaration.rows]
 
 
-def _marks(origin: Origin) -> Iterator[str]:
+def _marks(origin: Origin, spelt: Callable[[str], str] = str) -> Iterator[str]:
     for mark in origin.all_marks:
         if mark.sort != "doubtful":
             yield (
-                f"Stand-in ({mark.name}): {mark.why}"
+                f"Stand-in ({spelt(mark.name)}): {mark.why}"
                 if mark.sort == "standin"
-                else f"Ruling {mark.name}: {mark.why}"
+                else f"Ruling {spelt(mark.name)}: {mark.why}"
             )
 
 
@@ -50,7 +50,8 @@ def table_in_print(words: Words, chart: Chart) -> str:
         printed[cell.span] = code if is_coded else words.result(cell.value)
         if is_coded:
             legend[code] = f"{code}: {meaning.removesuffix(')')}"
-    axes = {axis.name: words.name(f"{chart.name}.{axis.name}") for axis in chart.axes}
+    paths = {axis.name: f"{chart.name}.{axis.name}" for axis in chart.axes}
+    axes = {name: words[path].plural or words.name(path) for name, path in paths.items()}
 
     def in_print(cell: n.Cell) -> str:
         if cell.span in printed:
@@ -59,22 +60,29 @@ def table_in_print(words: Words, chart: Chart) -> str:
 
     grid = [list(map(in_print, row.cells)) for row in chart.declaration.rows]
     title = f"{words.title(chart.name)}, by {listing(axes.values())}"
-    return _laid_out(chart, title, grid, partial(words.cell, chart), legend.values())
+    return _laid_out(chart, title, grid, partial(words.cell, chart), legend.values(), spaced)
 
 
 def _laid_out(
-    chart: Chart, title: str, grid: list[list[str]], place: Callable[[Cell], str], legend: Iterable[str] = ()
+    chart: Chart,
+    title: str,
+    grid: list[list[str]],
+    place: Callable[[Cell], str],
+    legend: Iterable[str] = (),
+    spelt: Callable[[str], str] = str,
 ) -> str:
     origin = chart.origin
     source = [f"rule {origin.number}, {origin.rule.title}"] if origin.rule else []
-    lines = [title + (f"  ({'; '.join(source + origin.layers)})" if source or origin.layers else "")]
+    lines = [
+        title + (f"  ({'; '.join([*source, *map(spelt, origin.layers)])})" if source or origin.layers else "")
+    ]
     lines += [*(f"| {' | '.join(row)} |" for row in padded(grid)), *legend]
     for cell in (cell for row in chart.cells for cell in row):
         if layers := [layer for layer in cell.origin.layers if layer not in origin.layers]:
-            lines.append(f"{place(cell)} is from {', '.join(layers)}.")
+            lines.append(f"{place(cell)} is from {', '.join(map(spelt, layers))}.")
     if any(cell.endswith("?") for row in grid for cell in row):
         lines.append("? marks a doubtful reading.")
-    return "\n".join([*lines, *_marks(origin)])
+    return "\n".join([*lines, *_marks(origin, spelt)])
 
 
 def table_csv(chart: Chart) -> str:
