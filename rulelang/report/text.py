@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from rulelang.diagnostics import MOST_LISTED, listing
-from rulelang.spelling import padded
+from rulelang.spelling import padded, width
 
 # Control characters, the marks that reorder a line, and halves of pairs that cannot be encoded.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -16,6 +16,17 @@ _WIDEST_LABEL = 6
 def harmless(text: str) -> str:
     """A book's words must not steer the terminal."""
     return _UNSAFE.sub("\ufffd", text)
+
+
+def wrapped(entries: Iterable[str], room: int, indent: str = "") -> list[str]:
+    """As many to a line as there is room for, two spaces apart."""
+    lines: list[str] = []
+    for entry in entries:
+        if lines and width(f"{lines[-1]}  {entry}") <= room:
+            lines[-1] += f"  {entry}"
+        else:
+            lines.append(indent + entry)
+    return lines
 
 
 def rules_listed(names: Sequence[str], most: int = MOST_LISTED) -> str:
