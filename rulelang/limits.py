@@ -45,6 +45,8 @@ DIE_SIDES = 1_000
 GROUPS = 100_000
 # Distinct stops in exact odds. The outcomes followed and the work on cycles are bounded in proportion.
 ODDS_STATES = 200_000
+# The same for `ask`, which falls back on an estimate from at most so many samples.
+ASK_STATES, ASK_SAMPLES = 20_000, 5_000
 SYNTAX_ERRORS = 20
 # For `import`: the cells of a chart, empty ones too, and the size of an xlsx file once unpacked.
 SHEET_CELLS = 250_000

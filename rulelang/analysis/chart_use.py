@@ -21,6 +21,7 @@ from rulelang.program import types as t
 from rulelang.program.charts import Cell, Chart
 from rulelang.program.declarations import Function, Routine
 from rulelang.program.operations import Op
+from rulelang.program.words import SILENT, Words
 from rulelang.syntax import nodes as n
 from rulelang.values import Value
 
@@ -279,3 +280,14 @@ class _Flow:
 
 def _is_key(type: t.Type) -> bool:
     return t.is_numeric(t.required(type)) or isinstance(type, t.Enum)
+
+
+def is_rolled(words: Words, chart: Chart, use: ChartUse) -> bool:
+    """A chart that no die is read on is only a list of values, such as the costs of terrain. The book's
+    `words` may say otherwise."""
+    log = words[chart.name].log
+    return log != SILENT and bool(log or use.throw or use.test or any(axis.dice for axis in chart.axes))
+
+
+def rolled_charts(program: Program) -> list[Chart]:
+    return [chart for chart, use in chart_uses(program).items() if is_rolled(program.words, chart, use)]

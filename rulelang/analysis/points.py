@@ -80,9 +80,9 @@ def point_in(save: Save, at: int | None = None) -> Point:
     )
 
 
-def start_at(save: Save, at: int | None, name: str) -> Start:
+def start_at(save: Save, at: int | None, side: str | None = None) -> Start:
     """For any version of the save's book. Raises RulesError."""
-    return Start(point_in(save, at).text(), name, is_lenient=True)
+    return Start(point_in(save, at).text(side), is_lenient=True)
 
 
 def going_on(save: Save, at: int | None, edits: str, version: Version | None = None) -> Save:

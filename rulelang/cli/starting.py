@@ -40,12 +40,12 @@ class Whence(NamedTuple):
             raise click.UsageError("--at is for a saved game. Give one with --from.")
         return None
 
-    def start(self) -> Start:
-        """Raises RulesError."""
+    def start(self, side: str | None = None) -> Start:
+        """Of a saved game, only what the side can see. Raises RulesError."""
         if save := self.save():
             from rulelang.analysis.points import start_at
 
-            return evolve(start_at(save, self.at, str(self.path)), edits=self.edits)
+            return evolve(start_at(save, self.at, side), edits=self.edits)
         if not (name := str(self.path or "")):
             return Start(edits=self.edits)
         return Start(text_of(read_bytes(name), name), name, self.edits)

@@ -54,6 +54,11 @@ def words_of(line: str) -> list[Word]:
     return [word for word in words if word.text.strip()]
 
 
+def line_from(arguments: Iterable[str]) -> str:
+    """Of a command line's words. One that has spaces and no commas is a single name."""
+    return " ".join(f'"{x}"' if " " in x and not re.search('[,"]', x) else x for x in arguments)
+
+
 def text_of(words: Iterable[Word]) -> str:
     return " ".join(word.text + ("," if word.has_comma else "") for word in words).removesuffix(",")
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
 
-from rulelang.analysis.chart_use import ChartUse, chart_uses
+from rulelang.analysis.chart_use import ChartUse, chart_uses, is_rolled
 from rulelang.diagnostics import listing
 from rulelang.interpreter import PASS
 from rulelang.interpreter.trace import events as e
@@ -194,7 +194,7 @@ class Sentences:
         store, name = first.store, self.words.name(first.store.path)
         old, new = self.told(first.old), self.told(last.new)
         if store.kind and store.name == "at" and isinstance(t.required(store.type or t.UNKNOWN), t.Kind):
-            return self._move(run, it)
+            return self.move(run, it)
         if store.type is t.BOOL and any(store in routine.resets for routine in self.program.routines):
             return ""  # It only notes what has been done in this phase.
         if store.path == "turn" and way == "rises":
@@ -210,7 +210,7 @@ class Sentences:
             "" if old in ("none", HIDDEN, new) or store.type is t.BOOL else f", was {old}"
         )
 
-    def _move(self, run: Sequence[e.Changed], it: str) -> str:
+    def move(self, run: Sequence[e.Changed], it: str) -> str:
         first, last = run[0], run[-1]
         old, new = self.told(first.old), self.told(last.new)
         if last.new.value is None:
@@ -239,9 +239,7 @@ class Sentences:
         return chart_uses(self.program)
 
     def _is_told(self, chart: Chart) -> bool:
-        """A chart that no die is read on is only a list of values, such as the costs of terrain."""
-        use, log = self._uses[chart], self.words[chart.name].log
-        return log != SILENT and bool(log or use.throw or use.test or any(axis.dice for axis in chart.axes))
+        return is_rolled(self.words, chart, self._uses[chart])
 
     def _key(self, axis: Axis, key: Shown) -> str:
         if axis.sort == "odds" and isinstance(key.value, int | Fraction):

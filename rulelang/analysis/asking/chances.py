@@ -1,0 +1,157 @@
+"""The odds of each chart's results and of each way that an action can end: exact, or else estimated."""
+
+from __future__ import annotations
+
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from rulelang import limits
+from rulelang.analysis.asking.exploring import ActionExplorer, Assumption, first_choice
+from rulelang.analysis.asking.scene import Scene
+from rulelang.analysis.odds import flow
+from rulelang.analysis.odds.explore import OutOfReach, Stop
+from rulelang.citations import Mark
+from rulelang.interpreter import Ending, Finished
+from rulelang.interpreter.offers import Args
+from rulelang.interpreter.position import Position
+from rulelang.play.answers import Answers
+from rulelang.program.charts import Cell, Chart
+from rulelang.program.declarations import Action
+from rulelang.program.layout import UNTOLD
+
+# Of the times that one chart is read, only the first few are given.
+_MOST_READINGS = 4
+# Sampling stops after so many dice and decisions, if it has the fewest samples that are of use.
+_SAMPLED_STOPS, _FEWEST_SAMPLES = 40_000, 200
+
+
+class Reading(NamedTuple):
+    """The first time that a chart is read, or the second, and so on."""
+
+    chart: Chart
+    number: int
+    # The chance of each cell. They add up to the chance that the chart is read this often.
+    cells: list[tuple[Cell, Fraction]]
+
+
+class End(NamedTuple):
+    # None if it depends on what the position does not give.
+    position: Position | None
+    ending: Ending | None
+    share: Fraction
+
+
+class Chances(NamedTuple):
+    readings: list[Reading]
+    ends: list[End]
+    # The printed answers that the bot gave to each.
+    assumed: dict[Assumption, list[str]]
+    marks: list[Mark]
+    # None if it is exact.
+    samples: int | None
+
+
+def chances_of(scene: Scene, action: Action, args: Args, given: Sequence[str], budget: int) -> Chances:
+    """Raises RulesError if any outcome is an error, or if one of the `given` answers is never wanted."""
+    answers = Answers(given, first_choice, scene.names)
+    try:
+        found = _exact(ActionExplorer(scene, action, answers, budget), args)
+    except OutOfReach:
+        found = _estimate(ActionExplorer(scene, action, answers, sys.maxsize), args)
+    if all(end.position for end in found.ends) and (failure := answers.left_over(scene.position.afresh())):
+        raise failure
+    return found
+
+
+def _exact(explorer: ActionExplorer, args: Args) -> Chances:
+    stops, edges = explorer.graph_of(explorer.routine, args)
+    ends: dict[tuple[Any, int], Fraction] = defaultdict(Fraction)
+    for node, share in explorer.ends(stops, edges).items():
+        ends[stops[node].request, stops[node].state] += Fraction(*share)
+    readings = {}
+    for chart in dict.fromkeys(chart for stop in stops for chart, _ in _readings_at(stop)):
+        for number in range(1, _MOST_READINGS + 1):
+            if not (places := _nth_reading(stops, edges, chart, number)):
+                break
+            readings[chart, number] = places
+    return _gathered(explorer, readings, ends, None)
+
+
+def _readings_at(stop: Stop) -> Any:
+    return stop.mark
+
+
+def _nth_reading(stops: list[Stop], edges: flow.Edges, chart: Chart, number: int) -> dict[int, Fraction]:
+    """By the cell's place. It is empty if some run meets a hidden value first, since that may read it too.
+
+    The graph is walked with a count of the readings so far, and cut where the count reaches the number.
+    """
+    nodes, numbers = [(0, 0)], {(0, 0): 0}
+    counted: flow.Edges = []
+    found: dict[int, int] = {}
+    for index, (node, before) in enumerate(nodes):  # It grows as we go.
+        places = [place for read, place in _readings_at(stops[node]) if read is chart]
+        counted.append({})
+        if before + len(places) >= number:
+            found[index] = places[number - before - 1]
+        elif stops[node].request == Finished(UNTOLD):
+            return {}
+        else:
+            for target, weight in edges[node].items():
+                if (key := (target, before + len(places))) not in numbers:
+                    numbers[key] = len(nodes)
+                    nodes.append(key)
+                counted[-1][numbers[key]] = weight
+    shares: dict[int, Fraction] = defaultdict(Fraction)
+    for index, share in flow.ends(counted, lambda _: None).items() if found else ():
+        if index in found:
+            shares[found[index]] += Fraction(*share)
+    return shares
+
+
+def _estimate(explorer: ActionExplorer, args: Args) -> Chances:
+    ends: Counter[tuple[Any, int]] = Counter()
+    readings: dict[tuple[Chart, int], Counter[int]] = defaultdict(Counter)
+    samples = stops = 0
+    while samples < limits.ASK_SAMPLES and (stops < _SAMPLED_STOPS or samples < _FEWEST_SAMPLES):
+        samples += 1
+        times: Counter[Chart] = Counter()
+        for stop in explorer.sampled(args, samples):
+            stops += 1
+            for chart, place in _readings_at(stop):
+                times[chart] += 1
+                if times[chart] <= _MOST_READINGS:
+                    readings[chart, times[chart]][place] += 1
+        ends[stop.request, stop.state] += 1
+
+    def shares(counts: Counter[Any]) -> dict[Any, Fraction]:
+        return {key: Fraction(count, samples) for key, count in counts.items()}
+
+    is_blind = any(request == Finished(UNTOLD) for request, _ in ends)
+    known = {key: shares(x) for key, x in readings.items() if not is_blind or x.total() == samples}
+    return _gathered(explorer, known, shares(ends), samples)
+
+
+def _gathered(
+    explorer: ActionExplorer,
+    readings: dict[tuple[Chart, int], dict[int, Fraction]],
+    ends: dict[tuple[Any, int], Fraction],
+    samples: int | None,
+) -> Chances:
+    notes = explorer.notes
+    return Chances(
+        [
+            Reading(chart, number, [(explorer.cell(chart, place), places[place]) for place in sorted(places)])
+            for (chart, number), places in readings.items()
+        ],
+        [
+            End(None if request.value is UNTOLD else explorer.position_at(state), request.ending, share)
+            for (request, state), share in ends.items()
+        ],
+        {assumption: list(answers) for assumption, answers in notes.assumed.items()},
+        notes.marks,
+        samples,
+    )

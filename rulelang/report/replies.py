@@ -1,0 +1,204 @@
+"""Puts the answer of `ask` into words. `verdicts` lays those out."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from fractions import Fraction
+
+from attrs import Factory, define, frozen
+
+from rulelang.analysis.asking import Reply
+from rulelang.analysis.asking.chances import Chances, Reading
+from rulelang.analysis.asking.legality import Objection
+from rulelang.analysis.odds.distribution import natural_order
+from rulelang.citations import Mark
+from rulelang.diagnostics import listing
+from rulelang.interpreter.trace.events import Event
+from rulelang.play.names import Names
+from rulelang.play.refusals import reason_words
+from rulelang.program import types as t
+from rulelang.report.effects import Effects
+from rulelang.report.game_report import GameReport
+from rulelang.spelling import capital
+from rulelang.values import Value, show
+
+_ORDINALS = ("first", "second", "third", "fourth")
+_MOST_CHOICES = 6
+
+
+@frozen
+class Reason:
+    rule: str | None
+    text: str
+
+
+@frozen
+class Option:
+    # What to type.
+    value: str
+    text: str
+
+
+@frozen
+class Result:
+    # In its printed form.
+    value: str
+    text: str
+    probability: Fraction
+
+
+@frozen
+class ChartOdds:
+    table: str
+    # Its printed title, with its column and which roll this is.
+    text: str
+    # The printed key of the column or row that the dice are read in, if that is certain.
+    column: str | None
+    # The chance that it is read at all. The outcomes are for when it is.
+    reached: Fraction
+    outcomes: list[Result]
+
+
+@frozen
+class Outcome:
+    effects: tuple[str, ...]
+    probability: Fraction
+
+    @property
+    def text(self) -> str:
+        return ". ".join(self.effects or ["Nothing changes"]) + "."
+
+
+@frozen
+class Assumed:
+    side: str
+    # What `--answer` calls it.
+    question: str
+    text: str
+
+
+@define
+class Verdict:
+    """The answer to a question about an action."""
+
+    # The action and its picks in print; empty if none was given.
+    action: str
+    side: str | None
+    # None if that is hidden.
+    legal: bool | None
+    reasons: list[Reason] = Factory(list)
+    # What may be done, or what may be picked next, and a heading for that.
+    options: list[Option] = Factory(list)
+    options_heading: str = ""
+    explanation: list[str] = Factory(list)
+    charts: list[ChartOdds] = Factory(list)
+    outcomes: list[Outcome] = Factory(list)
+    assumed: list[Assumed] = Factory(list)
+    # None if the odds are exact.
+    samples: int | None = None
+    notes: list[str] = Factory(list)
+    marks: list[Mark] = Factory(list)
+
+    @property
+    def estimate(self) -> bool:
+        return self.samples is not None
+
+
+def in_words(reply: Reply) -> Verdict:
+    scene, names = reply.scene, reply.scene.names()
+    notes = [
+        f"This book lacks what line {x.line} of the position names: {x.source.line(x.line).strip()}"
+        for x in scene.layout.left_out
+    ]
+    if not (action := reply.action):
+        side = scene.layout.side
+        verdict = Verdict("", side.name if side else None, reply.is_legal, notes=notes)
+        verdict.options = list(_open_actions(reply, names))
+        verdict.options_heading = "These may be done:" if reply.open else "No action is legal here."
+        return verdict
+    actor, *picks = reply.args
+    title = f"{names.printed(actor)}: {names.printed(action)}" + (
+        f", {'; '.join(map(names.printed, picks))}" if picks else ""
+    )
+    verdict = Verdict(title, actor.name, reply.is_legal, notes=notes)
+    verdict.reasons = list(dict.fromkeys(_reason(names, objection) for objection in reply.objections))
+    if reply.chances:
+        _add_chances(verdict, reply, reply.chances)
+    elif not reply.objections:
+        wanted = names.words.name(f"{action}.{action.picks[len(picks)].name}")
+        group = ", one or more with commas between" if action.picks[len(picks)].is_group else ""
+        verdict.options = [Option(names.id(x), names.printed(x)) for x in reply.options or ()]
+        verdict.options_heading = f"Next, give the {wanted}{group}" + (
+            ":" if reply.options else ". What it can be is hidden."
+        )
+    return verdict
+
+
+def _open_actions(reply: Reply, names: Names) -> Iterator[Option]:
+    words = names.words
+    for side, action, is_sure in reply.open:
+        picks = ", ".join(words.name(f"{action}.{pick.name}") for pick in action.picks)
+        remarks = [] if reply.scene.phase else [listing((words.name(x.name) for x in action.phases), "or")]
+        remarks += [f"rule {action.routine.origin.number}"] if action.routine.origin.rule else []
+        remarks += [] if is_sure else ["unless something hidden stops it"]
+        text = f"{names.printed(side)}: {names.printed(action)}" + (f" [{picks}]" if picks else "")
+        yield Option(action.name, text + (f" ({'; '.join(remarks)})" if remarks else ""))
+
+
+def _reason(names: Names, objection: Objection) -> Reason:
+    clause, subject, choices = objection
+    rule, text = clause.origin.number if clause.origin.rule else None, reason_words(names.words, clause)
+    if choices is not None and not subject:
+        wanted = names.words.name(f"{clause.host}.{clause.name}")
+        return Reason(rule, f"There is no {wanted} to choose" + (f" (rule {rule})." if rule else "."))
+    text = capital(f"{names.printed(subject[0])}: {text}." if subject else f"{text}.")
+    if choices is not None:
+        listed = listing(map(names.printed, choices), most=_MOST_CHOICES)
+        text += (
+            f" {'Those are' if choices[1:] else 'There is only'} {listed}." if choices else " There are none."
+        )
+    return Reason(rule, text)
+
+
+def _add_chances(verdict: Verdict, reply: Reply, chances: Chances) -> None:
+    scene, words = reply.scene, reply.scene.program.words
+    assert reply.action
+    low, high = (_lines(reply, events) for events in reply.workings)
+    verdict.explanation = [line for line in low if line in high]
+    verdict.charts = [_chart(reply, reading, chances.readings) for reading in chances.readings]
+    effects = Effects(scene, scene.position_for(reply.action))
+    shares: dict[tuple[str, ...], Fraction] = defaultdict(Fraction)
+    for end in chances.ends:
+        shares[tuple(effects.of(end))] += end.share
+    verdict.outcomes = [
+        Outcome(lines, shares[lines]) for lines in sorted(shares, key=lambda x: (-shares[x], x))
+    ]
+    for (side, question, prompt), answers in chances.assumed.items():
+        text = f"{words.value(side)}: {prompt + ' ' if prompt else ''}{capital('; or '.join(answers[:_MOST_CHOICES]))}"
+        verdict.assumed.append(
+            Assumed(side.name, question, text + ("; and so on." if answers[_MOST_CHOICES:] else "."))
+        )
+    if scene.has_blind_trigger:
+        verdict.notes.append("Some rules watch what is hidden. What they would do is left out.")
+    verdict.samples, verdict.marks = chances.samples, chances.marks
+
+
+def _lines(reply: Reply, events: list[Event]) -> list[str]:
+    return list(GameReport(reply.scene.program).lines(events))
+
+
+def _chart(reply: Reply, reading: Reading, every: list[Reading]) -> ChartOdds:
+    chart, names = reading.chart, reply.scene.names()
+    words, reached = names.words, sum((share for _, share in reading.cells), Fraction())
+    by_axis = zip(*(chart.keys_of(cell) for cell, _ in reading.cells), strict=True)
+    fixed = [keys[0] for keys in by_axis if all(key is keys[0][1] for _, key in keys) and not keys[0][0].dice]
+    parts = [words.title(chart.name), *(words.on_axis(chart, axis, words.key(key)) for axis, key in fixed)]
+    if any(other.chart is chart and other is not reading for other in every):
+        parts.append(f"{_ORDINALS[reading.number - 1]} roll")
+    shares: dict[Value, Fraction] = defaultdict(Fraction)
+    for cell, share in reading.cells:
+        shares[cell.value] += share / reached
+    printed = words.result if isinstance(chart.type, t.Variants | t.Enum) else names.printed
+    outcomes = [Result(show(x), printed(x), shares[x]) for x in sorted(shares, key=natural_order)]
+    return ChartOdds(chart.name, ", ".join(parts), fixed[-1][1].text if fixed else None, reached, outcomes)
