@@ -36,6 +36,7 @@ from rulelang.report import diff as report
 from rulelang.report.balance import balance_json, balance_text
 from rulelang.report.diff_by_rule import comparison_text
 from rulelang.report.diff_in_words import words_text
+from rulelang.report.odds import offering_an_estimate
 
 
 @click.command()
@@ -108,7 +109,8 @@ def diff(
         # The new version is the one being edited, so it is seldom met again.
         comparison = compare_books(Code(build(before)), Code(build(after, keeps=False)))
         asked = Asked(question, given, example, answers, choices) if question else None
-        odds = [exact(version, asked) for version in (before, after)] if asked else []
+        with offering_an_estimate(new or old, asked or Asked(""), has_budget=False):
+            odds = [exact(version, asked) for version in (before, after)] if asked else []
         broken, witness = list(broken_examples(comparison)), None
         if wants_witness:
             witness = find_witness(comparison, seed, steps, [example for example, _ in broken], jobs)

@@ -9,13 +9,13 @@ from attrs import evolve
 
 from rulelang import limits
 from rulelang.analysis.evaluate import Asked, evaluate
-from rulelang.analysis.odds import estimate, exact
+from rulelang.analysis.odds import estimate, exact_or_bounded
 from rulelang.books import find_version
 from rulelang.cli.output import json_option, progress, say, say_json, situation_options
 from rulelang.play.bots import BOTS
 from rulelang.report import diagnostics
 from rulelang.report.log import Log, reliance, reliance_json
-from rulelang.report.odds import odds_json, odds_text
+from rulelang.report.odds import odds_json, odds_text, offering_an_estimate
 
 # An expression may start with a minus sign.
 _ANY_EXPRESSION = {"ignore_unknown_options": True}
@@ -101,7 +101,8 @@ def odds(
         seeds = range(seed, seed + samples)
         found = estimate(version, asked, seeds, lambda seeds: progress(seeds, len(seeds), "Sampling"))
     else:
-        found = exact(version, asked, states)
+        with offering_an_estimate(book, asked):
+            found = exact_or_bounded(version, asked, states)
     if as_json:
         say_json(odds_json(found))
     else:

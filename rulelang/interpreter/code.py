@@ -176,6 +176,15 @@ class Code:
         """Where in the book a block that has run takes up; None for the machine's own."""
         return self._places.get(block)
 
+    def lowered(self, routine: Routine) -> LoweredRoutine:
+        return self._routine_of(self.entry(routine))
+
+    def locals_of(self, block: BlockId) -> tuple[ir.Local, ...]:
+        """What a frame at a block holds; nothing, for the machine's own."""
+        if block in OWN_BLOCKS:
+            return ()
+        return next(other.locals for other in self._routine_of(block).blocks if other.id == block)
+
     def _routine_of(self, block: BlockId) -> LoweredRoutine:
         routine = self._routines[routine_id(block)]
         if routine.id not in self._lowered:

@@ -160,6 +160,12 @@ def placed(place: Value) -> Value:
 
 def without(items: Items, others: Items) -> Items:
     """Each of `others` takes out the first item that equals it, if one is left."""
+    if len(others) == 1:
+        try:
+            place = items.index(others[0])
+        except ValueError:
+            return items
+        return items[:place] + items[place + 1 :]
     unwanted, kept = Counter(others), []
     for value in items:
         if unwanted[value]:
@@ -316,6 +322,7 @@ ON_VALUES: dict[Op, Callable[..., Any]] = {
     Op.UNEXPECTED: unexpected,
     Op.BAG: lambda items: tuple(sorted(items, key=show)),
     Op.POOL_ROUNDS: pool_rounds,
+    Op.EXTREME: lambda pick, *values: pick(*values),
 }
 
 # These take the position's cells first.

@@ -100,7 +100,10 @@ class Chart:
 
     def find(self, row: Value, column: Value, shift: int) -> Cell:
         """Raises RulesError if the keys lead to no single cell with a value."""
-        cell = self._found.get((row, column, shift))
+        try:
+            cell = self._found.get((row, column, shift))
+        except TypeError:  # Exact odds look up numbers that are known only to be large, and have no hash.
+            return self._find(row, column, shift)
         if cell is None:
             cell = self._find(row, column, shift)
             if len(self._found) < _MOST_REMEMBERED:

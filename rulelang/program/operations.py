@@ -234,10 +234,11 @@ class Op(Enum):
                                                                  STOPPING,    MINDS,   READS,  ASKS)
 
     # Only exact odds use these. They are a list and a pool in no order, the rounds of a pool that is
-    # rolled one by one, and a call whose odds are worked out apart.
+    # rolled one by one, a `min` or `max` that the odds carry out, and a call whose odds are worked out apart.
     BAG           = "(list: [T]) -> [T]",                        REMAKING,    MINDS,   READS,  FAILS
     BAG_OF_DICE   = "(dice: Dice, number: Int) -> [Int]",        STOPPING,    MINDS,   READS,  ROLLS
     POOL_ROUNDS   = "(number: Int) -> [Int]",                    FREE,        MINDS,   READS,  FAILS
+    EXTREME       = "(pick: Def, values...: T) -> T",            FREE,        MINDS,   RANKS,  NONE
     SUMMARY       = "(routine: Routine, values...: T) -> T",     STOPPING,    MINDS,   READS,  ROLLS
     # fmt: on
 

@@ -6,13 +6,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from rulelang import limits
 from rulelang.amend import Version
 from rulelang.analysis.evaluate import Asked, answering_script, prepare, set_up, value_of
-from rulelang.analysis.odds.explore import Explorer
-from rulelang.analysis.odds.merging import mergeable
+from rulelang.analysis.odds.attempts import Attempts, Odds
+from rulelang.analysis.odds.bounds import rounded
+from rulelang.analysis.odds.explore import OutOfReach
 from rulelang.analysis.reach import marks_within_reach, never_read
 from rulelang.check import Query
 from rulelang.citations import Mark
@@ -22,6 +23,8 @@ from rulelang.play.answers import Answers
 from rulelang.play.bots import tactics_bot
 from rulelang.values import Compound, Member, Thing, Value, show
 
+_MOST_UNEXPLORED = Fraction(1, 10**6)
+
 
 @frozen
 class Distribution:
@@ -30,8 +33,10 @@ class Distribution:
     # None unless every value is a number.
     mean: Fraction | None
     marks: list[Mark]
-    # None if it is exact.
+    # None unless it is an estimate.
     samples: int | None = None
+    # If it is not 0, each outcome is a lower bound, and this is the chance that none of them accounts for.
+    unexplored: Fraction = Fraction()
 
 
 def natural_order(value: Value) -> tuple[int, object]:
@@ -73,12 +78,16 @@ class Problem:
         return problem
 
     def solve(self, answers: Answers, budget: int = limits.ODDS_STATES) -> dict[Value, Fraction]:
-        machine = self.start.untraced(self.start.code.rewritten(mergeable))
+        return self.by_value(self.attempts(answers, budget).exact())
+
+    def attempts(self, answers: Answers, budget: int) -> Attempts:
         # A tactic, or a printed name, may read what the rules never do.
         ignored = set() if answers.bot is tactics_bot or answers.answers else self._ignored
-        explorer = Explorer(machine, ignored, answers, budget)
+        return Attempts(self.start, self.query.question, self.args, ignored, answers, budget)
+
+    def by_value(self, odds: Odds) -> dict[Value, Fraction]:
         shares: dict[Value, Fraction] = {}
-        for finished, share in explorer.odds_of(self.query.question, self.args).items():
+        for finished, share in odds.items():
             value = value_of(self.query, finished)
             shares[value] = shares[value] + Fraction(*share) if value in shares else Fraction(*share)
         return shares
@@ -90,12 +99,33 @@ class Problem:
 
 
 def exact(version: Version, asked: Asked, budget: int = limits.ODDS_STATES) -> Distribution:
-    """Raises RulesError if any outcome is an error, or if there are too many states."""
+    """Raises RulesError if any outcome is an error, and OutOfReach if there are too many states."""
     problem, answers = Problem.of(version, asked), asked.decisions()
     shares = problem.solve(answers, budget)
     if failure := answers.left_over(problem.start.position):
         raise failure
     return _tidied(shares, problem.marks)
+
+
+def exact_or_bounded(version: Version, asked: Asked, budget: int = limits.ODDS_STATES) -> Distribution:
+    """As `exact`, but where that is out of reach it gives bounds, if it can prove close ones."""
+    problem, answers = Problem.of(version, asked), asked.decisions()
+    attempts = problem.attempts(answers, budget)
+    try:
+        found = _tidied(problem.by_value(attempts.exact()), problem.marks)
+    except OutOfReach:
+        shares = problem.by_value(attempts.lower_bounds())
+        if 1 - sum(shares.values()) > _MOST_UNEXPLORED:
+            raise
+        found = _tidied(shares, problem.marks)
+        if sum(shares.values()) < 1:
+            outcomes = rounded(found.outcomes)
+            found = evolve(
+                found, outcomes=outcomes, mean=None, unexplored=1 - sum(outcomes.values(), Fraction())
+            )
+    if failure := answers.left_over(problem.start.position):
+        raise failure
+    return found
 
 
 def estimate(

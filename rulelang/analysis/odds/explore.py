@@ -13,11 +13,12 @@ from rulelang.analysis.odds import dice, flow
 from rulelang.analysis.odds.merging import reads_if_only_chance
 from rulelang.analysis.odds.states import States
 from rulelang.analysis.odds.tallies import Tally
-from rulelang.diagnostics import Span, error
+from rulelang.diagnostics import Diagnostic, RulesError, Span, error
 from rulelang.interpreter import Decision, Draw, Finished, Machine, Roll
 from rulelang.interpreter.frames import Frame
 from rulelang.interpreter.requests import Request, Summary
 from rulelang.play.answers import Answers, Used
+from rulelang.program.charts import Number
 from rulelang.program.declarations import Routine, Store
 from rulelang.program.prices import STEP
 from rulelang.values import Value
@@ -25,13 +26,20 @@ from rulelang.values import Value
 Weighted = Iterable[tuple[Value, int]]
 # Summaries inside summaries use Python's own stack.
 _DEEPEST_SUMMARY = 200
-# A new stop is about as much work as this many outcomes of a die, and a decision's option as three.
-_STOP = 12
 # The outcomes of a larger roll are listed afresh each time, to save memory.
 _MOST_KEPT = 10_000
-# What the rules do after an outcome counts as more outcomes, if it is much.
-_FREE_FUEL, _FUEL_PER_OUTCOME = 20 * STEP, 2 * STEP
-_ITEMS_PER_OUTCOME = 16
+_FULL_TANK = limits.STEPS * STEP
+
+# Work is priced so that a unit of any sort takes about as long. The budget allows so much for each state.
+STATE = 12
+_NEW_STOP, _OUTCOME, _OPTION_OF_A_DECISION = 4, 4, 8
+_FUEL_PER_WORK = 5
+_ITEMS_PER_WORK = 16
+_STORES_PER_WORK = 8
+
+
+class OutOfReach(RulesError):
+    """The budget has run out."""
 
 
 class Stop(NamedTuple):
@@ -45,13 +53,19 @@ class Stop(NamedTuple):
     mark: Hashable = None
 
 
+class Graph:
+    def __init__(self, first: Stop) -> None:
+        self.stops, self.numbers = [first], {first: 0}
+
+
 class Explorer:
     """The machine's code must be rewritten by `merging`."""
 
     def __init__(self, machine: Machine, ignored: set[Store], answers: Answers, budget: int) -> None:
         self.machine, self.answers = machine, answers
         self.states = States(machine.position, ignored)
-        self.budget, self.work = budget, 0
+        self.budget, self.work, self.allowance = budget, 0, budget * STATE
+        self._change_of_state = 4 + len(machine.position.columns) // _STORES_PER_WORK
         self.summaries: dict[object, list[tuple[Value, int]] | None] = {}
         self.depth = 0
         # Of the latest request, for an error to cite.
@@ -59,7 +73,9 @@ class Explorer:
         self.outcomes = cache(lambda roll: list(dice.outcomes(roll)))
 
     def odds_of(self, routine: Routine, args: tuple[Value, ...]) -> dict[Finished, flow.Share]:
-        stops, edges = self.graph_of(routine, args)
+        return self.by_end(*self.graph_of(routine, args))
+
+    def by_end(self, stops: list[Stop], edges: flow.Edges) -> dict[Finished, flow.Share]:
         ends = self.ends(stops, edges).items()
         return {
             request: share for node, share in ends if isinstance(request := stops[node].request, Finished)
@@ -67,34 +83,48 @@ class Explorer:
 
     def graph_of(self, routine: Routine, args: tuple[Value, ...]) -> tuple[list[Stop], flow.Edges]:
         """Every stop that a call can come to, from the first, and the ways between them."""
+        self.begin(routine, args)
+        graph = Graph(self.stop(()))
+        edges = [  # The stops grow as we go.
+            self.successors(graph, stop, *self.ways_from(stop)) if stop.frame else {} for stop in graph.stops
+        ]
+        return graph.stops, edges
+
+    def begin(self, routine: Routine, args: tuple[Value, ...]) -> None:
         self.machine.call(routine, args)
-        stops = [self.stop(())]
-        numbers = {stops[0]: 0}
-        edges: flow.Edges = []
-        machine, position = self.machine, self.machine.position
-        for frame, request, state, used, _ in stops:  # It grows as we go.
-            successors: dict[int, int] = {}
-            edges.append(successors)
-            if frame is None:
-                continue
-            assert not isinstance(request, Finished)
-            self.span = request.question.span
-            self.states.restore(state)
-            answers, now_used = self.ways_on(request, used)
-            for answer, weight in answers:
-                if self.states.current != state:
-                    self.states.restore(state)
-                position.fuel = limits.STEPS * STEP
-                machine.resume(frame, answer)
-                stop = self.stop(now_used)
-                if (fuel := limits.STEPS * STEP - position.fuel) > _FREE_FUEL:
-                    self.spend(fuel // _FUEL_PER_OUTCOME)
-                number = numbers.setdefault(stop, len(stops))
-                if number == len(stops):
-                    stops.append(stop)
-                    self.spend(_STOP + _bulk(stop.frame) // _ITEMS_PER_OUTCOME)
-                successors[number] = successors.get(number, 0) + weight
-        return stops, edges
+
+    def go_on(self, frame: Frame, answer: Value) -> None:
+        self.machine.resume(frame, answer)
+
+    def ways_from(self, stop: Stop) -> tuple[Weighted, Used]:
+        assert not isinstance(stop.request, Finished)
+        self.span = stop.request.question.span
+        self.states.restore(stop.state)
+        return self.ways_on(stop.request, stop.used)
+
+    def successors(self, graph: Graph, start: Stop, answers: Weighted, used: Used) -> dict[int, int]:
+        """The weight of each stop that comes next, by its number. New ones join the graph."""
+        frame, state, states, position = start.frame, start.state, self.states, self.machine.position
+        stops, numbers, go_on = graph.stops, graph.numbers, self.go_on
+        assert frame
+        found: dict[int, int] = {}
+        each = _OUTCOME + _bulk(frame)
+        for answer, weight in answers:
+            if states.current != state:
+                states.restore(state)
+                self.work += self._change_of_state
+            position.fuel = _FULL_TANK
+            go_on(frame, answer)
+            stop = self.stop(used)
+            self.work += each + (_FULL_TANK - position.fuel) // _FUEL_PER_WORK
+            number = numbers.setdefault(stop, len(stops))
+            if number == len(stops):
+                stops.append(stop)
+                self.work += _NEW_STOP + _bulk(stop.frame)
+            if self.work > self.allowance:
+                self.run_short()
+            found[number] = found.get(number, 0) + weight
+        return found
 
     def ends(self, stops: list[Stop], edges: flow.Edges) -> dict[int, flow.Share]:
         try:
@@ -113,6 +143,9 @@ class Explorer:
             used = self.answers.take(machine, request, used).used
             machine.resume(machine.frame, request.options[0])
         state = self.states.capture()
+        if type(request) is Draw:
+            # Records are printed, to see that no two print alike.
+            self.work += len(request.options) * (6 if isinstance(request.options[0], tuple) else 1) // 2
         if isinstance(request, Finished):
             return Stop(None, request, 0)
         return Stop(machine.frame, request, state, used)
@@ -120,26 +153,30 @@ class Explorer:
     def ways_on(self, request: Request, used: Used) -> tuple[Weighted, Used]:
         """The position must be that of the request."""
         if isinstance(request, Roll):
-            self.spend(work := dice.how_many(request))
+            work = dice.how_many(request)
+            if work >= _MOST_KEPT:
+                self.spend(work * _OUTCOME)  # There is no use in starting on more than can be finished.
+                self.work -= work * (_OUTCOME - 1)
             return self.outcomes(request) if work < _MOST_KEPT else dice.outcomes(request), used
         if isinstance(request, Summary):
             answers = self.summary(request) or [(None, 1)]
         elif isinstance(request, Decision):
-            self.machine.position.fuel = limits.STEPS * STEP
+            self.machine.position.fuel = _FULL_TANK
             options, used, _ = self.answers.take(self.machine, request, used)
             answers = list(Counter(options).items())
+            fuel = _FULL_TANK - self.machine.position.fuel
+            self.spend(_OPTION_OF_A_DECISION * len(request.options) + fuel // _FUEL_PER_WORK)
         elif isinstance(request, Draw):
             answers = list(Counter(request.options).items())
         else:
             assert not isinstance(request, Finished)
             hint = "Put them, and the statements that use them, in --given."
             raise error("usage", "Odds cannot have queued dice or answers.", request.question.span, hint)
-        self.spend(len(answers) * (3 * _STOP if isinstance(request, Decision) else 1))
         return answers, used
 
     def summary(self, call: Summary) -> list[tuple[Value, int]] | None:
         """None while that same call is still being worked out: it then runs in place."""
-        key = call.routine, call.args, self.states.part(_sorted_reads(call.routine))
+        key = self.key_of(call)
         if key not in self.summaries and self.depth < _DEEPEST_SUMMARY:
             self.summaries[key] = None
             self.depth += 1
@@ -147,12 +184,11 @@ class Explorer:
             self.depth -= 1
         return self.summaries.get(key)
 
+    def key_of(self, call: Summary) -> Hashable:
+        return call.routine, call.args, self.states.part(_sorted_reads(call.routine))
+
     def explored(self, call: Summary) -> list[tuple[Value, int]]:
-        odds = self.odds_of(call.routine, call.args)
-        whole = math.lcm(*(denominator for _, denominator in odds.values()))
-        weights = [ways * (whole // denominator) for ways, denominator in odds.values()]
-        common = math.gcd(*weights)
-        return [((end.value,), weight // common) for end, weight in zip(odds, weights, strict=True)]
+        return weights_of(self.odds_of(call.routine, call.args))
 
     def added_up(self, call: Summary) -> list[tuple[Value, int]] | None:
         """For a tally of several rounds: each is worked out alone, from totals of 0."""
@@ -170,26 +206,44 @@ class Explorer:
             )
         rounds *= len(items) // len(rounds)
         start = (0,) if tally.totals is None else tuple(call.args[place] for place in places)
-        sums = dice.sums(start, rounds, self.spend)
-        return [(value if tally.totals is None else (value,), ways) for value, ways in sums]
+        return [
+            (value if tally.totals is None else (value,), ways) for value, ways in self.sums(start, rounds)
+        ]
+
+    def sums(self, start: tuple[Number, ...], rounds: list[list[dice.Totals]]) -> list[dice.Totals]:
+        return dice.sums(start, rounds, self.spend)
 
     def spend(self, work: int) -> None:
         self.work += work
-        if self.work > self.budget * _STOP:
-            message = f"Exact odds are out of reach: this is past the budget of {self.budget:,} states."
-            hint = "Add `--samples 10000` for an estimate, or raise the budget with `--states`."
-            raise error("limit", message, self.span, hint)
+        if self.work > self.allowance:
+            self.run_short()
+
+    def run_short(self) -> None:
+        message = f"Exact odds are out of reach: this is past the budget of {self.budget:,} states."
+        hint = (
+            "The `odds` command can estimate with `--samples`, or go further with `--states`."
+        )
+        raise OutOfReach(Diagnostic("limit", message, self.span, hint))
+
+
+def weights_of(odds: dict[Finished, flow.Share]) -> list[tuple[Value, int]]:
+    """As the answers to a summary."""
+    whole = math.lcm(*(denominator for _, denominator in odds.values()))
+    weights = [ways * (whole // denominator) for ways, denominator in odds.values()]
+    common = math.gcd(*weights)
+    return [((end.value,), weight // common) for end, weight in zip(odds, weights, strict=True)]
 
 
 def _bulk(frame: Frame | None) -> int:
-    """The items in the lists that a stop keeps in its locals."""
+    """The work of comparing a stop's frames, and the lists in them, with another's."""
     items = 0
     while frame:
+        items += _ITEMS_PER_WORK // 4
         for value in frame.locals:
             if type(value) is tuple:
                 items += len(value)
         frame = frame.caller
-    return items
+    return items // _ITEMS_PER_WORK
 
 
 @lru_cache(maxsize=256)

@@ -11,12 +11,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import count, repeat
 from typing import Any
 
 from msgspec.structs import replace
 
+from rulelang.analysis.odds.open_ended import extreme
 from rulelang.analysis.odds.tallies import as_tally
 from rulelang.diagnostics import Span
 from rulelang.program import ir
@@ -32,6 +33,25 @@ _NewPart = Callable[[Span, list[ir.Local]], Routine]
 
 
 def mergeable(routine: Routine) -> ir.Body:
+    return _mergeable(routine, "part", keeps_lists=False)
+
+
+def mergeable_further(routine: Routine) -> ir.Body:
+    """For the explorers that swap cards and cap totals. A loop that deals stays in its routine, where its
+    cards can be followed, and `min` and `max` can take open numbers."""
+
+    def with_open_numbers(_: ir.Node, node: ir.Node) -> ir.Node:
+        if isinstance(node, ir.Apply) and node.op in (Op.MIN, Op.MAX) and t.is_numeric(node.type):
+            pick = partial(extreme, 1 if node.op is Op.MAX else -1)
+            return replace(node, op=Op.EXTREME, args=(constant(pick, node.span), *node.args))
+        return node
+
+    body: ir.Body = ir.transform(_mergeable(routine, "piece", keeps_lists=True), with_open_numbers)
+    return body
+
+
+def _mergeable(routine: Routine, part: str, keeps_lists: bool) -> ir.Body:
+    """`part` goes in the ids of the routines that it makes, which no two rewritings may share."""
     if routine.sort == "outlined":
         return routine.body
     body = _postpone_pools(ir.transform(routine.body, _inline_pool_readers))
@@ -42,16 +62,16 @@ def mergeable(routine: Routine) -> ir.Body:
     numbers = count(1)
 
     def part_of_it(span: Span, locals: list[ir.Local]) -> Routine:
-        name = f"{routine.id}, part {next(numbers)}"
+        name = f"{routine.id}, {part} {next(numbers)}"
         return Routine(name, routine.name, "outlined", routine.origin, span, locals=locals)
 
     def rewrite(old: ir.Node, node: ir.Node) -> ir.Node:
         return _rewrite(node, old in unordered, part_of_it)
 
-    return _outline_loops(routine, ir.transform(body, rewrite), part_of_it)
+    return _outline_loops(routine, ir.transform(body, rewrite), part_of_it, keeps_lists)
 
 
-def _outline_loops(routine: Routine, body: ir.Body, new_part: _NewPart) -> ir.Body:
+def _outline_loops(routine: Routine, body: ir.Body, new_part: _NewPart, keeps_lists: bool) -> ir.Body:
     """Make a procedure of each loop that does nothing but roll, so that its odds are worked out once
     and not again in every state of the battle round it."""
 
@@ -75,6 +95,8 @@ def _outline_loops(routine: Routine, body: ir.Body, new_part: _NewPart) -> ir.Bo
         inside = Counter(locals_of([old]))
         outer = [x for x in dict.fromkeys(locals_of([loop])) if mentions[x] > inside[x]]
         changed = [x for x in outer if any(isinstance(s, ir.Set) and s.local is x for s in ir.walk([loop]))]
+        if keeps_lists and not all(t.is_numeric(x.type) for x in changed):
+            return node
         part = new_part(span, [items, *outer])
         if isinstance(loop, ir.For):
             part.body = (
