@@ -13,8 +13,8 @@ from rulelang import limits
 from rulelang.analysis.asking import Inquiry, ask
 from rulelang.analysis.points import point_in
 from rulelang.books import find_version
-from rulelang.cli.questions import answer_option
 from rulelang.cli.output import FILE, json_option, say, say_file, say_json
+from rulelang.cli.questions import answer_option
 from rulelang.cli.savefile import open_save, write_new
 from rulelang.cli.starting import Whence, at_option, position_options
 from rulelang.play.names import line_from
