@@ -70,6 +70,8 @@ class ChartUse:
     axis: int = 0
     # For a chart of target numbers.
     test: Test | None = None
+    # Whether any die goes into a key, even where the look-ups do not agree on a `throw`.
+    has_dice: bool = False
     # Each list of modifiers that feeds it, with what it changes: an axis's name, or a few words.
     modifiers: dict[Function, str] = Factory(dict)
 
@@ -104,6 +106,7 @@ def chart_uses(program: Program) -> dict[Chart, ChartUse]:
                 uses[chart].modifiers.setdefault(function, role)
     for chart, use in uses.items():
         use.test = _only(tests[chart])
+        use.has_dice = any(x and x.dice for index in range(len(chart.axes)) for x in throws[chart, index])
         for index, axis in sorted(enumerate(chart.axes), key=lambda pair: not pair[1].dice):
             found = throws[chart, index] - {_NO_DICE}
             throw = found.pop() if len(found) == 1 else None
@@ -286,8 +289,4 @@ def is_rolled(words: Words, chart: Chart, use: ChartUse) -> bool:
     """A chart that no die is read on is only a list of values, such as the costs of terrain. The book's
     `words` may say otherwise."""
     log = words[chart.name].log
-    return log != SILENT and bool(log or use.throw or use.test or any(axis.dice for axis in chart.axes))
-
-
-def rolled_charts(program: Program) -> list[Chart]:
-    return [chart for chart, use in chart_uses(program).items() if is_rolled(program.words, chart, use)]
+    return log != SILENT and bool(log or use.has_dice or use.test or any(axis.dice for axis in chart.axes))

@@ -107,8 +107,12 @@ def _read_grid(context: Context, node: n.Words) -> None:
 
 
 def _suits(context: Context, subject: _Subject, column: str, cell: n.Cell) -> bool:
-    blanks = subject.blanks if column == "log" else () if column == "summary" else subject.fields
-    if blanks is None:
+    is_a_line = column in ("log", "outcome")
+    blanks = subject.blanks if is_a_line else () if column == "summary" else subject.fields
+    if column == "outcome" and not (subject.store or subject.path.endswith((".new", ".delete"))):
+        hint = "`outcome` is for a field, a variable, KIND.new or KIND.delete."
+        message = f"`{subject.path}` is not something that an action changes."
+    elif blanks is None:
         hint = "`log` is for a field, a variable, a chart, a total, or something that is done."
         message = f"The log has no line for `{subject.path}`."
     elif column == "summary" and not subject.can_be_summed_up:
@@ -123,7 +127,7 @@ def _suits(context: Context, subject: _Subject, column: str, cell: n.Cell) -> bo
     elif re.search("[{}]", BLANK.sub("", cell.text)):
         hint = "A blank holds one name, as in {it}. For anything more, use `say` in the rule."
         message = "These braces are not a blank."
-    elif cell.text == SILENT and column != "log":
+    elif cell.text == SILENT and not is_a_line:
         hint, message = "Leave the cell empty.", f"A dash is no {column}."
     else:
         return True

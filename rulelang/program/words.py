@@ -11,8 +11,9 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 
-from attrs import Factory, define
+from attrs import Factory, define, evolve
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rulelang.citations import UNSTAMPED, Origin
 from rulelang.diagnostics import listing
@@ -20,7 +21,7 @@ from rulelang.program.charts import Axis, Cell, Chart, Key
 from rulelang.spelling import capital, cased, key_words, number_words, plural_of, spaced, spellings_in
 from rulelang.values import Compound, Member, Shape, Thing, Value, each_shown
 
-# In the column `log`, it keeps something out of the log.
+# In the column `log` or `outcome`, it leaves something out.
 SILENT = "-"
 # What a side reads in place of a value that it may not see.
 HIDDEN = "(hidden)"
@@ -36,11 +37,12 @@ class Entry(Struct, frozen=True):
     name: str = ""
     plural: str = ""
     log: str = ""
+    outcome: str = ""
     summary: str = ""
     origin: Origin = UNSTAMPED
 
 
-COLUMNS = ("name", "plural", "log", "summary")
+COLUMNS = ("name", "plural", "log", "outcome", "summary")
 _USUAL = Entry()
 
 
@@ -62,6 +64,11 @@ class Words:
 
     def __getitem__(self, path: str) -> Entry:
         return self.entries.get(path, _USUAL)
+
+    def for_outcomes(self) -> Words:
+        """With each row's `outcome` for its `log`. A change that the log leaves to a `say` is not silent."""
+        logs = {path: x.outcome or ("" if x.log == SILENT else x.log) for path, x in self.entries.items()}
+        return evolve(self, entries={path: replace(x, log=logs[path]) for path, x in self.entries.items()})
 
     def plain(self, name: str) -> str:
         """A name in the book, for the middle of a sentence."""

@@ -18,7 +18,7 @@ from rulelang.report.sentences import Sentences
 from rulelang.spelling import capital
 from rulelang.values import Thing, Value, things_in
 
-UNKNOWN = "What comes of it depends on something that is hidden"
+UNKNOWN = "It depends on something that is hidden"
 
 
 class Effects:
@@ -26,15 +26,21 @@ class Effects:
 
     def __init__(self, scene: Scene, before: Position) -> None:
         self.scene, self.before, self.program = scene, before, scene.program
-        self.names, self.sentences = scene.names(before), Sentences(scene.program, None)
+        self.names, words = scene.names(before), scene.program.words
+        self.sentences = Sentences(scene.program, None, words.for_outcomes())
+        # Bookkeeping is left out, unless the book has words for it here.
+        worded = {path.partition(" ")[0] for path, entry in words.entries.items() if entry.outcome}
+        places = {place_field(self.program, kind) for kind in self.program.kinds.values()}
+        told = (x for x in self.program.stores if x in places or x.path in worded or not x.is_unlogged)
+        self.stores = [store for store in told if not store.is_internal]
         self._printed: dict[Thing, str] = {}
 
     def of(self, end: End) -> list[str]:
         if not (after := end.position):
             return [UNKNOWN]
         lines = [line for kind in self.program.kinds.values() for line in self._of_kind(kind, after)]
-        for store in self.program.stores:
-            if not (store.kind or store.is_internal or store.is_unlogged) and self._differs(store, after):
+        for store in self.stores:
+            if not store.kind and self._differs(store, after):
                 keys = dict.fromkeys([*self.before.keys_of(store), *after.keys_of(store)])
                 lines += [self._change(store, key, after) for key in keys]
         if end.ending:
@@ -48,25 +54,17 @@ class Effects:
 
     def _of_kind(self, kind: t.Kind, after: Position) -> Iterator[str]:
         place = place_field(self.program, kind)
-        stores = [
-            x for x in kind.fields.values() if (x is place or not x.is_unlogged) and self._differs(x, after)
-        ]
+        stores = [store for store in self.stores if store.kind is kind and self._differs(store, after)]
         if not (stores or self._differs(kind.living, after)):
             return
         for thing in self.before.living(kind):
             if not after.exists(thing):
-                gone = self._shown(thing, after)
-                yield self.sentences.deletion(gone) or (f"{gone} is removed from play" if place else "")
+                yield self.sentences.deletion(self._shown(thing, after))
                 continue
             lines = {store: self._change(store, thing, after) for store in stores}
-            if place in lines and (moved := self._changed(place, thing, after)):
-                # Another line says better why a piece has left. The report may leave its moves to a choice.
-                is_explained = moved.new.value is None and any(
-                    x for key, x in lines.items() if key is not place
-                )
-                lines[place] = (
-                    "" if is_explained else lines[place] or self.sentences.move([moved], str(moved.key))
-                )
+            has_left = place in lines and lines[place] and after.get(place, thing) is None
+            if place and has_left and sum(map(bool, lines.values())) > 1:  # Another line says why.
+                del lines[place]
             yield from lines.values()
         for thing in after.living(kind):
             if not self.before.has(kind, thing):
@@ -83,7 +81,8 @@ class Effects:
             return None
         if old == new:
             return None
-        event = e.Changed(store, *(self._shown(x, after) for x in (key, old, new)), None)
+        place, was, now = (self._shown(x, after) for x in (key, old, new))
+        event = e.Changed(store, place, was, now, None)
         event.keys = tuple(self._shown(x, after) for x in key) if store.key_names else ()
         if type(old) is type(new) is tuple:
             gained, lost = (tuple((Counter(a) - Counter(b)).elements()) for a, b in ((new, old), (old, new)))

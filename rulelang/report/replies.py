@@ -11,15 +11,17 @@ from attrs import Factory, define, frozen
 from rulelang.analysis.asking import Reply
 from rulelang.analysis.asking.chances import Chances, Reading
 from rulelang.analysis.asking.legality import Objection
+from rulelang.analysis.chart_use import ChartUse
 from rulelang.analysis.odds.distribution import natural_order
 from rulelang.citations import Mark
 from rulelang.diagnostics import listing
-from rulelang.interpreter.trace.events import Event
 from rulelang.play.names import Names
 from rulelang.play.refusals import reason_words
 from rulelang.program import types as t
+from rulelang.program.charts import Key
 from rulelang.report.effects import Effects
 from rulelang.report.game_report import GameReport
+from rulelang.report.odds import percent
 from rulelang.spelling import capital
 from rulelang.values import Value, show
 
@@ -164,8 +166,7 @@ def _reason(names: Names, objection: Objection) -> Reason:
 def _add_chances(verdict: Verdict, reply: Reply, chances: Chances) -> None:
     scene, words = reply.scene, reply.scene.program.words
     assert reply.action
-    low, high = (_lines(reply, events) for events in reply.workings)
-    verdict.explanation = [line for line in low if line in high]
+    verdict.explanation = list(_explanation(reply))
     verdict.charts = [_chart(reply, reading, chances.readings) for reading in chances.readings]
     effects = Effects(scene, scene.position_for(reply.action))
     shares: dict[tuple[str, ...], Fraction] = defaultdict(Fraction)
@@ -175,7 +176,8 @@ def _add_chances(verdict: Verdict, reply: Reply, chances: Chances) -> None:
         Outcome(lines, shares[lines]) for lines in sorted(shares, key=lambda x: (-shares[x], x))
     ]
     for (side, question, prompt), answers in chances.assumed.items():
-        text = f"{words.value(side)}: {prompt + ' ' if prompt else ''}{capital('; or '.join(answers[:_MOST_CHOICES]))}"
+        chosen = capital("; or ".join(answers[:_MOST_CHOICES]))
+        text = " ".join(filter(None, [f"{words.value(side)}:", prompt, chosen]))
         verdict.assumed.append(
             Assumed(side.name, question, text + ("; and so on." if answers[_MOST_CHOICES:] else "."))
         )
@@ -184,16 +186,37 @@ def _add_chances(verdict: Verdict, reply: Reply, chances: Chances) -> None:
     verdict.samples, verdict.marks = chances.samples, chances.marks
 
 
-def _lines(reply: Reply, events: list[Event]) -> list[str]:
-    return list(GameReport(reply.scene.program).lines(events))
+def _explanation(reply: Reply) -> Iterator[str]:
+    assert reply.working
+    common, *extremes = reply.working
+    yield from GameReport(reply.scene.program).lines(common)
+    for dice, events in zip(("lowest", "highest"), extremes, strict=True):
+        if lines := list(GameReport(reply.scene.program).lines(events)):
+            yield from (f"With the {dice} dice:", *lines)
+
+
+def _column_odds(reply: Reply, reading: Reading) -> dict[Key, Fraction]:
+    """Of the keys on the axis that the dice are not read on. A chart with one axis has none."""
+    chart, shares = reading.chart, defaultdict[Key, Fraction](Fraction)
+    use = reply.scene.charts[chart]
+    if len(chart.axes) == 2 or use.test:
+        for cell, share in reading.cells:
+            shares[chart.keys_of(cell)[_column_axis(use)][1]] += share
+    return shares
+
+
+def _column_axis(use: ChartUse) -> int:
+    return 0 if use.axis == 1 or (use.chart.is_inverted and not use.throw) else -1
 
 
 def _chart(reply: Reply, reading: Reading, every: list[Reading]) -> ChartOdds:
     chart, names = reading.chart, reply.scene.names()
     words, reached = names.words, sum((share for _, share in reading.cells), Fraction())
-    by_axis = zip(*(chart.keys_of(cell) for cell, _ in reading.cells), strict=True)
-    fixed = [keys[0] for keys in by_axis if all(key is keys[0][1] for _, key in keys) and not keys[0][0].dice]
-    parts = [words.title(chart.name), *(words.on_axis(chart, axis, words.key(key)) for axis, key in fixed)]
+    keys, parts = _column_odds(reply, reading), [words.title(chart.name)]
+    if keys:
+        chances = [f" ({percent(share / reached)})" if len(keys) > 1 else "" for share in keys.values()]
+        either = listing((words.key(key) + x for key, x in zip(keys, chances, strict=True)), "or")
+        parts.append(words.on_axis(chart, chart.axes[_column_axis(reply.scene.charts[chart])], either))
     if any(other.chart is chart and other is not reading for other in every):
         parts.append(f"{_ORDINALS[reading.number - 1]} roll")
     shares: dict[Value, Fraction] = defaultdict(Fraction)
@@ -201,4 +224,6 @@ def _chart(reply: Reply, reading: Reading, every: list[Reading]) -> ChartOdds:
         shares[cell.value] += share / reached
     printed = words.result if isinstance(chart.type, t.Variants | t.Enum) else names.printed
     outcomes = [Result(show(x), printed(x), shares[x]) for x in sorted(shares, key=natural_order)]
-    return ChartOdds(chart.name, ", ".join(parts), fixed[-1][1].text if fixed else None, reached, outcomes)
+    return ChartOdds(
+        chart.name, ", ".join(parts), next(iter(keys)).text if len(keys) == 1 else None, reached, outcomes
+    )

@@ -18,7 +18,7 @@ from rulelang.program import Program
 from rulelang.program import types as t
 from rulelang.program.charts import Axis, Chart
 from rulelang.program.declarations import Question
-from rulelang.program.words import HIDDEN, SILENT, filled
+from rulelang.program.words import HIDDEN, SILENT, Words, filled
 from rulelang.spelling import capital, number_words
 from rulelang.values import Member, Thing, Value, show
 
@@ -46,8 +46,8 @@ def effect_words(operator: str, amount: str) -> str:
 class Sentences:
     """Each method gives "" for what the report leaves out."""
 
-    def __init__(self, program: Program, side: Member | None) -> None:
-        self.program, self.words, self.side = program, program.words, side
+    def __init__(self, program: Program, side: Member | None, words: Words | None = None) -> None:
+        self.program, self.words, self.side = program, words or program.words, side
 
     def told(self, value: Shown | None) -> str:
         text = value.to(self.side) if value else None
@@ -194,7 +194,7 @@ class Sentences:
         store, name = first.store, self.words.name(first.store.path)
         old, new = self.told(first.old), self.told(last.new)
         if store.kind and store.name == "at" and isinstance(t.required(store.type or t.UNKNOWN), t.Kind):
-            return self.move(run, it)
+            return self._move(run, it)
         if store.type is t.BOOL and any(store in routine.resets for routine in self.program.routines):
             return ""  # It only notes what has been done in this phase.
         if store.path == "turn" and way == "rises":
@@ -210,7 +210,7 @@ class Sentences:
             "" if old in ("none", HIDDEN, new) or store.type is t.BOOL else f", was {old}"
         )
 
-    def move(self, run: Sequence[e.Changed], it: str) -> str:
+    def _move(self, run: Sequence[e.Changed], it: str) -> str:
         first, last = run[0], run[-1]
         old, new = self.told(first.old), self.told(last.new)
         if last.new.value is None:

@@ -9,6 +9,7 @@ from typing import Any
 
 from rulelang.analysis.intervals import wilson
 from rulelang.diagnostics import plural
+from rulelang.report.effects import UNKNOWN
 from rulelang.report.log import reliance_in_words, reliance_json
 from rulelang.report.odds import percent
 from rulelang.report.replies import ChartOdds, Verdict
@@ -52,7 +53,7 @@ def _outcome_shares(verdicts: Sequence[Verdict]) -> tuple[str, list[str], list[S
     """A heading, what happens whatever the dice, and for each verdict the chances of the rest."""
     each = [effect_shares(verdict) for verdict in verdicts]
     known = [shares for shares, verdict in zip(each, verdicts, strict=True) if verdict.outcomes]
-    certain = [x for x in known[0] if all(shares.get(x) == 1 for shares in known)]
+    certain = [x for x in known[0] if x != UNKNOWN and all(shares.get(x) == 1 for shares in known)]
     if len({outcome.effects for verdict in verdicts for outcome in verdict.outcomes}) > _MOST_OUTCOMES:
         rest = [{f"{x}.": shares[x] for x in sorted(shares) if x not in certain} for shares in each]
         return "What may come of it, each with its own chance", certain, [*rest]
@@ -88,18 +89,22 @@ def verdict_text(verdict: Verdict) -> Iterator[str]:
     if verdict.outcomes:
         heading, certain, (shares,) = _outcome_shares([verdict])
         yield from ("", f"{heading}:")
-        yield from (f"  In every case: {effect}." for effect in certain)
+        yield from (f"  {'In every case: ' if len(shares) > 1 else ''}{effect}." for effect in certain)
         rows = [[*_figures(share, verdict.samples), text] for text, share in shares.items()]
-        yield from _at_most(columns(rows, "  "), "effect") if rows[1:] or not certain else ()
+        if rows[1:]:
+            yield from _at_most(columns(rows, "  "), "effect")
+        elif not certain:
+            yield f"  {rows[0][-1]}"
     yield from _closing([verdict])
 
 
 def _estimate_note(verdict: Verdict, label: str = "") -> list[str]:
     if not verdict.samples:
         return []
+    samples = plural(verdict.samples, "sample")
     return [
         "",
-        f"Exact odds are out of reach{label}. This is an estimate from {plural(verdict.samples, 'sample')}, with 95% intervals.",
+        f"Exact odds are out of reach{label}. This is an estimate from {samples}, with 95% intervals.",
     ]
 
 

@@ -6,17 +6,18 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rulelang.analysis.asking.scene import Scene
-from rulelang.analysis.chart_use import rolled_charts
 from rulelang.analysis.odds.explore import Explorer, Stop, Weighted
 from rulelang.analysis.odds.merging import mergeable
 from rulelang.analysis.reach import leading_to, reachable
 from rulelang.citations import UNSTAMPED
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Decision, Draw, Finished, Machine, Roll, Tracer
+from rulelang.interpreter.frames import Taint
 from rulelang.interpreter.memory import Mode
 from rulelang.interpreter.position import Position
 from rulelang.interpreter.requests import PASS, Request, Summary
 from rulelang.interpreter.script import names_of
+from rulelang.interpreter.trace.tracer import CLEAN
 from rulelang.interpreter.untold import Untold
 from rulelang.play import chance
 from rulelang.play.answers import Answers, Used
@@ -96,20 +97,26 @@ class Nameless(Tracer):
 class _Notes(Nameless):
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene, records=False)
-        self.cells = {x: [cell for row in x.cells for cell in row] for x in rolled_charts(scene.program)}
+        self.cells = {x: [cell for row in x.cells for cell in row] for x in scene.charts}
         self._places = {id(cell): i for cells in self.cells.values() for i, cell in enumerate(cells)}
         self.readings: Readings = ()
         # Whether the bot had the last word on each question, and what came of each decision that it took.
         self.is_assuming: dict[Question, bool] = {}
         self.assumed: dict[Assumption, dict[str, None]] = {}
 
-    def look_up(self, chart: Chart, row: Value, column: Value, shift: int) -> Value:
+    def consulted(self, chart: Chart, cell: Cell) -> None:
+        super().consulted(chart, cell)
         if chart in self.cells and self.muted == 1:  # Not in working out what is legal.
-            self.readings += ((chart, self._places[id(chart.find(row, column, shift))]),)
-        return super().look_up(chart, row, column, shift)
+            self.readings += ((chart, self._places[id(cell)]),)
 
-    def wait_under(self, *taints: object) -> None:
-        """No secret is being kept, and runs are taken up in any order."""
+    # Runs are taken up in any order, and no secret is being kept. So it carries no taint from call to call.
+
+    def enter(self, routine: Routine, *args: Value) -> tuple[Taint, ...]:
+        self.pass_on(*[CLEAN] * len(args))
+        return super().enter(routine, *args)
+
+    def wait_under(self, *taints: Taint) -> None:
+        pass
 
     def chose(self, decision: Decision, value: Value) -> None:
         super().chose(decision, value)

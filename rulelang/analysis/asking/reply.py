@@ -13,12 +13,11 @@ from rulelang.amend import Version
 from rulelang.analysis.asking.chances import Chances, chances_of
 from rulelang.analysis.asking.legality import Judge, Objection
 from rulelang.analysis.asking.scene import Scene
-from rulelang.analysis.asking.working import workings
+from rulelang.analysis.asking.working import Working, working_of
 from rulelang.check.layout_values import ValueReader
 from rulelang.diagnostics import RulesError, error, listing, suggest_or_list
 from rulelang.interpreter.memory import Mode
 from rulelang.interpreter.offers import Args, Search, legal_picks
-from rulelang.interpreter.trace.events import Event
 from rulelang.play.names import Match, Names, Word, text_of, words_of
 from rulelang.play.starts import ROSTERS, Start, side_named
 from rulelang.program import types as t
@@ -60,7 +59,7 @@ class Reply:
     # If some picks are yet to be made, what the next can be. None if that is hidden.
     options: Sequence[Value] | None = ()
     chances: Chances | None = None
-    workings: list[list[Event]] = Factory(list)
+    working: Working | None = None
 
     @property
     def is_whole(self) -> bool:
@@ -129,7 +128,7 @@ def _only(names: Names, match: Match, what: str, known: Sequence[Value]) -> Matc
     if match.values[1:]:
         raise error("usage", f"{names.doubt(match)}.", None, "Give its id, or more of its name.")
     if not match.values:
-        hint = suggest_or_list(text_of(match.words), map(names.id, known))
+        hint = suggest_or_list(text_of(match.words), dict.fromkeys(map(names.id, known)))
         raise error("usage", f"There is no {what} called `{text_of(match.words)}` here.", None, hint)
     return match
 
@@ -187,7 +186,7 @@ def _complete(reply: Reply, action: Action, inquiry: Inquiry) -> None:
     if reply.is_whole:
         reply.chances = chances_of(scene, action, args, inquiry.answers, inquiry.budget)
         charts = {reading.chart for reading in reply.chances.readings}
-        reply.workings = workings(scene, action, args, inquiry.answers, charts)
+        reply.working = working_of(scene, action, args, inquiry.answers, charts)
         return
     cells = scene.position_for(action).cells
     try:

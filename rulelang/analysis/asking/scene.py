@@ -7,9 +7,10 @@ simply not there, so no answer can give one away.
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import partial
+from functools import cached_property, partial
 
 from rulelang.amend import Version
+from rulelang.analysis.chart_use import ChartUse, chart_uses, is_rolled
 from rulelang.analysis.evaluate import loaded
 from rulelang.analysis.versions import build_abridged
 from rulelang.interpreter import Code
@@ -21,6 +22,7 @@ from rulelang.play.names import Names
 from rulelang.play.position_text import Moment, position_text
 from rulelang.play.schedule import in_its_phase
 from rulelang.play.starts import Start, read_start, side_named
+from rulelang.program.charts import Chart
 from rulelang.program.declarations import PHASES, Action, Routine, Watch
 from rulelang.program.layout import Stage
 from rulelang.values import Member, Thing, Value, show
@@ -82,6 +84,13 @@ class Scene:
         except Untold:
             self.has_blind_trigger = True
             return cells[watch.latch.index][0]
+
+    @cached_property
+    def charts(self) -> dict[Chart, ChartUse]:
+        """Those that dice are read on."""
+        return {
+            x: use for x, use in chart_uses(self.program).items() if is_rolled(self.program.words, x, use)
+        }
 
     @property
     def running(self) -> list[Stage]:

@@ -1,13 +1,14 @@
 """The strengths and modifiers of an action, as the events of a game's report.
 
-All that comes before the first die is certain. A modifier may be worked out after its die, so the totals
-that follow are kept too, from one run with the lowest dice and one with the highest. What both runs have
-does not hang on the dice.
+All that comes before the first die is certain. A modifier may be worked out after its die, and a strength
+may itself be rolled for. So the totals that follow are kept too, from one run with the lowest dice and one
+with the highest.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
+from typing import NamedTuple
 
 from rulelang.analysis.asking.exploring import Nameless, Unseeing, first_choice, whole_of
 from rulelang.analysis.asking.scene import Scene
@@ -22,11 +23,25 @@ from rulelang.program.declarations import Action
 _MOST_STEPS = 200
 
 
-def workings(
+class Working(NamedTuple):
+    # What both runs have, and the totals that only one has.
+    common: list[e.Event]
+    lowest: list[e.Event]
+    highest: list[e.Event]
+
+
+def working_of(
     scene: Scene, action: Action, args: Args, given: Sequence[str], charts: Collection[Chart]
-) -> list[list[e.Event]]:
-    """Each goes as far as the first reading of the last of these charts."""
-    return [_kept(_events(scene, action, args, given, is_high), charts) for is_high in (False, True)]
+) -> Working:
+    """It goes as far as the first reading of the last of these charts."""
+    (certain, low), (_, high) = (
+        _parts(_events(scene, action, args, given, x), charts) for x in (False, True)
+    )
+    return Working(
+        [*certain, *(event for key, total in low.items() if key in high for event in total)],
+        [event for key, total in low.items() if key not in high for event in total],
+        [event for key, total in high.items() if key not in low for event in total],
+    )
 
 
 def _events(scene: Scene, action: Action, args: Args, given: Sequence[str], is_high: bool) -> list[e.Event]:
@@ -50,15 +65,24 @@ def _events(scene: Scene, action: Action, args: Args, given: Sequence[str], is_h
     return tracer.events
 
 
-def _kept(events: list[e.Event], charts: Collection[Chart]) -> list[e.Event]:
+def _parts(
+    events: list[e.Event], charts: Collection[Chart]
+) -> tuple[list[e.Event], dict[Hashable, list[e.Event]]]:
+    """Those before the first die, and each later total with its clauses, by what it says."""
     by_chance = [i for i, x in enumerate(events) if isinstance(x, e.Rolled | e.Drew)]
     if not by_chance:
-        return events
-    firsts = {
-        x.chart: i
-        for i, x in reversed(list(enumerate(events)))
-        if isinstance(x, e.LookedUp) and x.chart in charts
-    }
-    end = max(firsts.values()) if firsts else [*by_chance, len(events)][1]
-    later = (x for x in events[by_chance[0] : end] if isinstance(x, e.Totalled | e.Applied | e.FoundColumn))
-    return [*events[: by_chance[0]], *later]
+        return events, {}
+    read = ((x.chart, i) for i, x in enumerate(events) if isinstance(x, e.LookedUp) and x.chart in charts)
+    end = max(dict(reversed(list(read))).values(), default=[*by_chance, len(events)][1])
+    totals: list[list[e.Event]] = []
+    is_open = False
+    for event in events[by_chance[0] : end]:
+        if is_open and event.depth > totals[-1][0].depth:
+            totals[-1].append(event)
+        elif is_open := isinstance(event, e.Totalled | e.FoundColumn):
+            totals.append([event])
+    return events[: by_chance[0]], {tuple(map(_said, total)): total for total in totals}
+
+
+def _said(event: e.Event) -> Hashable:
+    return event.origin, tuple(map(str, event.rests_on))

@@ -32,7 +32,7 @@ from rulelang.interpreter.trace.exposure import Exposure
 from rulelang.interpreter.trace.naming import in_print
 from rulelang.program import prices
 from rulelang.program import types as t
-from rulelang.program.charts import Chart
+from rulelang.program.charts import Cell, Chart
 from rulelang.program.declarations import SECRECY, Action, Clause, Function, Question, Routine, Store, Watch
 from rulelang.values import Member, Thing, Value, things_in
 
@@ -504,9 +504,12 @@ class Tracer:
 
     # Tables, modifiers and permissions
 
+    def consulted(self, chart: Chart, cell: Cell) -> None:
+        self.ran(chart.origin)
+
     def look_up(self, chart: Chart, row: Value, column: Value, shift: int) -> Value:
         cell = chart.find(row, column, shift)
-        self.ran(chart.origin)
+        self.consulted(chart, cell)
         if self._records(cell.origin):
             result = self._shown(cell.value, self.taint)
             given = (row, column)[-len(chart.axes) :] if self.in_print else ()
