@@ -7,8 +7,20 @@ from rulelang.diagnostics import Diagnostic, RulesError
 
 if TYPE_CHECKING:
     from rulelang.api import Change, Choice, Explained, Game, Rules, diff, load
+    from rulelang.report.replies import Verdict
 
-__all__ = ["Change", "Choice", "Diagnostic", "Explained", "Game", "Rules", "RulesError", "diff", "load"]
+__all__ = [
+    "Change",
+    "Choice",
+    "Diagnostic",
+    "Explained",
+    "Game",
+    "Rules",
+    "RulesError",
+    "Verdict",
+    "diff",
+    "load",
+]
 
 if not TYPE_CHECKING:
 

@@ -2,23 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from types import MappingProxyType
 
-from attrs import frozen
+from attrs import evolve, frozen
 
+from rulelang.analysis.asking import Inquiry, ask
 from rulelang.analysis.diff import compare_books
 from rulelang.analysis.evaluate import Asked, evaluate
 from rulelang.analysis.odds import exact
+from rulelang.analysis.points import code_of, going_on, point_in, start_at
 from rulelang.analysis.versions import build
 from rulelang.books import find_version
 from rulelang.diagnostics import error, suggest_or_list
 from rulelang.interpreter import Code
 from rulelang.play.bots import BOTS
-from rulelang.play.saves import Save
+from rulelang.play.names import line_from
+from rulelang.play.saves import Save, is_a_save, read_save
+from rulelang.play.starts import Start
 from rulelang.report.log import Log, reliance_json
+from rulelang.report.replies import Verdict, in_words
 from rulelang.session import Session, words_in
+from rulelang.textfiles import normalised
 from rulelang.values import Member
+
+# The place for each piece, or a value for each field or variable, as `--put` takes them.
+Puts = Mapping[str, object]
+_NOTHING: Puts = MappingProxyType({})
 
 
 def load(book: str) -> Rules:
@@ -70,29 +81,82 @@ class Rules:
         self.sides: list[str] = list(code.program.sides.members)
 
     def eval(
-        self, expression: str, dice: Sequence[int] = (), seed: int | None = None, given: str = ""
+        self,
+        expression: str,
+        dice: Sequence[int] = (),
+        seed: int | None = None,
+        given: str = "",
+        position: str = "",
+        put: Puts = _NOTHING,
     ) -> Explained:
         """As the `eval` command."""
-        result = evaluate(self._version, Asked(expression, given), dice, seed)
+        result = evaluate(self._version, Asked(expression, given, start=_start(position, put)), dice, seed)
         lines = list(Log(self._code.program).lines(result.tracer.events))
         return Explained(result.value, lines, **reliance_json(result.tracer.marks))
 
     def odds(
-        self, expression: str, given: str = "", choices: str | None = None, answers: Sequence[str] = ()
+        self,
+        expression: str,
+        given: str = "",
+        choices: str | None = None,
+        answers: Sequence[str] = (),
+        position: str = "",
+        put: Puts = _NOTHING,
     ) -> dict[str, Fraction]:
         """As the `odds` command: the probability of each value, in its printed form."""
         if choices and choices not in BOTS:
             hint = 'Give choices="random" or choices="tactics".'
             raise error("usage", f"Choices cannot be taken as `{choices}`.", None, hint)
-        return exact(self._version, Asked(expression, given, None, tuple(answers), choices)).outcomes
+        asked = Asked(expression, given, None, tuple(answers), choices, _start(position, put))
+        return exact(self._version, asked).outcomes
 
-    def play(self, seed: int = 1, humans: Sequence[str] = (), bot: str = "tactics") -> Game:
+    def ask(
+        self,
+        *words: str,
+        position: str = "",
+        put: Puts = _NOTHING,
+        answers: Sequence[str] = (),
+        side: str | None = None,
+    ) -> Verdict:
+        """As the `ask` command. The words are an action and its picks, or the first few, or none."""
+        inquiry = Inquiry(
+            line_from(words) if words[1:] else "".join(words),
+            _start(position, put, side),
+            side,
+            tuple(answers),
+        )
+        return in_words(ask(self._version, inquiry))
+
+    def play(
+        self,
+        seed: int = 1,
+        humans: Sequence[str] = (),
+        bot: str = "tactics",
+        position: str = "",
+        put: Puts = _NOTHING,
+    ) -> Game:
         """Start a game, and play it as far as the first decision of one of `humans`."""
         if bot not in BOTS:
             raise error("usage", f"There is no bot called `{bot}`.", None, suggest_or_list(bot, BOTS))
-        session = Session(self._code, Save(self._version, seed, bot, tuple(humans)))
+        if is_a_save(position):
+            save = going_on(read_save("save", position), None, _start("", put).edits, self._version)
+        else:
+            save = Save(self._version, seed, bot, start=_start(position, put).for_a_game())
+        save = evolve(save, seed=seed, bot=bot, humans=tuple(humans))
+        session = Session(code_of(save) if position or put else self._code, save)
+        session.restore()
         session.play_on()
         return Game(session)
+
+
+def _start(position: str, put: Puts, side: str | None = None) -> Start:
+    """`position` is the text of a position or of a saved game."""
+    start = (
+        start_at(read_save("save", position), None, side)
+        if is_a_save(position)
+        else Start(normalised(position))
+    )
+    return evolve(start, edits="\n".join(f"{piece} = {place}" for piece, place in put.items()))
 
 
 class Game:
@@ -125,6 +189,16 @@ class Game:
         if not self._session.decision:
             raise error("usage", "Nothing is on offer.", None, "The game is over.")
         return self._session.why(words_in(words))
+
+    def ask(self, words: str = "") -> Verdict:
+        """As `odds` at the prompt: what would come of an action, as far as the side to decide can see."""
+        if not self._session.decision:
+            raise error("usage", "Nothing is on offer.", None, "The game is over.")
+        return self._session.preview(words)
+
+    def position(self, side: str | None = None, at: int | None = None) -> str:
+        """As the `position` command. Without a side, it holds every secret."""
+        return point_in(read_save("save", self.save()), at).text(side)
 
     def undo(self) -> bool:
         """Take back the last decision. Returns False if a die, a draw or a secret stands in the way."""

@@ -12,27 +12,35 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
 
 from attrs import evolve
 
 from rulelang.analysis.summary import summarise
-from rulelang.diagnostics import RulesError, Span
+from rulelang.diagnostics import RulesError, Span, error
 from rulelang.interpreter import Code, Decision, Tracer
 from rulelang.interpreter.trace.events import Event
 from rulelang.limits import on_a_large_stack
 from rulelang.play.bots import BOTS
 from rulelang.play.game import Game
+from rulelang.play.names import words_of
 from rulelang.play.paired import PairedGame, Sites
+from rulelang.play.position_text import Moment, position_text
 from rulelang.play.saves import Save, SavedEvent, line_of
 from rulelang.play.secrets import discreetly
-from rulelang.play.starts import begin, side_named
+from rulelang.play.starts import Start, begin, side_named
 from rulelang.play.undo import History
 from rulelang.play.views import View
+from rulelang.program.declarations import PHASES
+from rulelang.program.layout import Stage
 from rulelang.report.game_report import GameReport
 from rulelang.report.log import Log
 from rulelang.report.summary import summary_text
 from rulelang.report.why import why_text
 from rulelang.values import Member, Value
+
+if TYPE_CHECKING:
+    from rulelang.report.replies import Verdict
 
 # A side, or None for one who may know everything.
 Reader = Member | None
@@ -178,6 +186,29 @@ class Session:
         assert self.decision
         with self.view(self.decision.side) as view:
             return why_text(view, self.decision, words)
+
+    def preview(self, line: str) -> Verdict:
+        """What `ask` says of an action, from what the side that must decide can see. The line may go on
+        from the picks made so far, and have answers to later decisions after semicolons."""
+        from rulelang.analysis.asking import Inquiry, ask  # It is slow to import, and may not be needed.
+        from rulelang.report.replies import in_words
+
+        decision = self.decision
+        assert decision
+        if decision.sort == "choice":
+            hint = "Ask for them where you are offered the action, before you take it."
+            raise error("usage", "There are odds only for a whole action.", None, hint)
+        line, *answers = (part.strip() for part in line.split(";"))
+        with self.view(decision.side) as view:
+            words = words_of(line)
+            if decision.action and not (words and view.names.leading(words, [decision.action]).values):
+                made = " ".join(map(view.show, (decision.action, *decision.args[1:])))
+                members = ", ".join(filter(None, [*map(view.show, decision.group or ()), line]))
+                line = f"{made} {members}"
+            running = [Stage(phase) for phase in view.position.cells[PHASES][0]]
+            moment = Moment(self.game.machine.position, running, decision.side)
+            start = Start(position_text(self.code, moment, view.audience, decision.side))
+        return in_words(ask(self.save.version, Inquiry(line, start, decision.side.name, tuple(answers))))
 
     # The log
 

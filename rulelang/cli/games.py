@@ -33,8 +33,9 @@ from rulelang.cli.output import (
 from rulelang.cli.savefile import SaveFile, open_save
 from rulelang.cli.seat import Seats
 from rulelang.cli.starting import Whence, position_options
+from rulelang.cli.typing_in import Quit, read_dice
 from rulelang.diagnostics import RulesError, error, plural
-from rulelang.interpreter import Code
+from rulelang.interpreter import Code, Roll
 from rulelang.play.bots import BOTS
 from rulelang.play.saves import Save, SavedEvent
 from rulelang.play.secrets import SecretError
@@ -69,6 +70,9 @@ _summary_option = click.option(
 @click.option(
     "--resume", "source", type=FILE, help="Play on from a saved game, with its rules and its humans."
 )
+@click.option(
+    "--dice", type=click.Choice(["ask"]), help="Ask for the faces of real dice, for a game on a table."
+)
 @click.option("--invariants", is_flag=True, help="Stop at a broken invariant, as `simulate` does.")
 @click.option("--paired-with", "other", metavar="BOOK", help="Use the dice of `diff --games` with this BOOK.")
 @_detail_option
@@ -83,6 +87,7 @@ def play(
     target: Path | None,
     overwrite: bool,
     source: Path | None,
+    dice: str | None,
     invariants: bool,
     other: str | None,
     detail: bool,
@@ -92,7 +97,7 @@ def play(
 ) -> None:
     """Play a game. Bots take the sides that no human does."""
     _refuse_two_forms(summary, detail, as_json)
-    if other and (source or humans):
+    if other and (source or humans or dice):
         raise click.UsageError("--paired-with is for a new game between bots.")
     if _NOBODY in humans and set(humans) != {_NOBODY}:
         raise click.UsageError(f"Give either --human {_NOBODY} or the sides that people play.")
@@ -126,10 +131,12 @@ def play(
             say(_title(code, summary), err=as_json)
         if humans:
             session.on_record = autosave
-            _play_with_people(Seats(session, autosave, err=as_json))
+            seats = Seats(session, autosave, err=as_json)
+            session.game.real_dice = seats.roll if dice else None
+            _play_with_people(seats)
         else:
             session.on_record = _strictly(autosave) if autosave.has_file else None
-            _play_with_bots(session)
+            _play_with_bots(session, asks_dice=bool(dice), err=as_json)
     game = session.game
     if as_json:
         say_json(results.game_json(game))
@@ -235,16 +242,24 @@ def _restore(session: Session) -> None:
         raise
 
 
-def _play_with_bots(session: Session) -> None:
+def _play_with_bots(session: Session, asks_dice: bool, err: bool) -> None:
     holdback, log = Holdback(), session.new_log(None)
 
     def catch_up(has_more: bool = False) -> None:
-        say(*holdback.passed(log.lines(session.unread(None), has_more)))
+        lines = log.lines(session.unread(None), has_more)
+        say(*lines if asks_dice else holdback.passed(lines))
 
+    def roll(request: Roll) -> tuple[int, ...] | None:
+        catch_up()
+        return read_dice(request, err)
+
+    session.game.real_dice = roll if asks_dice else None
     try:
         while not session.game.ending:
             session.play_on(_EVENTS_IN_A_BATCH)
             catch_up(has_more=True)
+    except Quit:
+        return
     except (RulesError, KeyboardInterrupt) as failure:
         catch_up()
         say(*holdback.after(failure) if isinstance(failure, RulesError) else holdback.last_lines())

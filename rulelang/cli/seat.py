@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import shutil
 import sys
-import unicodedata
 from pathlib import Path
 
 import click
@@ -13,18 +12,21 @@ import click
 from rulelang.autosave import Autosave
 from rulelang.cli.orders import give_order
 from rulelang.cli.output import say
+from rulelang.cli.typing_in import QUIT, Quit, read_dice, read_line
 from rulelang.diagnostics import RulesError, suggest
-from rulelang.interpreter import Decision
+from rulelang.interpreter import Decision, Roll
 from rulelang.interpreter.trace.events import began
 from rulelang.play.names import Word, text_of, words_of
 from rulelang.play.places import hexes_in, hexes_of, own_hexes
+from rulelang.play.secrets import SecretError
 from rulelang.play.views import View
 from rulelang.report.hex_text import map_lines
 from rulelang.report.holdback import Holdback
 from rulelang.report.options import decision_lines
 from rulelang.report.position import Seen, lines_about, position_lines
 from rulelang.report.reference import rule_text, table_in_print
-from rulelang.report.text import columns, harmless
+from rulelang.report.text import columns
+from rulelang.report.verdicts import verdict_text
 from rulelang.session import Session
 from rulelang.spelling import folded
 from rulelang.values import Member, Value
@@ -35,6 +37,7 @@ _HELP = {
     "options": "list all the options",
     "why": "why the other actions or picks are not on offer",
     "why NAME, why ACTION PICK...": "why that one is not",
+    "odds ACTION PICK...": "the odds of what would come of it, as far as you can see",
     "look, look NAME": "the position, or all of one thing or kind",
     "map, map NAME": "on a hex map, draw your part of it, or the part round a hex or a piece",
     "rule NUMBER": "read a rule",
@@ -42,9 +45,8 @@ _HELP = {
     "undo": "take back your last line, as far as the last die, draw or secret",
     "quit": "save the game and stop",
 }
-_COMMANDS = ("why", "look", "map", "rule", "table", "chart", "options", "undo", "quit", "help")
-_QUIT = ("quit", "q", "exit")
-_SHORT_FORMS = (*_QUIT, "u", "?")
+_COMMANDS = ("why", "odds", "look", "map", "rule", "table", "chart", "options", "undo", "quit", "help")
+_SHORT_FORMS = (*QUIT, "u", "?")
 # What has scrolled off the top goes too.
 _CLEAR_SCREEN = "\033[2J\033[3J\033[1;1H"
 
@@ -78,6 +80,8 @@ class Seats:
             while decision := self.session.play_on():
                 if not (self.seat(decision.side) and self.ask(decision)):
                     return
+        except Quit:
+            return
         except RulesError as failure:
             self.show_last_lines(failure)
             raise
@@ -112,7 +116,7 @@ class Seats:
             click.echo(_CLEAR_SCREEN, nl=False, err=self.err or not sys.stdout.isatty())
             # A word or a number is meant for the prompt that has just gone, so it is not the next player's.
             while (line := self.input(f"Hand over to {side}, then press Enter.")) != "":
-                if line is None or line.casefold() in _QUIT:
+                if line is None or line.casefold() in QUIT:
                     return False
         self.seated = side
         return True
@@ -143,7 +147,7 @@ class Seats:
                     return True
                 continue
             command, words = words[0].text.casefold(), words[1:]
-            if command in _QUIT:
+            if command in QUIT:
                 self.autosave.finish()
                 if is_warned or not self.autosave.problem:
                     break
@@ -157,6 +161,8 @@ class Seats:
                     return True
             elif command == "options":
                 self.list_options(decision, is_whole=bool(line))
+            elif command == "odds":
+                self.preview(re.sub(r"(?i)^\W*odds", "", line))
             elif command == "why":
                 self.say(*session.why([re.sub(r"(?i)^\W*why(\s+not\b)?", "", line)]))
             else:
@@ -193,15 +199,25 @@ class Seats:
                 say(f"The game is saved as it goes, in {autosave.path}.", err=True)
 
     def input(self, prompt: str) -> str | None:
-        """None after Ctrl-C, or at the end of the input."""
+        return read_line(prompt, self.err)
+
+    def roll(self, roll: Roll) -> tuple[int, ...] | None:
+        """The faces of real dice. None if the program is to roll, as it does for a bot in private."""
+        if (side := self.session.tracer.private_to) and side not in self.humans:
+            return None
+        if side and not self.seat(side):
+            raise Quit
+        if side := self.seated or (None if self.humans[1:] else self.humans[0]):
+            self.catch_up(side)
+        return read_dice(roll, self.err)
+
+    def preview(self, line: str) -> None:
         try:
-            click.echo(harmless(f"{prompt} "), nl=False, err=self.err)
-            line = sys.stdin.readline()
-        except KeyboardInterrupt:
-            line = ""
-        if not line or not sys.stdin.isatty():
-            self.say(line.rstrip("\n"))
-        return unicodedata.normalize("NFC", line.strip()) if line else None
+            self.say(*verdict_text(self.session.preview(line), is_at_prompt=True))
+        except SecretError:
+            raise
+        except RulesError as failure:
+            self.say(*(" ".join(filter(None, [d.message, d.hint])) for d in failure.diagnostics))
 
     def list_options(self, decision: Decision, is_whole: bool = False) -> None:
         with self.session.view(decision.side) as view:

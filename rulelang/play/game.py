@@ -68,6 +68,8 @@ class Game:
         self.chances = self.events = 0
         # Told of each event before it is played, so that a save holds the one that breaks a game.
         self.record: Callable[[SavedEvent], None] | None = None
+        # Gives the faces of real dice, or None to leave a roll to the seed.
+        self.real_dice: Callable[[Roll], tuple[int, ...] | None] | None = None
 
     def copy(self) -> Game:
         other = copy.copy(self)
@@ -77,7 +79,7 @@ class Game:
     def untraced(self) -> Game:
         """A copy that plays on at full speed, with no log and no save."""
         other = copy.copy(self)
-        other.machine, other.record = self.machine.untraced(), None
+        other.machine, other.record, other.real_dice = self.machine.untraced(), None, None
         return other
 
     @property
@@ -119,7 +121,8 @@ class Game:
                 else:
                     self.answer(self.any_of(request, self._liked(bot, request)))
             elif isinstance(request, Roll | Draw):
-                self.answer(self.by_chance(request))
+                faces = self.real_dice(request) if self.real_dice and isinstance(request, Roll) else None
+                self.answer(faces or self.by_chance(request))
             else:
                 assert isinstance(request, Finished), "a game asks only for chance and decisions"
                 break

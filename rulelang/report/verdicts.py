@@ -72,7 +72,7 @@ def _chart_heading(chart: ChartOdds) -> str:
     return chart.text + (f", if it comes to that ({percent(chart.reached)})" if chart.reached < 1 else "")
 
 
-def verdict_text(verdict: Verdict) -> Iterator[str]:
+def verdict_text(verdict: Verdict, is_at_prompt: bool = False) -> Iterator[str]:
     if verdict.action:
         yield f"{verdict.action}: {_STATUS[verdict.legal]}."
     yield from (f"  {reason.text}" for reason in verdict.reasons)
@@ -95,7 +95,7 @@ def verdict_text(verdict: Verdict) -> Iterator[str]:
             yield from _at_most(columns(rows, "  "), "effect")
         elif not certain:
             yield f"  {rows[0][-1]}"
-    yield from _closing([verdict])
+    yield from _closing([verdict], is_at_prompt)
 
 
 def _estimate_note(verdict: Verdict, label: str = "") -> list[str]:
@@ -108,12 +108,10 @@ def _estimate_note(verdict: Verdict, label: str = "") -> list[str]:
     ]
 
 
-def _closing(verdicts: Sequence[Verdict]) -> Iterator[str]:
+def _closing(verdicts: Sequence[Verdict], is_at_prompt: bool = False) -> Iterator[str]:
     if assumed := list(dict.fromkeys(x for verdict in verdicts for x in verdict.assumed)):
-        yield from (
-            "",
-            "Assumed, as the bot would choose. To choose otherwise, give --answer QUESTION:ANSWER.",
-        )
+        how = "add `; QUESTION: ANSWER`" if is_at_prompt else "give --answer QUESTION:ANSWER"
+        yield from ("", f"Assumed, as the bot would choose. To choose otherwise, {how}.")
         yield from _at_most(columns([[x.question, x.text] for x in assumed], "  "), "decision")
     notes = list(dict.fromkeys(note for verdict in verdicts for note in verdict.notes))
     notes += reliance_in_words([mark for verdict in verdicts for mark in verdict.marks], is_brief=True)

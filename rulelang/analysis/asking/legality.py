@@ -41,16 +41,16 @@ class Judge:
         self.found: list[Objection] = []
         # Whether some test needed what the position does not give.
         self.is_unsure = False
+        self._tried = 0
 
     def objections(self, args: Args) -> list[Objection]:
         """To an actor and some picks. If those are not all, then also to each way of going on."""
-        self.found, self.is_unsure = [], False
         for count in range(1, len(args) + 1):
             self._test(args[:count])
         if not self.found and len(args) <= len(self.action.picks):
             with suppress(Untold):
                 if not self.search.can_finish(args):
-                    self._test_onward(args, [_MOST_TRIED])
+                    self._test_onward(args)
         return list(dict.fromkeys(self.found))
 
     def _test(self, args: Args) -> None:
@@ -100,18 +100,18 @@ class Judge:
             known += (clause,)
             clause = code.function(_passing_over(test, known), Mode.PLAIN)(self.position.cells, *args)
 
-    def _test_onward(self, args: Args, room: list[int]) -> None:
+    def _test_onward(self, args: Args) -> None:
         pick = self.action.picks[len(args) - 1]
         if not (listed := self.search.listed(args)):
             self.found.append(Objection(pick.clause, (), ()))
         for value in listed:
-            if room[0] <= 0:
+            if self._tried >= _MOST_TRIED:
                 return
-            room[0] -= 1
+            self._tried += 1
             longer, count = (*args, (value,) if pick.is_group else value), len(self.found)
             self._test(longer)
             if len(self.found) == count and len(longer) <= len(self.action.picks):
-                self._test_onward(longer, room)
+                self._test_onward(longer)
 
 
 def _passing_over(test: Function, known: tuple[Clause, ...]) -> Function:

@@ -111,6 +111,11 @@ class Tracer:
         return self.audience.exposure
 
     @property
+    def private_to(self) -> Member | None:
+        """The side whose `privately` block is running."""
+        return self._private[-1] if self._private else None
+
+    @property
     def marks(self) -> list[Mark]:
         """The stand-ins, rulings and doubtful cells relied on."""
         return list(dict.fromkeys(mark for origin in self.origins for mark in origin.all_marks))
