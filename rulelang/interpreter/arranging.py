@@ -93,7 +93,7 @@ class _Arranging:
             *(key for _, key in layout.cells),
             *(x[3:] for x in layout.temporaries),
         )
-        named = [*layout.rows, *(things_in(values) if layout.rows else ())]
+        named = [*layout.rows, *layout.deleted, *(things_in(values) if layout.rows else ())]
         for kind in self.program.kinds.values():
             count = (
                 max((x.index + 1 for x in named if x.kind == kind.name), default=0) if kind.is_created else 0

@@ -250,7 +250,14 @@ class _Writer:
         rostered = [x for kind in self.program.kinds.values() for x in kind.things[: kind.roster_size]]
         if unknown := [x.name for x in rostered if self.is_anonymous(x)]:
             yield f"unidentified: {', '.join(unknown)}"
-        if deleted := [x.name for x in rostered if not (self.position.exists(x) or self.is_anonymous(x))]:
+        # The latest to have been made says what the next will be called. A side may not know how many were.
+        made = ((x, len(self.position.cells[x.alive.index])) for x in self.program.kinds.values())
+        latest = [
+            kind.thing(count - 1) for kind, count in made if count > kind.roster_size and not self.viewer
+        ]
+        if deleted := [
+            x.name for x in rostered + latest if not (self.position.exists(x) or self.is_anonymous(x))
+        ]:
             yield f"deleted: {', '.join(deleted)}"
 
     def records(self, store: Store, keys: list[Value]) -> list[str]:
