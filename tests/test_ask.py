@@ -340,3 +340,12 @@ def test_from_python(folder):
     assert rules.ask("march horse castle").reasons[0].rule == "3"
     game = rules.play(humans=["red"])
     assert game.ask("march horse ford").outcomes[0].text.startswith("Black Riders moves from Camp to Ford")
+
+
+def test_a_move_may_name_its_hex_though_the_book_asks_for_that_afterwards(run, ask):
+    run("new", "hx", "--kind", "hex")
+    near = ask("ask", "hx.rules", "move", "Morand", "0403")
+    assert (near["assumed"], near["outcomes"][0]["text"]) == ([], "Morand moves from 0303 to 0403.")
+    held = ask("ask", "hx.rules", "move", "Morand", "0603", exit=1)
+    assert held["reasons"][0]["text"].startswith("0603: ")
+    assert "not among the choices" not in held["reasons"][0]["text"]

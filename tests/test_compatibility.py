@@ -24,6 +24,7 @@ SHA256 = {
     "1": "0aedc29ad0c77bcc260c124c812d1cc30912e224502e48d7e7edfeac73daf838",
     "2": "79fa20ed1669f7e6b47ab7b53298a3d18280f8439a093d4b898355d23dadf702",
     "3": "e54ce5c6a5da6c86cdf28b910bfee92a908636260065862c86dedf2d26f3bd64",
+    "4": "0e8c460e4e925d8cc4d4eed119dd603d73f3c4de91252b331aec04a1a1ae3d5b",
 }
 EXPECTED = {name: json.loads((FROZEN / name / "expected.json").read_text()) for name in SHA256}
 

@@ -291,7 +291,12 @@ def test_an_edit_that_breaks_an_invariant_is_refused_and_writes_nothing(folder, 
 def test_a_save_goes_on_under_other_rules_from_the_same_position(write, run):
     write(
         "e.rules",
-        'erratum e "E":\n  set assault[4, 2:1] = "-3"\n  set assault[5, 2:1] = "-3"\n  set assault[1..3, 2:1] = "-3"',
+        """
+        erratum e "E":
+          set assault[1..3, 2:1] = "-3"
+          set assault[4, 2:1] = "-3"
+          set assault[5, 2:1] = "-3"
+        """,
     )
     run("play", "siege.rules", "--save", "g.save")
     run("play", "siege.rules+e.rules", "--from", "g.save", "--at", 20, "--save", "h.save")
@@ -354,3 +359,29 @@ def test_from_python(folder):
     assert (
         rules.play(humans=["red"], position=game.save(), put={"foot.men": 7}).view("red")["foot.men"] == "7"
     )
+
+
+def test_a_phase_is_known_by_what_it_was_called_for(write, run):
+    book = write(
+        "b.rules",
+        """
+        rulebook "B":
+          sides red, blue
+        rule 1 "R":
+          var acts: Int = 0
+          phase game:
+            let first = draw([red])
+            for number in 1..3:
+              impulse(first, number)
+            end "After {acts}"
+          phase impulse(side: Side, number: Int):
+            offer side once
+          action act() during impulse:
+            acts += 1
+        """,
+    )
+    run("play", book, "--save", "g.save")
+    run("position", "g.save", "--at", 3, "-o", "p.txt")
+    output = run("play", book, "--from", "p.txt").stdout
+    assert "After 3" in output
+    assert "made anew" in output

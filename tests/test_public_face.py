@@ -10,6 +10,7 @@ import rulelang
 from rulelang.cli import main
 
 # A flag that takes a value ends in =.
+FROM = ["--from=", "--at=", "--put="]
 FLAGS = {
     "check": ["--json"],
     "test": ["--only=", "--json"],
@@ -21,6 +22,8 @@ FLAGS = {
         *("--seed=", "--human=", "--bot=", "--save=", "--overwrite", "--resume=", "--invariants"),
         *("--paired-with=", "--detail", "--summary", "--json"),
     ],
+    "ask": [*FROM, "--answer=", "--side=", "--against=", "--states=", "--json"],
+    "position": ["--at=", "--side=", "-o=", "--output=", "--overwrite", "--json"],
     "replay": ["--against=", "--detail", "--summary", "--json"],
     "coverage": ["--games=", "--seed=", "--bot=", "--json"],
     "simulate": ["--games=", "--measure=", "--seed=", "--bot=", "--jobs=", "--scheduler=", "--json"],
@@ -41,6 +44,9 @@ FLAGS = {
     "new": ["--amends=", "--rule=", "--kind="],
     "lsp": ["--stdio"],
 }
+for name in ("eval", "odds", "diff", "play", "simulate"):
+    FLAGS[name] += FROM
+FLAGS["play"] += ["--dice="]
 CHOICES = {
     "--bot": ["tactics", "random"],
     "--choices": ["random"],
@@ -60,6 +66,15 @@ KEYS = [
     ("rule outpost --find alarm", 0, ["rules"]),
     ("eval outpost 1", 0, ["value", "explanation", *RELIED_ON]),
     ("odds outpost 1", 0, ["outcomes", "mean", "estimate", "samples", *RELIED_ON]),
+    (
+        "ask outpost",
+        0,
+        [
+            *("legal", "reasons", "options", "explanation", "charts", "outcomes", "effects", "assumed"),
+            *("estimate", "samples", "notes", "against", *RELIED_ON),
+        ],
+    ),
+    ("position game.save", 0, ["position"]),
     ("play outpost", 0, GAME),
     ("replay game.save", 0, [*GAME, "divergence"]),
     ("coverage outpost --games 0", 0, ["rules", "problems"]),
@@ -85,12 +100,15 @@ KEYS = [
     ("simulate outpost --games x", 2, ["error", "diagnostics"]),
 ]
 NAMES = ["Change", "Choice", "Diagnostic", "Explained", "Game", "Rules", "RulesError", "diff", "load"]
+NAMES += ["Verdict"]
 SIGNATURES = {
     "load": ["book"],
     "diff": ["old", "new"],
     "Rules.eval": ["self", "expression", "dice=()", "seed=None", "given=''"],
     "Rules.odds": ["self", "expression", "given=''", "choices=None"],
     "Rules.play": ["self", "seed=1", "humans=()", "bot='tactics'"],
+    "Game.ask": ["self", "words=''"],
+    "Game.position": ["self", "side=None", "at=None"],
     "Game.choose": ["self", "option"],
     "Game.why": ["self", "words=''"],
     "Game.undo": ["self"],
@@ -120,7 +138,7 @@ def test_a_command_keeps_its_flags(name):
 
 @pytest.mark.parametrize(("words", "exit", "keys"), KEYS, ids=[words for words, _, _ in KEYS])
 def test_a_command_keeps_its_json_keys(run, ask, words, exit, keys):
-    if words.startswith("replay"):
+    if "game.save" in words:
         run("play", "outpost", "--save", "game.save")
     assert set(keys) <= set(ask(*words.split(), exit=exit))
 

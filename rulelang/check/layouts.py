@@ -263,11 +263,23 @@ class _Reader:
     def phase(self, text: str) -> None:
         phases = self.routines("phase")
         for part in map(str.strip, text.split(">")):
-            name, bracket, side = part.removesuffix(")").rpartition("(")
+            name, bracket, inside = part.removesuffix(")").rpartition("(")
             phase = self.values.named(name.strip() if bracket else part, phases, "phase")
-            self.layout.stages.append(
-                Stage(phase, self.values.value(side, self.program.sides) if bracket else None)
-            )
+            given = [self.argument(phase, x) for x in items_in(inside if bracket else "")]
+            side = next((x for x in given if x in self.program.sides.members.values()), None)
+            self.layout.stages.append(Stage(phase, side, tuple(x for x in given if x is not side)))
+
+    def argument(self, phase: Routine, text: str) -> Value:
+        failure: RulesError = error(
+            "position", f"`{phase.name}` is not for `{text}`.", None, "Leave out the brackets."
+        )
+        for type in (t.required(x.type) for x in reversed(phase.params)):
+            try:
+                if isinstance(type, t.Enum | t.Whole):
+                    return self.values.value(text, type)
+            except RulesError as caught:
+                failure = caught
+        raise failure
 
     def side(self, text: str) -> None:
         self.layout.side = self.values.value(text, self.program.sides)

@@ -52,11 +52,12 @@ class Answers:
         answers: Sequence[str] = (),
         bot: Bot | None = None,
         names: Callable[[Position], Names] = own_names,
+        spare: Sequence[str] = (),
     ) -> None:
-        """Without a bot, a decision that no answer fits is an error."""
-        self.answers, self.bot, self.names = answers, bot, names
+        """Without a bot, a decision that no answer fits is an error. The `spare` answers need not be used."""
+        self.answers, self.bot, self.names = [*answers, *spare], bot, names
         # Over all runs: the answers that have been used, and what each question has offered.
-        self._wanted: set[int] = set()
+        self._wanted: set[int] = set(range(len(answers), len(self.answers)))
         self._offered: dict[str, dict[Value, None]] = {}
 
     def take(self, machine: Machine, decision: Decision, used: Used = ()) -> Taken:

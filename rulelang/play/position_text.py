@@ -222,10 +222,17 @@ class _Writer:
             yield f"turn: {self.cell(turn, None)}"
         stages, side = self.moment.stages[1:] or self.moment.stages, self.moment.side
         if stages:
-            is_plain = all(x.side in (None, side) for x in stages) and Schedule(self.program).has_one_way_to(
+            # A side is told whose phase it is, but the rest may be secret.
+            told = [
+                [y for y in (x.side, *(() if self.viewer else x.values)) if y is not None] for x in stages
+            ]
+            is_plain = all(y is side for x in told for y in x) and Schedule(self.program).has_one_way_to(
                 stages[-1].phase
             )
-            names = (x.phase.name + (f"({x.side})" if x.side else "") for x in stages)
+            names = (
+                x.phase.name + (f"({self.value(tuple(y))})" if y else "")
+                for x, y in zip(stages, told, strict=True)
+            )
             yield f"phase: {stages[-1].phase.name if is_plain else ' > '.join(names)}"
         if side:
             yield f"side: {side}"

@@ -13,6 +13,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
+from rulelang.citations import UNSTAMPED
 from rulelang.diagnostics import RulesError, error
 from rulelang.interpreter import Code, Decision, Draw, Finished, Machine, Roll, Tracer
 from rulelang.interpreter.frames import Return, Runner, Step
@@ -33,20 +34,22 @@ from rulelang.values import Member, Value
 _MOST_ANSWERS = 2_000
 _MOST_WAYS = 100
 _SET_UP_SEED = 1
+_GUESSED = "The way here has a die or a choice that a position does not hold, so that was made anew."
 
 
 class Stages:
-    """Follows which side each running phase was called for."""
+    """Follows what each running phase was called for."""
 
     def __init__(self, code: Code) -> None:
         self.sides = list(code.program.sides.members.values())
         self.phases = {code.entry(x): x for x in code.program.routines if x.sort == "phase"}
-        self._called_for: list[Member | None] = []
+        self._called_for: list[tuple[Member | None, tuple[Member | int, ...]]] = []
 
     def note(self, cells: Cells, args: tuple[Value, ...]) -> None:
         """A phase is about to begin."""
         side = next((x for x in args if any(x is side for side in self.sides)), None)
-        self._called_for[len(cells[PHASES][0]) :] = [side]
+        values = tuple(x for x in args if type(x) in (Member, int) and x is not side)
+        self._called_for[len(cells[PHASES][0]) :] = [(side, values)]
 
     def wrap(self, block: BlockId, runner: Runner) -> Runner:
         def noting(cells: Cells, given: Value, *args: Value) -> Step:
@@ -57,7 +60,7 @@ class Stages:
 
     def running(self, cells: Cells, next_phase: Routine | None = None) -> list[Stage]:
         phases = (*cells[PHASES][0], *([next_phase] if next_phase else []))
-        return list(map(Stage, phases, self._called_for))
+        return [Stage(phase, *args) for phase, args in zip(phases, self._called_for, strict=False)]
 
 
 class _Watched(list[tuple[Store, Value]]):
@@ -176,6 +179,8 @@ class _Skeleton:
         self.position, self.has_arrived = state.copy(), False
         self.tracer: Tracer | None = None
         self.checks_invariants = False
+        # Whether, in this round, it has had to make up a die or a decision.
+        self.has_guessed = False
         # Where a counter is still at its start, the first round is meant.
         self.wanted = {x: state.get(x) for x in goal.counters if state.get(x) != code.start.get(x)}
         for store in goal.counters:
@@ -191,6 +196,7 @@ class _Skeleton:
             for count in range(_MOST_ANSWERS):
                 if self.has_arrived or isinstance(machine.request, Finished):
                     break
+                self.has_guessed = True
                 machine.resume(machine.frame, _any_answer(machine, count))
         except RulesError:
             if self.has_arrived:
@@ -225,6 +231,7 @@ class _Skeleton:
 
     def on_change(self, store: Store) -> None:
         """A turn starts as it is counted."""
+        self.has_guessed &= store not in self.goal.counters
         if store in self.wanted and not (self.goal.stages or self.goal.offer_to) and self.is_the_round():
             self.arrive()
 
@@ -242,13 +249,19 @@ class _Skeleton:
         position.refuel()
         if self.tracer:
             _keep_only_headings(self.tracer)
+        if self.tracer and self.has_guessed:
+            self.tracer.say(UNSTAMPED, (_GUESSED,))
 
 
 def _is_within(wanted: Sequence[Stage], running: Sequence[Stage]) -> bool:
     """Whether the innermost is the last that is wanted, and the others are round it in their order."""
 
     def fits(given: Stage, found: Stage) -> bool:
-        return given.phase is found.phase and given.side in (None, found.side)
+        return (
+            given.phase is found.phase
+            and given.side in (None, found.side)
+            and set(given.values) <= set(found.values)
+        )
 
     outer = iter(running[:-1])
     return not wanted or (

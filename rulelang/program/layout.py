@@ -27,10 +27,12 @@ class Others(Enum):
 
 
 class Stage(NamedTuple):
-    """A phase that is running, and the side that it was called for, if that is known."""
+    """A phase that is running, and what it was called for, as far as that is known."""
 
     phase: Routine
     side: Member | None = None
+    # Its other arguments that are numbers or members.
+    values: tuple[Member | int, ...] = ()
 
 
 class Temporary(NamedTuple):

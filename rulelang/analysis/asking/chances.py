@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 from rulelang import limits
-from rulelang.analysis.asking.exploring import ActionExplorer, Assumption, first_choice
+from rulelang.analysis.asking.exploring import ActionExplorer, Assumption
 from rulelang.analysis.asking.scene import Scene
 from rulelang.analysis.odds import flow
 from rulelang.analysis.odds.explore import OutOfReach, Stop
@@ -54,9 +54,8 @@ class Chances(NamedTuple):
     samples: int | None
 
 
-def chances_of(scene: Scene, action: Action, args: Args, given: Sequence[str], budget: int) -> Chances:
-    """Raises RulesError if any outcome is an error, or if one of the `given` answers is never wanted."""
-    answers = Answers(given, first_choice, scene.names)
+def chances_of(scene: Scene, action: Action, args: Args, answers: Answers, budget: int) -> Chances:
+    """Raises RulesError if any outcome is an error, or if one of the answers is never wanted."""
     try:
         found = _exact(ActionExplorer(scene, action, answers, budget), args)
     except OutOfReach:

@@ -17,7 +17,7 @@ from rulelang.interpreter.position import Position
 from rulelang.interpreter.untold import Untold
 from rulelang.program import ir
 from rulelang.program import types as t
-from rulelang.program.declarations import Action, Clause, Function, Pick
+from rulelang.program.declarations import Action, Clause, Function
 from rulelang.values import Value
 
 # Of the ways to finish some picks, when all are stopped.
@@ -74,14 +74,16 @@ class Judge:
         listed = self.search.listed(before)
         for value in args[-1] if pick.is_group else args[-1:]:
             if value not in listed:
-                yield from self._why(pick, before, value) or [Objection(pick.clause, (value,), listed)]
+                reasons = self.why(pick.reasons, (*before, value), value)
+                yield from reasons or [Objection(pick.clause, (value,), listed)]
 
-    def _why(self, pick: Pick, before: Args, value: Value) -> list[Objection]:
+    def why(self, reasons: list[Function], args: Args, value: Value) -> list[Objection]:
+        """What the book's `why` lines say of a value that is not on offer."""
         clauses: list[Clause] = []
-        for reason in pick.reasons:
+        for reason in reasons:
             with suppress(RulesError):
-                clauses += self._all_of(reason, (*before, value))
-        return [Objection(clause, (value,)) for clause in clauses]
+                clauses += self._all_of(reason, args)
+        return [Objection(clause, (value,)) for clause in dict.fromkeys(clauses)]
 
     def _forbidding(self, args: Args) -> Iterator[Objection]:
         action = self.action

@@ -11,6 +11,8 @@ from attrs import Factory, define, frozen
 from rulelang import limits
 from rulelang.amend import Version
 from rulelang.analysis.asking.chances import Chances, chances_of
+from rulelang.analysis.asking.destinations import destinations
+from rulelang.analysis.asking.exploring import first_choice
 from rulelang.analysis.asking.legality import Judge, Objection
 from rulelang.analysis.asking.scene import Scene
 from rulelang.analysis.asking.working import Working, working_of
@@ -18,6 +20,7 @@ from rulelang.check.layout_values import ValueReader
 from rulelang.diagnostics import RulesError, error, listing, suggest_or_list
 from rulelang.interpreter.memory import Mode
 from rulelang.interpreter.offers import Args, Search, legal_picks
+from rulelang.play.answers import Answers
 from rulelang.play.names import Match, Names, Word, text_of, words_of
 from rulelang.play.starts import ROSTERS, Start, side_named
 from rulelang.program import types as t
@@ -84,18 +87,23 @@ def ask(version: Version, inquiry: Inquiry) -> Reply:
     action, words = match.values[0], words[len(match.words) :]
     if action.side and not scene.layout.side:
         sides = [action.side]
-    replies, failure = [], None
-    for side in sides:
-        try:
-            replies.append(_judged(scene, action, _picks(scene, names, action, side, words)))
-        except RulesError as caught:
-            failure = failure or caught
-    if failure and not replies:
-        raise failure
+    picked = {side: _picks(scene, names, action, side, words) for side in sides}
     # A side whose pieces these are gives better reasons than one whose lists lack them.
-    reply = min(replies, key=lambda x: (sum(bool(y.subject) for y in x.objections), len(x.objections)))
+    reply = min(
+        (_judged(scene, action, args) for args, _ in picked.values()),
+        key=lambda x: (sum(bool(y.subject) for y in x.objections), len(x.objections)),
+    )
+    if reply.objections:
+        return reply
+    if not reply.is_whole:
+        _add_options(reply, action)
+        return reply
+    given, spare, reply.objections = destinations(scene, action, *picked[reply.args[0]])
     if not reply.objections:
-        _complete(reply, action, inquiry)
+        answers = Answers([*given, *inquiry.answers], first_choice, scene.names, spare)
+        reply.chances = chances_of(scene, action, reply.args, answers, inquiry.budget)
+        charts = {reading.chart for reading in reply.chances.readings}
+        reply.working = working_of(scene, action, reply.args, answers, charts)
     return reply
 
 
@@ -133,8 +141,10 @@ def _only(names: Names, match: Match, what: str, known: Sequence[Value]) -> Matc
     return match
 
 
-def _picks(scene: Scene, names: Names, action: Action, side: Member, words: Sequence[Word]) -> Args:
-    """A name is looked for on its pick's list first, and then among all that has the right type."""
+def _picks(
+    scene: Scene, names: Names, action: Action, side: Member, words: Sequence[Word]
+) -> tuple[Args, Sequence[Word]]:
+    """With the words that are left. A name is looked for on its pick's list, then among all of its type."""
     search = Search(scene.position_for(action).cells, Mode.PLAIN, action)
     args: Args = (side,)
     for pick, param in zip(action.picks, action.routine.params[1:], strict=True):
@@ -154,11 +164,7 @@ def _picks(scene: Scene, names: Names, action: Action, side: Member, words: Sequ
         words = words[sum(len(match.words) for match in matches) :]
         in_order = [*(x for x in listed if x in values), *(x for x in values if x not in listed)]
         args += (tuple(in_order) if pick.is_group else in_order[0],)
-    if words:
-        wanted = listing(names.words.name(f"{action}.{pick.name}") for pick in action.picks)
-        hint = f"It takes only: {wanted}. Write a group with commas." if wanted else "It takes nothing more."
-        raise error("usage", f"`{text_of(words)}` is more than `{action}` takes.", None, hint)
-    return args
+    return args, words
 
 
 def _typed_values(scene: Scene, type: t.Type, words: Sequence[Word]) -> list[Value]:
@@ -181,13 +187,8 @@ def _judged(scene: Scene, action: Action, args: Args) -> Reply:
     return Reply(scene, [], action, args, objections, judge.is_unsure)
 
 
-def _complete(reply: Reply, action: Action, inquiry: Inquiry) -> None:
+def _add_options(reply: Reply, action: Action) -> None:
     scene, args = reply.scene, reply.args
-    if reply.is_whole:
-        reply.chances = chances_of(scene, action, args, inquiry.answers, inquiry.budget)
-        charts = {reading.chart for reading in reply.chances.readings}
-        reply.working = working_of(scene, action, args, inquiry.answers, charts)
-        return
     cells = scene.position_for(action).cells
     try:
         with scene.code.located(action.routine.span):

@@ -7,10 +7,10 @@ with the highest.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable
 from typing import NamedTuple
 
-from rulelang.analysis.asking.exploring import Nameless, Unseeing, first_choice, whole_of
+from rulelang.analysis.asking.exploring import Nameless, Unseeing, whole_of
 from rulelang.analysis.asking.scene import Scene
 from rulelang.interpreter import Decision, Draw, Roll
 from rulelang.interpreter.offers import Args
@@ -31,11 +31,11 @@ class Working(NamedTuple):
 
 
 def working_of(
-    scene: Scene, action: Action, args: Args, given: Sequence[str], charts: Collection[Chart]
+    scene: Scene, action: Action, args: Args, answers: Answers, charts: Collection[Chart]
 ) -> Working:
     """It goes as far as the first reading of the last of these charts."""
     (certain, low), (_, high) = (
-        _parts(_events(scene, action, args, given, x), charts) for x in (False, True)
+        _parts(_events(scene, action, args, answers, x), charts) for x in (False, True)
     )
     return Working(
         [*certain, *(event for key, total in low.items() if key in high for event in total)],
@@ -44,8 +44,8 @@ def working_of(
     )
 
 
-def _events(scene: Scene, action: Action, args: Args, given: Sequence[str], is_high: bool) -> list[e.Event]:
-    tracer, answers = Nameless(scene, records=True), Answers(given, first_choice, scene.names)
+def _events(scene: Scene, action: Action, args: Args, answers: Answers, is_high: bool) -> list[e.Event]:
+    tracer = Nameless(scene, records=True)
     machine = Unseeing(
         scene.code, whole_of(scene, action), tracer, position=scene.position_for(action), args=args
     )
