@@ -36,6 +36,8 @@ LOG_OVERRUN = 2_000_000
 LIST_LENGTH = 1_000_000
 # Characters, in the printed form that a digest is taken of.
 POSITION_SIZE = 10_000_000
+# Of the text of a position.
+POSITION_LINES = 10_000
 THINGS = 100_000
 # About 1,200 digits: CPython will not print an integer of more than 4,300.
 NUMBER_BITS = 4_000

@@ -349,3 +349,10 @@ def test_a_move_may_name_its_hex_though_the_book_asks_for_that_afterwards(run, a
     held = ask("ask", "hx.rules", "move", "Morand", "0603", exit=1)
     assert held["reasons"][0]["text"].startswith("0603: ")
     assert "not among the choices" not in held["reasons"][0]["text"]
+
+
+def test_an_action_that_never_ends_is_an_error(write, ask):
+    endless = VOLLEYS.replace("repeat shots:", "while true:")
+    assert (
+        "has not ended" in ask("ask", write("v.rules", endless), "volley", 1, "--states", 10, exit=2)["error"]
+    )

@@ -1,6 +1,9 @@
 """Positions: reading them, writing them from a save, and playing on from them."""
 
 import json
+import random
+import re
+from contextlib import suppress
 
 import pytest
 
@@ -385,3 +388,34 @@ def test_a_phase_is_known_by_what_it_was_called_for(write, run):
     output = run("play", book, "--from", "p.txt").stdout
     assert "After 3" in output
     assert "made anew" in output
+
+
+def test_positions_with_slips_are_read_or_refused(folder):
+    save, game = saved_game("siege.rules", 2, "random")
+    rules, chance = rulelang.load("siege.rules"), random.Random(1)
+    texts = [point_in(save, at).text() for at in range(5, game.machine.decisions, 6)]
+    pieces = [x for text in texts for x in re.findall(r"\w+|.", text)] + [
+        "?",
+        "Unit?1",
+        "Unit#9",
+        "\n",
+        "none",
+        "absent",
+    ]
+    read = 0
+    for _ in range(120):
+        tokens = re.findall(r"(?s)\w+|.", chance.choice(texts))
+        tokens[chance.randrange(len(tokens))] = chance.choice(pieces)
+        with suppress(rulelang.RulesError):
+            rules.ask("besiege castle horse", position="".join(tokens))
+            read += 1
+            rules.play(position="".join(tokens))
+    assert 10 < read < 110
+
+
+@pytest.mark.parametrize(
+    "text", ["\n" * 20_000, 'mud = "' + '\\" #' * 300_000, "sieges = " + "[" * 300_000], ids=len
+)
+def test_a_vast_position_is_refused(folder, text):
+    with pytest.raises(rulelang.RulesError):
+        rulelang.load("siege.rules").eval("1", position=text)

@@ -65,7 +65,7 @@ def edited(version, variant, erratum=None):
     return evolve(version, files={**version.files, name: text})
 
 
-@pytest.mark.parametrize("name", ["outpost", "language", "hex_maps"])
+@pytest.mark.parametrize("name", ["outpost", "language", "hex_maps", "positions"])
 def test_an_edit_that_leaves_a_key_alone_leaves_its_verdict_alone(write, name, pairs=150):
     text = (ROOT / ("rulebooks/outpost.rules" if name == "outpost" else f"docs/{name}.md")).read_text()
     text = "\n".join(re.findall(r"```rules\n(.*?)```", text, re.DOTALL)) or text

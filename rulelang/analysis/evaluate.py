@@ -60,7 +60,9 @@ def prepare(version: Version, asked: Asked, may_roll_first: bool = False) -> tup
         program, example = _find_example(program, asked.example)
         situation = set_up_of(program, example)
     given, question = statements_of(asked.given, "--given"), statements_of(asked.text, "expression")
-    if may_roll_first and not any(isinstance(node, n.Dice | n.Answer) for s in given for node in n.walk(s)):
+    if may_roll_first and not any(
+        isinstance(node, n.Dice | n.Answer | n.Position) for s in given for node in n.walk(s)
+    ):
         given, question = (), (given if asked.given else ()) + question
     query = check_query(program, question, situation + (given if asked.given else ()))
     opening = read_start(program, asked.start) if asked.start else None

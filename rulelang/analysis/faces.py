@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rulelang.amend import Book
 from rulelang.syntax import nodes as n
@@ -22,6 +23,8 @@ from rulelang.syntax import nodes as n
 # kind, and those that have no default; and the things that a table's cells may name.
 HEXES, SHAPE, _FIELDS, _REQUIRED, _THINGS = "(hexes)", "(shape)", "(fields)", "(required)", "(things)"
 _SUMMARY = "(summary)"
+# In a name that is typed with spaces.
+_MOST_WORDS = 6
 _WORD = re.compile(r"\w+")
 _HEX_NUMBER = re.compile(r"\b[0-9]{4}\b")
 
@@ -132,6 +135,9 @@ def _units_of(node: Any, layer: str | None) -> Iterator[Unit]:
             yield unit(node, (name, params), [name])
         case n.Procedure(name):
             yield unit(node, (name, node.sort, node.params, node.type), [name], f"steps of {name}")
+            if node.purpose:  # No two may have the same, and it needs the field for a piece's place.
+                heading = replace(node, body=(), previous=None)
+                yield unit(heading, (), (), "purposes", _FIELDS)
         case n.Action(name, picks):
             yield unit(node, (name, picks), [name], f"steps of {name}")
         case n.Trigger(name) | n.Invariant(name):
@@ -184,6 +190,13 @@ def _text(value: object) -> Text:
             atoms.append(item)
         elif sort is n.Template:  # Its own words name nothing.
             pending.append(tuple([part for part in item.parts if not isinstance(part, str)]))
+        elif sort is n.Position:  # It may have spaces for underscores, and make things and place them.
+            atoms.append(("Position", item.text))
+            runs = [run.split() for run in re.findall(r"\w[\w ]*", item.text.casefold())]
+            joined = (
+                "_".join(x[i:j]) for x in runs for i in range(len(x)) for j in range(i, i + _MOST_WORDS + 1)
+            )
+            texts += [item.text, *joined, _FIELDS, _THINGS]
         elif sort is n.Param:  # Nor does a parameter's name.
             atoms.append(("Param", item.name))
             pending += item.type, item.default

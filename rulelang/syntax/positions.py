@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
+from rulelang import limits
 from rulelang.diagnostics import Span, error
 from rulelang.syntax.builder import RULER, split_row
 from rulelang.syntax.lexer import plain_cell
@@ -14,8 +16,7 @@ FORMAT = 1
 # Stands for a value that the position does not give.
 UNTOLD = "?"
 _LINE = re.compile(r"([^:=]+?) ?([:=]) ?(.*)")
-_COMMENT = re.compile(r'(?:^|\s)#(?=[^"]*$).*')
-_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|.')
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?| #|[^ ",()\[\]]+|.')
 
 
 class Line(NamedTuple):
@@ -37,12 +38,15 @@ class Row(NamedTuple):
 
 def entries_of(text: str, start: Span) -> Iterator[Line | Row]:
     """`start` is where the text begins. Raises RulesError."""
+    if text.count("\n") > limits.POSITION_LINES:
+        message = f"This position has more than {limits.POSITION_LINES:,} lines."
+        raise error("limit", message, start, "Give only what differs from the rosters.")
     headings: list[str] | None = None
     for number, typed in enumerate(text.split("\n"), start.line):
         span, line = Span(start.source, number, len(typed) - len(typed.lstrip()) + 1), plain_cell(typed)
         if not line.startswith("|"):
             headings = headings if line.startswith("#") else None
-            if line := _COMMENT.sub("", line).strip():
+            if line := "".join(takewhile(" #".__ne__, _TOKEN.findall(f" {line}"))).strip():
                 yield line_of(line, span)
         elif not RULER.fullmatch(line):
             cells = [cell.strip() for cell in split_row(line)[0]]

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from rulelang import limits
 from rulelang.analysis.asking.scene import Scene
 from rulelang.analysis.odds.explore import Explorer, Stop, Weighted
 from rulelang.analysis.odds.merging import mergeable
 from rulelang.analysis.reach import leading_to, reachable
 from rulelang.citations import UNSTAMPED
-from rulelang.diagnostics import RulesError
+from rulelang.diagnostics import RulesError, error
 from rulelang.interpreter import Decision, Draw, Finished, Machine, Roll, Tracer
 from rulelang.interpreter.frames import Taint
 from rulelang.interpreter.memory import Mode
@@ -185,7 +186,9 @@ class ActionExplorer(Explorer):
         machine.position.refuel()
         machine.call(self.routine, args)
         yield (stop := self.stop(()))
-        while stop.frame:
+        for _ in range(limits.DECISIONS):
+            if not stop.frame:
+                return
             used = stop.used
             if isinstance(request := stop.request, Roll | Draw):
                 answer = chance.outcome(seed, count, request)
@@ -193,9 +196,11 @@ class ActionExplorer(Explorer):
             else:
                 ways, used = self.ways_on(request, used)
                 ((answer, _),) = ways
-            machine.position.fuel -= prices.STEP  # One tank serves the whole run, so that it must end.
+            machine.position.refuel()
             machine.resume(stop.frame, answer)
             yield (stop := self.stop(used))
+        message = f"This action has not ended after {limits.DECISIONS:,} dice and decisions."
+        raise error("limit", message, self.routine.span, "Look at how its loops end.")
 
     def position_at(self, state: int) -> Position:
         self.states.capture()
