@@ -179,7 +179,8 @@ def _subjects(context: Context, target: str, span: Span) -> list[_Subject]:
         ending = f"= {_TRUTHS.get(str(value), value)}"
     else:
         ending = _ending(context, store, value, way, span)
-    return [_Subject(f"{subjects[0].path} {ending}", (), subjects[0].blanks, bool(store))] if ending else []
+    subject = _Subject(f"{subjects[0].path} {ending}", (), subjects[0].blanks, bool(store), store)
+    return [subject] if ending else []
 
 
 def _is_an_answer(context: Context, value: str) -> bool:
