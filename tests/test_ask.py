@@ -92,7 +92,7 @@ def test_what_may_be_done_and_what_may_come_next(ask):
 
 def test_picks_that_lead_nowhere_say_why(ask):
     found = ask("ask", "siege.rules", "besiege", "castle", exit=1)
-    assert [x["text"] for x in found["reasons"]] == ["There is no attackers to choose (rule 4)."]
+    assert [x["text"] for x in found["reasons"]] == ['There is nothing to choose for "attackers" (rule 4).']
 
 
 @pytest.mark.parametrize(

@@ -65,9 +65,12 @@ def edited(version, variant, erratum=None):
     return evolve(version, files={**version.files, name: text})
 
 
-@pytest.mark.parametrize("name", ["outpost", "language", "hex_maps", "positions"])
+@pytest.mark.parametrize(
+    "name",
+    ["rulebooks/outpost.rules", "docs/language.md", "docs/hex_maps.md", "tests/compatibility/4/siege.rules"],
+)
 def test_an_edit_that_leaves_a_key_alone_leaves_its_verdict_alone(write, name, pairs=150):
-    text = (ROOT / ("rulebooks/outpost.rules" if name == "outpost" else f"docs/{name}.md")).read_text()
+    text = (ROOT / name).read_text()
     text = "\n".join(re.findall(r"```rules\n(.*?)```", text, re.DOTALL)) or text
     version, chance = find_version(write("book.rules", text)), random.Random(1)
     changes = list(amendments(resolve(version)))

@@ -27,6 +27,13 @@ from rulelang.values import Value, show
 
 _ORDINALS = ("first", "second", "third", "fourth")
 _MOST_CHOICES = 6
+# For a chart of target numbers.
+_NEEDED = {
+    ">=": "the roll must be {} or more",
+    "<=": "the roll must be {} or less",
+    ">": "the roll must be over {}",
+    "<": "the roll must be under {}",
+}
 
 
 @frozen
@@ -123,7 +130,7 @@ def in_words(reply: Reply) -> Verdict:
     title = f"{names.printed(actor)}: {names.printed(action)}" + (
         f", {'; '.join(map(names.printed, picks))}" if picks else ""
     )
-    verdict = Verdict(title, actor.name, reply.is_legal, notes=notes)
+    verdict = Verdict(capital(title), actor.name, reply.is_legal, notes=notes)
     verdict.reasons = list(dict.fromkeys(_reason(names, objection) for objection in reply.objections))
     if reply.chances:
         _add_chances(verdict, reply, reply.chances)
@@ -131,7 +138,7 @@ def in_words(reply: Reply) -> Verdict:
         wanted = names.words.name(f"{action}.{action.picks[len(picks)].name}")
         group = ", one or more with commas between" if action.picks[len(picks)].is_group else ""
         verdict.options = [Option(names.id(x), names.printed(x)) for x in reply.options or ()]
-        verdict.options_heading = f"Next, give the {wanted}{group}" + (
+        verdict.options_heading = f'Next, choose "{wanted}"{group}' + (
             ":" if reply.options else ". What it can be is hidden."
         )
     return verdict
@@ -145,7 +152,7 @@ def _open_actions(reply: Reply, names: Names) -> Iterator[Option]:
         remarks += [f"rule {action.routine.origin.number}"] if action.routine.origin.rule else []
         remarks += [] if is_sure else ["unless something hidden stops it"]
         text = f"{names.printed(side)}: {names.printed(action)}" + (f" [{picks}]" if picks else "")
-        yield Option(action.name, text + (f" ({'; '.join(remarks)})" if remarks else ""))
+        yield Option(action.name, capital(text) + (f" ({'; '.join(remarks)})" if remarks else ""))
 
 
 def _reason(names: Names, objection: Objection) -> Reason:
@@ -153,7 +160,9 @@ def _reason(names: Names, objection: Objection) -> Reason:
     rule, text = clause.origin.number if clause.origin.rule else None, reason_words(names.words, clause)
     if choices is not None and not subject:
         wanted = names.words.name(f"{clause.host}.{clause.name}")
-        return Reason(rule, f"There is no {wanted} to choose" + (f" (rule {rule})." if rule else "."))
+        return Reason(
+            rule, f'There is nothing to choose for "{wanted}"' + (f" (rule {rule})." if rule else ".")
+        )
     text = capital(f"{names.printed(subject[0])}: {text}." if subject else f"{text}.")
     if choices is not None:
         listed = listing(map(names.printed, choices), most=_MOST_CHOICES)
@@ -177,7 +186,7 @@ def _add_chances(verdict: Verdict, reply: Reply, chances: Chances) -> None:
     ]
     for (side, question, prompt), answers in chances.assumed.items():
         chosen = capital("; or ".join(answers[:_MOST_CHOICES]))
-        text = " ".join(filter(None, [f"{words.value(side)}:", prompt, chosen]))
+        text = " ".join(filter(None, [f"{capital(words.value(side))}:", prompt, chosen]))
         verdict.assumed.append(
             Assumed(side.name, question, text + ("; and so on." if answers[_MOST_CHOICES:] else "."))
         )
@@ -223,7 +232,11 @@ def _chart(reply: Reply, reading: Reading, every: list[Reading]) -> ChartOdds:
     for cell, share in reading.cells:
         shares[cell.value] += share / reached
     printed = words.result if isinstance(chart.type, t.Variants | t.Enum) else names.printed
-    outcomes = [Result(show(x), printed(x), shares[x]) for x in sorted(shares, key=natural_order)]
+    test = reply.scene.charts[chart].test
+    wording = _NEEDED[test.sign] if test else "{}"
+    outcomes = [
+        Result(show(x), wording.format(printed(x)), shares[x]) for x in sorted(shares, key=natural_order)
+    ]
     return ChartOdds(
         chart.name, ", ".join(parts), next(iter(keys)).text if len(keys) == 1 else None, reached, outcomes
     )

@@ -14,7 +14,7 @@ from rulelang.analysis.asking.scene import Scene
 from rulelang.analysis.odds import flow
 from rulelang.analysis.odds.explore import OutOfReach, Stop
 from rulelang.citations import Mark
-from rulelang.interpreter import Ending, Finished
+from rulelang.interpreter import Ending
 from rulelang.interpreter.offers import Args
 from rulelang.interpreter.position import Position
 from rulelang.play.answers import Answers
@@ -84,10 +84,8 @@ def _readings_at(stop: Stop) -> Any:
 
 
 def _nth_reading(stops: list[Stop], edges: flow.Edges, chart: Chart, number: int) -> dict[int, Fraction]:
-    """By the cell's place. It is empty if some run meets a hidden value first, since that may read it too.
-
-    The graph is walked with a count of the readings so far, and cut where the count reaches the number.
-    """
+    """By the cell's place. The graph is walked with a count of the readings so far, and cut where the count
+    reaches the number."""
     nodes, numbers = [(0, 0)], {(0, 0): 0}
     counted: flow.Edges = []
     found: dict[int, int] = {}
@@ -96,8 +94,6 @@ def _nth_reading(stops: list[Stop], edges: flow.Edges, chart: Chart, number: int
         counted.append({})
         if before + len(places) >= number:
             found[index] = places[number - before - 1]
-        elif stops[node].request == Finished(UNTOLD):
-            return {}
         else:
             for target, weight in edges[node].items():
                 if (key := (target, before + len(places))) not in numbers:
@@ -129,8 +125,7 @@ def _estimate(explorer: ActionExplorer, args: Args) -> Chances:
     def shares(counts: Counter[Any]) -> dict[Any, Fraction]:
         return {key: Fraction(count, samples) for key, count in counts.items()}
 
-    is_blind = any(request == Finished(UNTOLD) for request, _ in ends)
-    known = {key: shares(x) for key, x in readings.items() if not is_blind or x.total() == samples}
+    known = {key: shares(counts) for key, counts in readings.items()}
     return _gathered(explorer, known, shares(ends), samples)
 
 
