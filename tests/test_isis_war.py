@@ -77,6 +77,30 @@ def test_an_erratum_moves_a_unit_in_one_line(write, ask):
     assert not ask("simulate", book, "--games", 1, "--jobs", 1)["broken"]
 
 
+@pytest.mark.parametrize("start", ["turn: 3", "turn: 9", "turn: 9\nphase: events phase"])
+def test_a_game_from_a_later_turn_keeps_its_invariants(write, run, start):
+    moved = "rgc_1 = 5124\nasr = 5026\nisraeli_armor_1 = 4518\ninfantry_2 = none\n"
+    position = write("later.txt", f"{start}\nothers: as set up\n{moved}")
+    assert "Result: " in run("play", "isis_war", "--from", position, "--invariants").stdout
+
+
+@pytest.mark.parametrize(
+    ("edits", "requirement"),
+    [
+        ("rgc_1=4518 infantry_1=4518", "enemies never share a hex"),
+        ("iv_corps=4200 v_corps=4200", "every stack is within the stacking rules"),
+        ("active[iran]=rgc infantry_1=4518 royal_guards=4518", "every stack is within the stacking rules"),
+        ("iv_corps=4518", "every unit is in its nation's area"),
+        ("rgc_1=4723", "no unit stands in a lake"),
+        ("cep_1=4518", "a marker has no hex of its own"),
+        ("basij_1=4518 basij_1.lost=1", "a unit has lost fewer steps than it has"),
+    ],
+)
+def test_an_impossible_position_is_refused(ask, edits, requirement):
+    puts = [word for edit in edits.split() for word in ("--put", edit)]
+    assert requirement in ask("ask", "isis_war", *puts, exit=2)["error"]
+
+
 def test_the_grand_campaign_says_why_it_cannot_be_played(ask):
     text = ask("rule", "isis_war", "15.0")["text"]
     assert "Not playable" in text
