@@ -356,3 +356,19 @@ def test_an_action_that_never_ends_is_an_error(write, ask):
     assert (
         "has not ended" in ask("ask", write("v.rules", endless), "volley", 1, "--states", 10, exit=2)["error"]
     )
+
+
+def test_a_member_that_is_not_on_its_list(ask):
+    found = ask(
+        "ask",
+        "isis_war",
+        "attack",
+        "4518",
+        "artesh",
+        "--put",
+        "rgc_1=4517",
+        "--put",
+        "infantry_1=4518",
+        exit=1,
+    )
+    assert found["reasons"][0]["text"].startswith("Artesh: ")

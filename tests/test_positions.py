@@ -372,22 +372,26 @@ def test_a_phase_is_known_by_what_it_was_called_for(write, run):
           sides red, blue
         rule 1 "R":
           var acts: Int = 0
+          var weight: Int = 0
           phase game:
             let first = draw([red])
             for number in 1..3:
               impulse(first, number)
             end "After {acts}"
           phase impulse(side: Side, number: Int):
+            weight = number during this impulse
             offer side once
           action act() during impulse:
-            acts += 1
+            acts += weight
         """,
     )
     run("play", book, "--save", "g.save")
     run("position", "g.save", "--at", 3, "-o", "p.txt")
     output = run("play", book, "--from", "p.txt").stdout
-    assert "After 3" in output
+    assert "After 6" in output
     assert "made anew" in output
+    write("p.txt", "phase: impulse(2)\nside: red")
+    assert "After 5" in run("play", book, "--from", "p.txt").stdout
 
 
 def test_positions_with_slips_are_read_or_refused(folder):

@@ -25,7 +25,7 @@ from rulelang.play import chance
 from rulelang.play.bots import tactics_bot
 from rulelang.play.schedule import Schedule
 from rulelang.program import types as t
-from rulelang.program.declarations import PHASES, Routine, Store
+from rulelang.program.declarations import HOLDS, PHASES, Routine, Store
 from rulelang.program.layout import Layout, Stage
 from rulelang.program.operations import Op
 from rulelang.values import Member, Value
@@ -238,11 +238,27 @@ class _Skeleton:
     def is_the_round(self) -> bool:
         return all(self.position.get(store) == value for store, value in self.wanted.items())
 
+    def temporary_values(self) -> Iterator[tuple[Routine, Store, Value, Value]]:
+        """Those that the running phases have begun, unless the position has its own word on the cell."""
+        given = {(hold.store, hold.key) for hold in self.state.cells[HOLDS][0]}
+        for phase, depth, store, key, _ in self.position.cells[HOLDS][0]:
+            is_rostered = not store.kind or (key.index < store.kind.roster_size and self.state.exists(key))
+            if (
+                depth
+                and is_rostered
+                and (store, key) not in given
+                and self.state.get(store, key) == self.code.start.get(store, key)
+            ):
+                yield phase, store, key, self.position.get(store, key)
+
     def arrive(self) -> None:
         position, self.has_arrived = self.position, True
         counts = {store: position.get(store) for store in self.goal.counters}
+        temporary = list(self.temporary_values())
         position.journal = None
         position.take_over(self.state)
+        for phase, store, key, value in temporary:
+            position.hold("this", phase, store, key, value)
         for store, count in counts.items():
             position.put(store, None, count)
         position.checks_invariants = self.checks_invariants

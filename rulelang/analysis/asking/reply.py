@@ -154,7 +154,7 @@ def _picks(
         with suppress(RulesError):  # The judge will report it, if no earlier pick is the cause.
             listed = search.listed(args)
         type = param.type.item if pick.is_group and isinstance(param.type, t.ListOf) else param.type
-        others = [*names.every(type), *_typed_values(scene, type, words)]
+        others = names.every(type) or _typed_values(scene, type, words)
         if pick.is_group:
             matches = names.group(words, listed, others, needs_commas=pick is not action.picks[-1])
         else:
