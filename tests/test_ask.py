@@ -170,6 +170,21 @@ def test_each_roll_on_a_chart_has_its_own_odds(write, ask):
     )
 
 
+def test_a_cell_that_is_looked_up_with_no_die_is_not_a_roll(write, ask):
+    book = VOLLEYS.replace("hits += hit", 'hits += hit\n          say "It took {1..6 where fire[it] > 0}."')
+    charts = ask("ask", write("v.rules", book), "volley", 3)["charts"]
+    assert [shares(x["outcomes"], "value") for x in charts] == [{"0": "2/3", "1": "1/3"}] * 3
+
+
+def test_a_die_that_waits_in_a_variable_is_a_roll(write, ask):
+    book = VOLLEYS.replace(
+        "let hit = score(roll d6)",
+        'kept = roll d6\n          confirm(red, "Sure?")\n          let hit = fire[kept]',
+    )
+    (chart,) = ask("ask", write("v.rules", book + "  var kept: Int = 1"), "volley", 1)["charts"]
+    assert shares(chart["outcomes"], "value") == {"0": "2/3", "1": "1/3"}
+
+
 def test_a_number_that_is_not_on_its_list(write, ask):
     assert "31" in ask("ask", write("v.rules", VOLLEYS), "volley", 31, exit=1)["reasons"][0]["text"]
 

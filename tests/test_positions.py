@@ -423,3 +423,25 @@ def test_positions_with_slips_are_read_or_refused(folder):
 def test_a_vast_position_is_refused(folder, text):
     with pytest.raises(rulelang.RulesError):
         rulelang.load("siege.rules").eval("1", position=text)
+
+
+def test_a_choice_that_would_end_the_game_early_does_not_bar_the_way(write, run):
+    book = write(
+        "b.rules",
+        """
+        rulebook "B":
+          sides red, blue
+        rule 1 "R":
+          var turn: Int = 0
+          phase game:
+            while turn < 9:
+              turn += 1
+              step peace:
+                if confirm(red, "Peace?"):
+                  end "Peace in turn {turn}"
+            end "War"
+          tactic game.peace.always: +1 if option
+        """,
+    )
+    write("p.txt", "turn: 7")
+    assert "Peace in turn 7" in run("play", book, "--from", "p.txt").stdout

@@ -33,6 +33,8 @@ from rulelang.values import Member, Value
 # Of the dice and decisions that the skeleton itself asks for.
 _MOST_ANSWERS = 2_000
 _MOST_WAYS = 100
+# A die or a choice on the way may lead the game elsewhere.
+_MOST_ATTEMPTS = 8
 _SET_UP_SEED = 1
 _GUESSED = "The way here has a die or a choice that a position does not hold, so that was made anew."
 
@@ -73,12 +75,14 @@ class _Watched(list[tuple[Store, Value]]):
         self.tell(change[0])
 
 
-def _any_answer(machine: Machine, count: int) -> Value:
-    request = machine.request
+def _any_answer(machine: Machine, count: int, attempt: int = 0) -> Value:
+    """The first attempt has the bot's choices. The second has the last option, which is often a way out."""
+    request, seed = machine.request, _SET_UP_SEED + attempt
     if isinstance(request, Roll | Draw):
-        return chance.outcome(_SET_UP_SEED, count, request)
+        return chance.outcome(seed, count, request)
     assert isinstance(request, Decision)
-    return chance.any_of(_SET_UP_SEED, count, tactics_bot(machine, request))
+    options = request.bot_options if attempt else tactics_bot(machine, request)
+    return options[-1] if attempt == 1 else chance.any_of(seed, count, options)
 
 
 class _SetUpIsOver(Exception):
@@ -159,18 +163,25 @@ def take_up(
     """The book must have a game. Raises RulesError."""
     schedule = Schedule(code.program)
     for goal in _goals(schedule, layout):
-        # A tracer cannot be wound back, so it follows only a run that is known to arrive.
-        if tracer and not _Skeleton(code, schedule, goal, state).run(None, checks_invariants):
-            continue
-        if machine := _Skeleton(code, schedule, goal, state).run(tracer, checks_invariants):
-            return machine
+        for attempt in range(_MOST_ATTEMPTS):
+            trial = _Skeleton(code, schedule, goal, state, attempt)
+            # A tracer cannot be wound back, so it follows only a run that is known to arrive.
+            if machine := trial.run(None, checks_invariants):
+                again = (
+                    _Skeleton(code, schedule, goal, state, attempt).run(tracer, checks_invariants)
+                    if tracer
+                    else None
+                )
+                return again or machine
+            if not trial.has_answered:
+                break
     hint = "Check its `turn`, `phase` and `side`. To play from the start of a turn, give only the turn."
     raise error("position", "The sequence of play never comes to this position.", layout.span, hint)
 
 
 class _Skeleton:
-    def __init__(self, code: Code, schedule: Schedule, goal: _Goal, state: Position) -> None:
-        self.code, self.schedule, self.goal, self.state = code, schedule, goal, state
+    def __init__(self, code: Code, schedule: Schedule, goal: _Goal, state: Position, attempt: int) -> None:
+        self.code, self.schedule, self.goal, self.state, self.attempt = code, schedule, goal, state, attempt
         self.stages, self.first_phases = Stages(code), schedule.first_phases()
         self.skipped = {
             code.entry(x) for x in schedule.routines[1:] if x not in goal.kept and x.type is t.NOTHING
@@ -179,8 +190,8 @@ class _Skeleton:
         self.position, self.has_arrived = state.copy(), False
         self.tracer: Tracer | None = None
         self.checks_invariants = False
-        # Whether, in this round, it has had to make up a die or a decision.
-        self.has_guessed = False
+        # Whether it has had to make up a die or a decision: in this round, and at all.
+        self.has_guessed = self.has_answered = False
         # Where a counter is still at its start, the first round is meant.
         self.wanted = {x: state.get(x) for x in goal.counters if state.get(x) != code.start.get(x)}
         for store in goal.counters:
@@ -196,8 +207,8 @@ class _Skeleton:
             for count in range(_MOST_ANSWERS):
                 if self.has_arrived or isinstance(machine.request, Finished):
                     break
-                self.has_guessed = True
-                machine.resume(machine.frame, _any_answer(machine, count))
+                self.has_guessed = self.has_answered = True
+                machine.resume(machine.frame, _any_answer(machine, count, self.attempt))
         except RulesError:
             if self.has_arrived:
                 raise

@@ -13,7 +13,7 @@ from rulelang.analysis.asking.chances import Chances, Reading
 from rulelang.analysis.asking.legality import Objection
 from rulelang.analysis.chart_use import ChartUse
 from rulelang.analysis.odds.distribution import natural_order
-from rulelang.citations import Mark
+from rulelang.citations import Mark, natural
 from rulelang.diagnostics import listing
 from rulelang.play.names import Names
 from rulelang.play.refusals import reason_words
@@ -182,7 +182,8 @@ def _add_chances(verdict: Verdict, reply: Reply, chances: Chances) -> None:
     for end in chances.ends:
         shares[tuple(effects.of(end))] += end.share
     verdict.outcomes = [
-        Outcome(lines, shares[lines]) for lines in sorted(shares, key=lambda x: (-shares[x], x))
+        Outcome(lines, shares[lines])
+        for lines in sorted(shares, key=lambda x: (-shares[x], natural(" ".join(x))))
     ]
     for (side, question, prompt), answers in chances.assumed.items():
         chosen = capital("; or ".join(answers[:_MOST_CHOICES]))

@@ -8,6 +8,7 @@ from fractions import Fraction
 from typing import Any
 
 from rulelang.analysis.intervals import wilson
+from rulelang.citations import natural
 from rulelang.diagnostics import plural
 from rulelang.report.effects import UNKNOWN
 from rulelang.report.log import reliance_in_words, reliance_json
@@ -55,7 +56,9 @@ def _outcome_shares(verdicts: Sequence[Verdict]) -> tuple[str, list[str], list[S
     known = [shares for shares, verdict in zip(each, verdicts, strict=True) if verdict.outcomes]
     certain = [x for x in known[0] if x != UNKNOWN and all(shares.get(x) == 1 for shares in known)]
     if len({outcome.effects for verdict in verdicts for outcome in verdict.outcomes}) > _MOST_OUTCOMES:
-        rest = [{f"{x}.": shares[x] for x in sorted(shares) if x not in certain} for shares in each]
+        rest = [
+            {f"{x}.": shares[x] for x in sorted(shares, key=natural) if x not in certain} for shares in each
+        ]
         return "What may come of it, each with its own chance", certain, [*rest]
     nothing = "Nothing else changes" if certain else "Nothing changes"
     whole: list[Shares] = [

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 from rulelang import limits
-from rulelang.analysis.asking.exploring import ActionExplorer, Assumption
+from rulelang.analysis.asking.exploring import ActionExplorer
+from rulelang.analysis.asking.notes import Assumption
 from rulelang.analysis.asking.scene import Scene
 from rulelang.analysis.odds import flow
 from rulelang.analysis.odds.explore import OutOfReach, Stop
@@ -22,8 +22,8 @@ from rulelang.program.charts import Cell, Chart
 from rulelang.program.declarations import Action
 from rulelang.program.layout import UNTOLD
 
-# Of the times that one chart is read, only the first few are followed, and fewer are given.
-_MOST_READINGS, _MOST_GIVEN = 12, 4
+# Of the rolls on one chart, only the first few are given.
+_MOST_READINGS = 4
 # Sampling stops after so many dice and decisions, if it has the fewest samples that are of use.
 _SAMPLED_STOPS, _FEWEST_SAMPLES = 40_000, 200
 
@@ -129,17 +129,6 @@ def _estimate(explorer: ActionExplorer, args: Args) -> Chances:
     return _gathered(explorer, known, shares(ends), samples)
 
 
-def _rolls(
-    explorer: ActionExplorer, readings: dict[tuple[Chart, int], dict[int, Fraction]]
-) -> Iterator[Reading]:
-    """A rule may also look a cell up with no die, to see what a roll could bring."""
-    for chart in dict.fromkeys(chart for chart, _ in readings):
-        each = [places for (read, _), places in readings.items() if read is chart]
-        rolled = [places for places in each if len(places) > 1 or explorer.scene.charts[chart].test]
-        for number, places in enumerate((rolled or each[:1])[:_MOST_GIVEN], 1):
-            yield Reading(chart, number, [(explorer.cell(chart, x), places[x]) for x in sorted(places)])
-
-
 def _gathered(
     explorer: ActionExplorer,
     readings: dict[tuple[Chart, int], dict[int, Fraction]],
@@ -148,7 +137,10 @@ def _gathered(
 ) -> Chances:
     notes = explorer.notes
     return Chances(
-        list(_rolls(explorer, readings)),
+        [
+            Reading(chart, number, [(explorer.cell(chart, place), places[place]) for place in sorted(places)])
+            for (chart, number), places in readings.items()
+        ],
         [
             End(None if request.value is UNTOLD else explorer.position_at(state), request.ending, share)
             for (request, state), share in ends.items()

@@ -1,25 +1,24 @@
-"""Follows an action through all its dice, and notes each chart that is read and each choice assumed."""
+"""Follows an action through all its dice."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import cache
 
 from rulelang import limits
+from rulelang.analysis.asking.notes import Notes
 from rulelang.analysis.asking.scene import Scene
 from rulelang.analysis.odds.explore import Explorer, Stop, Weighted
 from rulelang.analysis.odds.merging import mergeable
 from rulelang.analysis.reach import leading_to, reachable
 from rulelang.citations import UNSTAMPED
 from rulelang.diagnostics import RulesError, error
-from rulelang.interpreter import Decision, Draw, Finished, Machine, Roll, Tracer
-from rulelang.interpreter.frames import Taint
+from rulelang.interpreter import Decision, Draw, Finished, Machine, Roll
+from rulelang.interpreter.dice import summarised
+from rulelang.interpreter.frames import Frame
 from rulelang.interpreter.memory import Mode
 from rulelang.interpreter.position import Position
-from rulelang.interpreter.requests import PASS, Request, Summary
-from rulelang.interpreter.script import names_of
-from rulelang.interpreter.trace.tracer import CLEAN
-from rulelang.interpreter.untold import Untold
+from rulelang.interpreter.requests import Request, Summary
 from rulelang.play import chance
 from rulelang.play.answers import Answers, Used
 from rulelang.play.bots import tactics_bot
@@ -29,19 +28,7 @@ from rulelang.program.charts import Cell, Chart
 from rulelang.program.declarations import Action, Question, Routine
 from rulelang.program.layout import UNTOLD
 from rulelang.program.operations import Op
-from rulelang.values import Member, Value, things_in
-
-# The charts that were read between two stops, each with its cell's place in the chart.
-Readings = tuple[tuple[Chart, int], ...]
-
-
-class Assumption(NamedTuple):
-    """A decision that the bot took. Its words are settled as it is taken."""
-
-    side: Member
-    # What `--answer` calls it.
-    question: str
-    prompt: str
+from rulelang.values import Value
 
 
 def first_choice(machine: Machine, decision: Decision) -> list[Value]:
@@ -78,93 +65,43 @@ class Unseeing(Machine):
             return Finished(UNTOLD)
 
 
-class Nameless(Tracer):
-    """Which thing has which handle is arbitrary, so a rule that names an unidentified one has no answer."""
-
-    def __init__(self, scene: Scene, records: bool) -> None:
-        super().__init__(records=records, in_print=True)
-        self.scene, self.minds_options = scene, bool(scene.layout.handles)
-
-    def attach(self, position: Position) -> None:
-        super().attach(position)
-        self.audience = self.scene.audience(position)
-
-    def named(self, value: Value) -> Value:
-        if any(thing in self.scene.layout.handles for thing in things_in(value)):
-            raise Untold(None)
-        return value
-
-
-class _Notes(Nameless):
-    def __init__(self, scene: Scene) -> None:
-        super().__init__(scene, records=False)
-        self.cells = {x: [cell for row in x.cells for cell in row] for x in scene.charts}
-        self._places = {id(cell): i for cells in self.cells.values() for i, cell in enumerate(cells)}
-        self.readings: Readings = ()
-        # Whether the bot had the last word on each question, and what came of each decision that it took.
-        self.is_assuming: dict[Question, bool] = {}
-        self.assumed: dict[Assumption, dict[str, None]] = {}
-
-    def consulted(self, chart: Chart, cell: Cell) -> None:
-        super().consulted(chart, cell)
-        if chart in self.cells and self.muted == 1:  # Not in working out what is legal.
-            self.readings += ((chart, self._places[id(cell)]),)
-
-    # Runs are taken up in any order, and no secret is being kept. So it carries no taint from call to call.
-
-    def enter(self, routine: Routine, *args: Value) -> tuple[Taint, ...]:
-        self.pass_on(*[CLEAN] * len(args))
-        return super().enter(routine, *args)
-
-    def wait_under(self, *taints: Taint) -> None:
-        pass
-
-    def chose(self, decision: Decision, value: Value) -> None:
-        super().chose(decision, value)
-        if self.is_assuming.pop(decision.question, False):
-            names = self.scene.names(self.position.afresh())
-            prompt = names.words.sentence(decision.prompt, [names.printed(x) for x in decision.prompt])
-            self.assume(decision, " ".join(prompt.split()), "none" if value is PASS else names.printed(value))
-
-    def assume(self, decision: Decision, prompt: str, answer: str) -> None:
-        self.assumed.setdefault(Assumption(decision.side, names_of(decision)[0], prompt), {})[answer] = None
-
-
 class ActionExplorer(Explorer):
     """Its ends are told apart by their whole state, and each stop by the charts just read."""
 
     def __init__(self, scene: Scene, action: Action, answers: Answers, budget: int) -> None:
-        self.scene, self.routine, self.notes = scene, whole_of(scene, action), _Notes(scene)
+        self.scene, self.routine, self.notes = scene, whole_of(scene, action), Notes(scene)
+        for reader in leading_to(
+            scene.program, self.notes.cells
+        ):  # A remembered result is not looked up again.
+            scene.code.memory.slots.pop((reader, Mode.TRACED), None)
         idle = Routine("ask, at rest", "ask", "query", UNSTAMPED, action.routine.span)
         position = scene.position_for(action)
         position.code = code = scene.code.rewritten(mergeable)
         super().__init__(Unseeing(code, idle, self.notes, position=position), set(), answers, budget)
-        # A result that is remembered would not be looked up again.
-        self._reading = leading_to(scene.program, self.notes.cells)
-        slots = scene.code.memory.slots
-        self._slots = [
-            slots[x, Mode.TRACED]
-            for x in scene.program.functions
-            if x in self._reading and (x, Mode.TRACED) in slots
-        ]
         self._is_sampling = False
+        self._reads_a_chart = cache(lambda routine: any(x in scene.charts for x in reachable([routine])))
 
     def cell(self, chart: Chart, place: int) -> Cell:
         return self.notes.cells[chart][place]
 
+    def go_on(self, frame: Frame, answer: Value) -> None:
+        self.notes.take_up(is_after_summary=frame.block == summarised)
+        super().go_on(frame, answer)
+
     def stop(self, used: Used) -> Stop:
         stop = super().stop(used)
+        while isinstance(stop.request, Summary) and not self._can_sum_up(stop.request.routine):
+            self.notes.run_in_place()
+            self.machine.resume(self.machine.frame, None)
+            self.spend(1)
+            stop = super().stop(stop.used)
         readings, self.notes.readings = self.notes.readings, ()
-        for slot in self._slots:
-            self.machine.position.cells[slot] = None
         if self.depth:  # It is inside a procedure that only rolls, and reads no chart.
             return stop
         return stop._replace(state=self.states.current, mark=readings)
 
-    def summary(self, call: Summary) -> list[tuple[Value, int]] | None:
-        if self._is_sampling or any(x in self.notes.cells for x in reachable([call.routine])):
-            return None
-        return None if self.scene.layout.has_gaps else super().summary(call)
+    def _can_sum_up(self, routine: Routine) -> bool:
+        return not (self._is_sampling or self.scene.layout.has_gaps or self._reads_a_chart(routine))
 
     def ways_on(self, request: Request, used: Used) -> tuple[Weighted, Used]:
         if not isinstance(request, Decision):
@@ -197,7 +134,7 @@ class ActionExplorer(Explorer):
                 ways, used = self.ways_on(request, used)
                 ((answer, _),) = ways
             machine.position.refuel()
-            machine.resume(stop.frame, answer)
+            self.go_on(stop.frame, answer)
             yield (stop := self.stop(used))
         message = f"This action has not ended after {limits.DECISIONS:,} dice and decisions."
         raise error("limit", message, self.routine.span, "Look at how its loops end.")

@@ -10,7 +10,8 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable
 from typing import NamedTuple
 
-from rulelang.analysis.asking.exploring import Nameless, Unseeing, whole_of
+from rulelang.analysis.asking.exploring import Unseeing, whole_of
+from rulelang.analysis.asking.notes import Nameless
 from rulelang.analysis.asking.scene import Scene
 from rulelang.interpreter import Decision, Draw, Roll
 from rulelang.interpreter.offers import Args
