@@ -128,7 +128,7 @@ def test_example_sets_up_but_stops_before_its_own_dice(ask):
         ("choose(red, [1, 2])", "--choices random"),
         ("6 / (roll d6 - 1)", "divides by zero"),
         ("pool(30, d6)", "--samples"),
-        ("explode()", "--samples"),
+        ("var n = 1; while n != 0: n += roll d6 - 3", "--samples"),
         ("while roll d6 > 0: pass", "for ever"),
     ],
 )
@@ -141,6 +141,69 @@ def test_samples_are_labelled_an_estimate(run, ask):
     assert found["estimate"]
     assert abs(Fraction(found["outcomes"][0]["probability"]) - Fraction(5, 6)) < 0.05
     assert "An estimate from 50 samples" in run("odds", "dice.rules", "explode()", "--samples", 50).stdout
+
+
+DECIDING = """
+    rulebook "Deciding":
+      sides red, blue
+    enum Way: road, wood, ford
+    procedure go() -> Way:
+      step route:
+        return choose(red, [road, wood, ford])
+    tactic go.route.dry: +1 if option != ford
+    procedure risk() -> Bool:
+      let way = go()
+      return roll d6 <= (3 if way == road else 2 if way == wood else 1)
+"""
+
+
+@pytest.mark.parametrize(
+    ("question", "answers", "choices", "odds"),
+    [
+        ("risk()", ["wood"], None, {"false": "2/3", "true": "1/3"}),
+        ("risk()", [], "tactics", {"false": "7/12", "true": "5/12"}),
+        ("risk()", [], "random", {"false": "2/3", "true": "1/3"}),
+        ("[go(), go()]", ["ford", "road"], None, {"[ford, road]": "1"}),
+        ("[go(), go()]", ["ford"], "tactics", {"[ford, road]": "1/2", "[ford, wood]": "1/2"}),
+        ("[go(), go()]", ["route: ford"], None, {"[ford, ford]": "1"}),
+        ("[go(), go()]", ["go: wood"], None, {"[wood, wood]": "1"}),
+        ("[choose(red, [1, 2]), choose(red, [3, 4])]", ["4", "1"], None, {"[1, 4]": "1"}),
+        ("go() if roll d2 == 1 else road", ["ford"], None, {"road": "1/2", "ford": "1/2"}),
+        ("choose_some(red, [road, wood, ford])", ["road,ford"], None, {"[road, ford]": "1"}),
+        ("choose_some(red, [road, wood, ford])", ["none"], None, {"[]": "1"}),
+        ("choose_or_pass(red, [road, wood])", ["pass"], None, {"none": "1"}),
+    ],
+)
+def test_decisions_are_taken_by_answers_and_then_by_a_bot(write, ask, question, answers, choices, odds):
+    book = write("deciding.rules", DECIDING)
+    options = [word for answer in answers for word in ("--answer", answer)]
+    options += ["--choices", choices] if choices else []
+    assert {x["value"]: x["probability"] for x in ask("odds", book, question, *options)["outcomes"]} == odds
+    found = rulelang.load(book).odds(question, choices=choices, answers=answers)
+    assert found == {value: Fraction(share) for value, share in odds.items()}
+    sampled = ask("odds", book, question, *options, "--samples", 400)["outcomes"]
+    assert {x["value"] for x in sampled} == odds.keys()
+    assert all(abs(Fraction(x["probability"]) - Fraction(odds[x["value"]])) < 0.1 for x in sampled)
+
+
+def test_a_diff_takes_the_same_answers_in_both_versions(write, ask):
+    books = write("old.rules", DECIDING), write("new.rules", DECIDING.replace("else 1)", "else 4)"))
+
+    def chances(*options):
+        row = ask("diff", *books, "--odds", "risk()", *options, exit=1)["odds"][1]
+        return row["value"], row["old"], row["new"]
+
+    assert chances("--answer", "ford") == ("true", "1/6", "2/3")
+    assert chances("--choices", "tactics") == ("true", "5/12", "5/12")
+
+
+@pytest.mark.parametrize("more", [[], ["--samples", "5"]])
+def test_an_answer_that_nothing_takes_is_refused(write, run, more):
+    book = write("deciding.rules", DECIDING)
+    said = run("odds", book, "go()", "--answer", "river", "--choices", "random", *more, exit=2).stderr
+    assert "No decision takes the answer `river`" in said
+    assert "road, wood and ford" in said
+    assert "red must decide" in run("odds", book, "[go(), go()]", "--answer", "road", *more, exit=2).stderr
 
 
 # Generated procedures. Brute force copies the machine of ordinary play at every stop and merges nothing.

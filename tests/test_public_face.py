@@ -16,7 +16,10 @@ FLAGS = {
     "table": ["--csv", "--xlsx=", "--overwrite", "--json"],
     "rule": ["--find=", "--json"],
     "eval": ["--dice=", "--seed=", "--given=", "--example=", "--json"],
-    "odds": ["--given=", "--example=", "--choices=", "--states=", "--samples=", "--seed=", "--json"],
+    "odds": [
+        *("--given=", "--example=", "--answer=", "--choices="),
+        *("--states=", "--samples=", "--seed=", "--json"),
+    ],
     "play": [
         *("--seed=", "--human=", "--bot=", "--save=", "--overwrite", "--resume=", "--invariants"),
         *("--paired-with=", "--detail", "--summary", "--json"),
@@ -27,7 +30,7 @@ FLAGS = {
     "diff": [
         *("--all", "--odds=", "--given=", "--example=", "--choices=", "--witness", "--steps=", "--seed="),
         *("--games=", "--bot=", "--jobs=", "--scheduler=", "--save=", "--save-example=", "--html="),
-        *("--detail", "--overwrite", "--json"),
+        *("--answer=", "--detail", "--overwrite", "--json"),
     ],
     "errata": ["--since=", "--date=", "-o=", "--output=", "--overwrite"],
     "git-diff": [],
@@ -43,7 +46,7 @@ FLAGS = {
 }
 CHOICES = {
     "--bot": ["tactics", "random"],
-    "--choices": ["random"],
+    "--choices": ["random", "tactics"],
     "--kind": ["hex", "area"],
     "--rows": ["odds", "bands", "names"],
     "--columns": ["odds", "bands", "names"],
@@ -59,7 +62,7 @@ KEYS = [
     ("rule outpost 5", 0, ["number", "text", "mechanics"]),
     ("rule outpost --find alarm", 0, ["rules"]),
     ("eval outpost 1", 0, ["value", "explanation", *RELIED_ON]),
-    ("odds outpost 1", 0, ["outcomes", "mean", "estimate", "samples", *RELIED_ON]),
+    ("odds outpost 1", 0, ["outcomes", "mean", "estimate", "samples", "unexplored", *RELIED_ON]),
     ("play outpost", 0, GAME),
     ("replay game.save", 0, [*GAME, "divergence"]),
     ("coverage outpost --games 0", 0, ["rules", "problems"]),
@@ -89,7 +92,7 @@ SIGNATURES = {
     "load": ["book"],
     "diff": ["old", "new"],
     "Rules.eval": ["self", "expression", "dice=()", "seed=None", "given=''"],
-    "Rules.odds": ["self", "expression", "given=''", "choices=None"],
+    "Rules.odds": ["self", "expression", "given=''", "choices=None", "answers=()"],
     "Rules.play": ["self", "seed=1", "humans=()", "bot='tactics'"],
     "Game.choose": ["self", "option"],
     "Game.why": ["self", "words=''"],

@@ -38,7 +38,7 @@ def distinct(cells: Cells, items: tuple[Value, ...], type: t.Type) -> tuple[Valu
     if isinstance(type, t.Kind) and type.is_deleted:
         alive = cells[type.alive.index]
         return tuple([thing for thing in items if alive[thing.index]])
-    if isinstance(type, t.Variants | t.ListOf | t.Maybe):
+    if isinstance(type, t.Variants | t.ListOf | t.Maybe) and not t.prints_apart(type):
         _tell_apart(items)
     return items
 

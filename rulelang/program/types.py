@@ -240,6 +240,16 @@ def kinds_in(type: Type) -> set[Kind]:
     return {inner for inner in types_in(type) if isinstance(inner, Kind)}
 
 
+def prints_apart(type: Type) -> bool:
+    """Whether two different values of it are sure to be printed differently."""
+    if isinstance(type, Variants):
+        return type.is_record and all(
+            case.shape.form is None and all(isinstance(field.type, Whole | Enum) for field in case.fields)
+            for case in type.cases.values()
+        )
+    return not isinstance(type, ListOf | Maybe)
+
+
 def described(type: Type) -> str:
     """With its article, for a message."""
     if isinstance(type, ListOf):

@@ -30,8 +30,8 @@ from rulelang.values import Value
 
 Odds = dict[Finished, flow.Share]
 _FIRST_CAP, _HIGHEST_CAP = 32, 5_000
-# Of the budget: for the first look, at most for capped totals, and on top of it for bounds.
-_FIRST_LOOK, _FOR_CAPS, _FOR_BOUNDS = 100, 2, 4
+# What to divide the budget by. The share for bounds comes on top of it.
+_FIRST_LOOK, _FOR_CAPS, _FOR_COMPILING, _FOR_BOUNDS = 100, 2, 5, 6
 
 
 class _Solved(Exception):
@@ -91,6 +91,8 @@ class Attempts:
 
     def lower_bounds(self) -> Odds:
         """For when `exact` is out of reach. Raises RulesError if it meets an error."""
+        if Op.OFFER in self._asks:  # The chance of a game is spread too thin.
+            return {}
         machine = self.machine(mergeable_further if self.cards else mergeable)
         budget = max(self.budget // _FOR_BOUNDS, self._spare)
         explorer = BoundingExplorer(machine, self.ignored, self.answers, budget, self.cards)
@@ -102,13 +104,17 @@ class Attempts:
     def _routines(self) -> list[Routine]:
         return [x for x in within_reach(self.start.code.program, self.question) if isinstance(x, Routine)]
 
+    @cached_property
+    def _asks(self) -> set[Op]:
+        nodes = ir.walk(node for routine in self._routines for node in routine.body)
+        return {node.op for node in nodes if isinstance(node, ir.Ask)}
+
     def look_closer(self, first: Explorer) -> Odds | None:
         """None if the first explorer is to go on. It is charged for the work."""
-        nodes = ir.walk(node for routine in self._routines for node in routine.body)
-        ops = {node.op for node in nodes if isinstance(node, ir.Ask)}
-        if Op.OFFER in ops:  # A game is too much to look at.
+        if Op.OFFER in self._asks:  # A game is too much to look at, and has all its rules to compile.
+            first.spend(self.budget * STATE // _FOR_COMPILING)
             return None
-        if Op.DRAW in ops:
+        if Op.DRAW in self._asks:
             machine = self.machine(mergeable_further)
             self.cards = Cards.of(machine, self.question, self.args, self.ignored, self.answers, first.spend)
         if (totals := growing(self._routines)) and (odds := self._capped(first, totals)):

@@ -30,9 +30,9 @@ def growing(routines: Iterable[Routine]) -> set[ir.Local | Routine]:
     for routine in routines:
         for node in ir.walk(routine.body):
             if isinstance(node, ir.While):
-                sets = (x for x in ir.walk(node.body) if isinstance(x, ir.Set))
-                totals = {x.local for x in sets if x.local in ir.mentioned([x.value])}
-                found |= totals - ir.mentioned([node.condition])
+                sets = [x for x in ir.walk(node.body) if isinstance(x, ir.Set)]
+                restarted = {x.local for x in sets if x.local not in ir.mentioned([x.value])}
+                found |= {x.local for x in sets} - restarted - ir.mentioned([node.condition])
             elif isinstance(node, ir.Invoke) and node.routine is routine:
                 passed = zip(routine.locals, node.args, strict=False)
                 found |= {x for x, arg in passed if isinstance(arg, ir.Apply) and x in ir.mentioned([arg])}

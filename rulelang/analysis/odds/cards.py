@@ -11,13 +11,14 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from rulelang.analysis.odds.constants import FAILS, Constants, TooManyValues
 from rulelang.analysis.odds.explore import Explorer, Stop, Weighted
 from rulelang.analysis.odds.forms import Forms
 from rulelang.analysis.odds.uses import Use, Uses
-from rulelang.interpreter import Draw, Machine, Roll
+from rulelang.interpreter import Draw, Finished, Machine, Roll
 from rulelang.interpreter.frames import Frame
 from rulelang.interpreter.position import Position
 from rulelang.interpreter.requests import Summary
@@ -82,11 +83,11 @@ class Cards:
         answers: Answers,
         spend: Callable[[int], None],
     ) -> Cards | None:
-        """None if this would merge nothing. The machine must be where the question starts."""
+        """None if this would merge nothing. The machine must be where the question starts, and the
+        question must offer no actions."""
         forms = Forms(machine.code, question)
         spend(_WORK_PER_NODE * len(forms.nodes))
-        if Op.OFFER in forms.ops:
-            return None
+        assert Op.OFFER not in forms.ops
         cards = Cards(Uses(Constants(forms, machine, args, spend), ignored, bool(answers.answers)), forms)
         return cards if cards.stores or any(cards.locals.values()) else None
 
@@ -162,14 +163,15 @@ class Cards:
             for place, holder in self.locals.get(frame.block, ()):
                 yield holder, frame.locals[place]
             frame = frame.caller
-        if isinstance(request := machine.request, Draw) and (drawn := self.draws[request.question]):
-            yield drawn._replace(is_ordered=False), request.options
 
     def places(self, machine: Machine) -> dict[Pack, dict[Value, list[int]]]:
         """Where each card is that may be swapped."""
         found: dict[Pack, dict[Value, list[int]]] = defaultdict(lambda: defaultdict(list))
-        count = 0
-        for (pack, is_list, is_ordered), value in self._held(machine):
+        count, held = 0, list(self._held(machine))
+        if isinstance(request := machine.request, Draw) and (drawn := self.draws[request.question]):
+            options = drawn._replace(is_ordered=False), request.options
+            held += [] if options in held else [options]  # They are most often a deck that is there already.
+        for (pack, is_list, is_ordered), value in held:
             count += 1
             if pack.groups and value is not None:
                 places = found[pack]
@@ -184,12 +186,13 @@ class Cards:
         swaps = {pack: pack.swaps(places) for pack, places in self.places(machine).items()}
         work = _WORK_TO_ARRANGE
 
+        @cache
         def arranged(holder: Holder, value: Value) -> Value:
             nonlocal work
             swap = swaps.get(holder.pack)
             if value is None or not holder.is_list:
                 return swap.get(value) if swap else value
-            work += len(value) * (2 if value and type(value[0]) is Compound else 1)
+            work += len(value) * (2 if value and type(value[0]) is Compound else 1) * 2 // 3
             cards = map(swap.get, value) if swap else value
             return tuple(cards if holder.is_ordered else sorted(cards, key=holder.pack.rank))
 
@@ -238,6 +241,8 @@ class CardExplorer(Explorer):
     def stop(self, used: Used) -> Stop:
         if self.cards and isinstance(self.machine.request, Draw | Roll):
             self.spend(self.cards.arrange(self.machine))
+        elif isinstance(self.machine.request, Finished):
+            self.states.undo()  # Most stops are ends, whose decks are not worth numbering.
         return super().stop(used)
 
     def ways_from(self, stop: Stop) -> tuple[Weighted, Used]:
@@ -252,7 +257,7 @@ class CardExplorer(Explorer):
         places, group_of = self.cards.places(machine)[holder.pack], holder.pack.group_of
         first: dict[Hashable, Value] = {}
         options = [first.setdefault((group_of.get(x), *places.get(x, ())), x) for x in request.options]
-        self.spend(2 * len(options))
+        self.spend(len(options))
         return super().ways_from(stop._replace(request=Draw(tuple(options), request.question)))
 
     def summary(self, call: Summary) -> list[tuple[Value, int]] | None:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from rulelang import limits
 from rulelang.analysis.odds import dice, flow
+from rulelang.analysis.odds.hands import Deal, dealt
 from rulelang.analysis.odds.merging import reads_if_only_chance
 from rulelang.analysis.odds.states import States
 from rulelang.analysis.odds.tallies import Tally
@@ -18,24 +19,29 @@ from rulelang.interpreter import Decision, Draw, Finished, Machine, Roll
 from rulelang.interpreter.frames import Frame
 from rulelang.interpreter.requests import Request, Summary
 from rulelang.play.answers import Answers, Used
+from rulelang.program import prices
+from rulelang.program import types as t
 from rulelang.program.charts import Number
 from rulelang.program.declarations import Routine, Store
-from rulelang.program.prices import STEP
-from rulelang.values import Value
+from rulelang.values import Compound, Value
 
 Weighted = Iterable[tuple[Value, int]]
 # Summaries inside summaries use Python's own stack.
 _DEEPEST_SUMMARY = 200
 # The outcomes of a larger roll are listed afresh each time, to save memory.
 _MOST_KEPT = 10_000
-_FULL_TANK = limits.STEPS * STEP
+_FULL_TANK = limits.STEPS * prices.STEP
 
 # Work is priced so that a unit of any sort takes about as long. The budget allows so much for each state.
-STATE = 12
-_NEW_STOP, _OUTCOME, _OPTION_OF_A_DECISION = 4, 4, 8
-_FUEL_PER_WORK = 5
+STATE = 14
+_NEW_STOP, _OUTCOME, _OUTCOME_OF_A_DECISION, _OPTION_OF_A_DECISION = 4, 4, 50, 10
+# Looking for legal actions takes longer than its fuel says.
+_FUEL_PER_WORK, _FUEL_PER_WORK_TO_OFFER = 5, 2
 _ITEMS_PER_WORK = 16
-_STORES_PER_WORK = 8
+# Calls deeper than this cost extra, since each outcome may return through them all.
+_SHALLOW = 8
+# Of a draw. It may have to print its options, to see that no two print alike.
+_OPTIONS_PER_WORK, _OPTION_PRINTED = 3, 20
 
 
 class OutOfReach(RulesError):
@@ -65,7 +71,8 @@ class Explorer:
         self.machine, self.answers = machine, answers
         self.states = States(machine.position, ignored)
         self.budget, self.work, self.allowance = budget, 0, budget * STATE
-        self._change_of_state = 4 + len(machine.position.columns) // _STORES_PER_WORK
+        # The calls and changes of the rules, and the work on states, that have been paid for.
+        self._counted = machine.position.effects
         self.summaries: dict[object, list[tuple[Value, int]] | None] = {}
         self.depth = 0
         # Of the latest request, for an error to cite.
@@ -108,19 +115,23 @@ class Explorer:
         stops, numbers, go_on = graph.stops, graph.numbers, self.go_on
         assert frame
         found: dict[int, int] = {}
-        each = _OUTCOME + _bulk(frame)
+        each = _bulk(frame) + (_OUTCOME_OF_A_DECISION if type(start.request) is Decision else _OUTCOME)
+        free = _fuel_to_discard(start.request) if type(start.request) is Draw else 0
         for answer, weight in answers:
             if states.current != state:
                 states.restore(state)
-                self.work += self._change_of_state
             position.fuel = _FULL_TANK
             go_on(frame, answer)
             stop = self.stop(used)
-            self.work += each + (_FULL_TANK - position.fuel) // _FUEL_PER_WORK
+            counted = position.effects + states.work
+            fuel = _FULL_TANK - position.fuel
+            rate = _FUEL_PER_WORK_TO_OFFER if type(stop.request) is Decision else _FUEL_PER_WORK
+            self.work += each + max(fuel - free, fuel // 8) // rate + counted - self._counted
+            self._counted = counted
             number = numbers.setdefault(stop, len(stops))
             if number == len(stops):
                 stops.append(stop)
-                self.work += _NEW_STOP + _bulk(stop.frame)
+                self.work += _NEW_STOP + _bulk(stop.frame) if stop.frame else STATE
             if self.work > self.allowance:
                 self.run_short()
             found[number] = found.get(number, 0) + weight
@@ -144,8 +155,8 @@ class Explorer:
             machine.resume(machine.frame, request.options[0])
         state = self.states.capture()
         if type(request) is Draw:
-            # Records are printed, to see that no two print alike.
-            self.work += len(request.options) * (6 if isinstance(request.options[0], tuple) else 1) // 2
+            is_printed = not t.prints_apart(request.question.option)
+            self.work += len(request.options) * (_OPTION_PRINTED if is_printed else 1) // _OPTIONS_PER_WORK
         if isinstance(request, Finished):
             return Stop(None, request, 0)
         return Stop(machine.frame, request, state, used)
@@ -165,7 +176,7 @@ class Explorer:
             options, used, _ = self.answers.take(self.machine, request, used)
             answers = list(Counter(options).items())
             fuel = _FULL_TANK - self.machine.position.fuel
-            self.spend(_OPTION_OF_A_DECISION * len(request.options) + fuel // _FUEL_PER_WORK)
+            self.spend(_OPTION_OF_A_DECISION * len(request.options) + fuel // _FUEL_PER_WORK_TO_OFFER)
         elif isinstance(request, Draw):
             answers = list(Counter(request.options).items())
         else:
@@ -177,6 +188,9 @@ class Explorer:
     def summary(self, call: Summary) -> list[tuple[Value, int]] | None:
         """None while that same call is still being worked out: it then runs in place."""
         key = self.key_of(call)
+        if key not in self.summaries and isinstance(call.routine, Deal):
+            hands = dealt(call.args[0], len(call.args[1]), self.spend)
+            self.summaries[key] = [((totals,), ways) for totals, ways in hands]
         if key not in self.summaries and self.depth < _DEEPEST_SUMMARY:
             self.summaries[key] = None
             self.depth += 1
@@ -220,9 +234,7 @@ class Explorer:
 
     def run_short(self) -> None:
         message = f"Exact odds are out of reach: this is past the budget of {self.budget:,} states."
-        hint = (
-            "The `odds` command can estimate with `--samples`, or go further with `--states`."
-        )
+        hint = "The `odds` command can estimate with `--samples`, or go further with `--states`."
         raise OutOfReach(Diagnostic("limit", message, self.span, hint))
 
 
@@ -234,11 +246,17 @@ def weights_of(odds: dict[Finished, flow.Share]) -> list[tuple[Value, int]]:
     return [((end.value,), weight // common) for end, weight in zip(odds, weights, strict=True)]
 
 
+def _fuel_to_discard(draw: Draw) -> int:
+    """Taking one card from a deck is priced as taking many is, and is far quicker."""
+    is_slow = isinstance(draw.options[0], Compound)
+    return len(draw.options) * prices.ITEM_PRINTED * (prices.SLOW_ITEM if is_slow else 1)
+
+
 def _bulk(frame: Frame | None) -> int:
     """The work of comparing a stop's frames, and the lists in them, with another's."""
     items = 0
     while frame:
-        items += _ITEMS_PER_WORK // 4
+        items += 2 * _ITEMS_PER_WORK if frame.depth > _SHALLOW else 0
         for value in frame.locals:
             if type(value) is tuple:
                 items += len(value)

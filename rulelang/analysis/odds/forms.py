@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rulelang.interpreter import Code
 from rulelang.lower import Lowerer
 from rulelang.lower import blocks as b
 from rulelang.program import ir
 from rulelang.program.declarations import Function, Routine
-from rulelang.program.operations import Op
+from rulelang.program.operations import Effect, Op
+
+_DIVIDE = (Op.DIVIDE, Op.REMAINDER, Op.FLOOR_DIVIDE, Op.CEIL_DIVIDE)
 
 
 def flattened(body: b.Statements) -> Iterator[ir.Statement]:
@@ -36,6 +38,23 @@ def routine_called(call: b.Call) -> tuple[Routine, tuple[ir.Expr, ...]] | None:
         case Op.SUMMARY, (ir.Const(value=routine), *rest):
             return routine, tuple(rest)
     return None
+
+
+def may_fail(nodes: Iterable[ir.Node], seen: set[Function]) -> bool:
+    """`seen` has the functions that need not be looked into."""
+    for node in ir.walk(nodes):
+        match node:
+            case ir.Apply(op=op, args=(_, ir.Const(value=divisor))) if op in _DIVIDE and divisor:
+                pass
+            case ir.Apply(op=op) if op.effect is Effect.FAILS:
+                return True
+            case ir.Refusal() | ir.Visible():
+                return True
+            case ir.Call(function=function) if function not in seen:
+                seen.add(function)
+                if function.is_recursive or may_fail(function.body, seen):
+                    return True
+    return False
 
 
 class Forms:

@@ -17,6 +17,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from rulelang.analysis.odds.hands import with_deals
 from rulelang.analysis.odds.open_ended import extreme
 from rulelang.analysis.odds.tallies import as_tally
 from rulelang.diagnostics import Span
@@ -55,6 +56,7 @@ def _mergeable(routine: Routine, part: str, keeps_lists: bool) -> ir.Body:
     if routine.sort == "outlined":
         return routine.body
     body = _postpone_pools(ir.transform(routine.body, _inline_pool_readers))
+    body = with_deals(routine, body)
     unordered = _OrderAnalysis().unordered(body, returns_unordered=False)
     if not routine.after and routine.sort not in ("phase", "action"):
         body = _with_tail_calls(body)

@@ -9,6 +9,8 @@ from rulelang.interpreter.position import Position
 from rulelang.program.declarations import Store
 from rulelang.values import Value
 
+_COLUMNS_PER_WORK, _WORK_PER_CHANGE = 6, 2
+
 
 class States:
     """Columns are numbered too, and the journal says which have changed, so a step costs only as much
@@ -23,6 +25,9 @@ class States:
         self._states = [tuple(self._number(index) for index in range(len(position.columns)))]
         self._state_numbers = {self._states[0]: 0}
         self.current = 0
+        # All that has been done, in the explorer's units.
+        self.work = 0
+        self._work_to_go_through = 1 + len(self._states[0]) // _COLUMNS_PER_WORK
 
     def _number(self, index: int) -> int:
         column = self.position.cells[index]
@@ -40,6 +45,8 @@ class States:
                 [store.index for store, _ in self.journal if store not in self.ignored]
             ):
                 numbers[index] = self._number(index)
+                self.work += _WORK_PER_CHANGE
+            self.work += self._work_to_go_through
             self.journal.clear()
             state = tuple(numbers)
             self.current = self._state_numbers.setdefault(state, len(self._states))
@@ -51,13 +58,23 @@ class States:
         """The position must not have changed since the last `capture`."""
         if state != self.current:
             position = self.position
+            self.work += self._work_to_go_through
             for index, (old, new) in enumerate(
                 zip(self._states[self.current], self._states[state], strict=True)
             ):
                 if old != new:
                     position.cells[index] = self._columns[new].copy()
                     position.forget(index)
+                    self.work += _WORK_PER_CHANGE
             self.current = state
+
+    def undo(self) -> None:
+        """Go back to the state that was last captured or restored."""
+        for index in dict.fromkeys([store.index for store, _ in self.journal]):
+            self.position.cells[index] = self._columns[self._states[self.current][index]].copy()
+            self.position.forget(index)
+            self.work += 1
+        self.journal.clear()
 
     def part(self, stores: Iterable[Store]) -> tuple[int, ...]:
         """Identifies just these columns of the current state."""

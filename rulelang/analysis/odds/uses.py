@@ -15,15 +15,14 @@ from typing import NamedTuple
 from attrs import Factory, define
 
 from rulelang.analysis.odds.constants import INDIRECT, Constants
-from rulelang.analysis.odds.forms import expressions_in, flattened, routine_called
+from rulelang.analysis.odds.forms import expressions_in, flattened, may_fail, routine_called
 from rulelang.lower import blocks as b
 from rulelang.program import ir
 from rulelang.program import types as t
 from rulelang.program.declarations import Function, Question, Routine, Store
-from rulelang.program.operations import Effect, Op, Order
+from rulelang.program.operations import Op, Order
 
 _PASS_ON = (Op.PRESENT, Op.SURELY, Op.REVEAL, Op.SIZED, Op.REVERSE, Op.UNIQUE, Op.BAG)
-_DIVIDE = (Op.DIVIDE, Op.REMAINDER, Op.FLOOR_DIVIDE, Op.CEIL_DIVIDE)
 _ADD = (Op.PLUS, Op.PLUS_FRACTION, Op.MINUS)
 _DECIDE = {Op.CHOOSE, Op.CHOOSE_OR_PASS, Op.CHOOSE_SOME}
 
@@ -249,7 +248,7 @@ class Uses:
     def _comprehension(self, node: ir.Comprehension) -> Use:
         result = Use(is_pinned=node.gives != "list")
         # One that stops early may or may not get as far as an error.
-        result.is_ordered = node.gives != "list" and _may_fail([node], set())
+        result.is_ordered = node.gives != "list" and may_fail([node], set())
         for part in node.parts:
             if isinstance(part, ir.Each):
                 self._follows.append((result, self._each(part.local, part.items)))
@@ -292,7 +291,7 @@ class Uses:
             case Op.COUNT | Op.IS_NONE, (value,):
                 self._value(value)
             case Op.SAY, (_, ir.Apply(op=Op.WORDING, args=pieces)):  # Nobody is listening.
-                self._expose(piece for piece in pieces if _may_fail([piece], set()))
+                self._expose(piece for piece in pieces if may_fail([piece], set()))
             case _, (items, *rest) if op.order is Order.IGNORES:
                 self._value(items).item.is_exposed = True
                 self._expose(rest)
@@ -320,22 +319,6 @@ def _passes_on(node: ir.Expr) -> bool:
         case ir.Apply(op=Op.BOUNDED, args=(_, ir.Const(value=(bounds, _)))):
             return not bounds.clamp
     return isinstance(node, ir.Apply) and node.op in _PASS_ON
-
-
-def _may_fail(nodes: Iterable[ir.Node], seen: set[Function]) -> bool:
-    for node in ir.walk(nodes):
-        match node:
-            case ir.Apply(op=op, args=(_, ir.Const(value=divisor))) if op in _DIVIDE and divisor:
-                pass
-            case ir.Apply(op=op) if op.effect is Effect.FAILS:
-                return True
-            case ir.Refusal() | ir.Visible():
-                return True
-            case ir.Call(function=function) if function not in seen:
-                seen.add(function)
-                if function.is_recursive or _may_fail(function.body, seen):
-                    return True
-    return False
 
 
 def _only_counts(loop: b.Loop) -> bool:
