@@ -56,6 +56,7 @@ class CappingExplorer(CardExplorer):
     ) -> None:
         super().__init__(machine, ignored, answers, budget, cards)
         self.totals, self.cap = totals, cap
+        self.go_on = lambda frame, answer: machine.resume(self._opened(frame), opened(answer))
         # Whether some total has been seen to grow for ever, so that plain exploring cannot finish.
         self.is_endless = False
         # Whether a total that was already capped has grown on the way to this stop. It is the stop's mark.
@@ -67,9 +68,6 @@ class CappingExplorer(CardExplorer):
 
     def begin(self, routine: Routine, args: tuple[Value, ...]) -> None:
         super().begin(routine, opened(args))
-
-    def go_on(self, frame: Frame, answer: Value) -> None:
-        super().go_on(self._opened(frame), opened(answer))
 
     def _opened(self, frame: Frame) -> Frame:
         caller = frame.caller and self._opened(frame.caller)

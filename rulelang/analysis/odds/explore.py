@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from rulelang.analysis.odds.tallies import Tally
 from rulelang.diagnostics import Diagnostic, RulesError, Span, error
 from rulelang.interpreter import Decision, Draw, Finished, Machine, Roll
 from rulelang.interpreter.frames import Frame
-from rulelang.interpreter.requests import Request, Summary
+from rulelang.interpreter.requests import Request, Summary, made
 from rulelang.play.answers import Answers, Used
 from rulelang.program import prices
 from rulelang.program import types as t
@@ -71,8 +71,7 @@ class Explorer:
         self.machine, self.answers = machine, answers
         self.states = States(machine.position, ignored)
         self.budget, self.work, self.allowance = budget, 0, budget * STATE
-        # The calls and changes of the rules, and the work on states, that have been paid for.
-        self._counted = machine.position.effects
+        self.go_on: Callable[[Frame, Value], None] = machine.resume
         self.summaries: dict[object, list[tuple[Value, int]] | None] = {}
         self.depth = 0
         # Of the latest request, for an error to cite.
@@ -100,9 +99,6 @@ class Explorer:
     def begin(self, routine: Routine, args: tuple[Value, ...]) -> None:
         self.machine.call(routine, args)
 
-    def go_on(self, frame: Frame, answer: Value) -> None:
-        self.machine.resume(frame, answer)
-
     def ways_from(self, stop: Stop) -> tuple[Weighted, Used]:
         assert not isinstance(stop.request, Finished)
         self.span = stop.request.question.span
@@ -123,15 +119,17 @@ class Explorer:
             position.fuel = _FULL_TANK
             go_on(frame, answer)
             stop = self.stop(used)
-            counted = position.effects + states.work
             fuel = _FULL_TANK - position.fuel
+            if free:
+                fuel = max(fuel - free, fuel // 8)
             rate = _FUEL_PER_WORK_TO_OFFER if type(stop.request) is Decision else _FUEL_PER_WORK
-            self.work += each + max(fuel - free, fuel // 8) // rate + counted - self._counted
-            self._counted = counted
+            work = each + fuel // rate + position.effects + states.work
+            position.effects = states.work = 0
             number = numbers.setdefault(stop, len(stops))
             if number == len(stops):
                 stops.append(stop)
-                self.work += _NEW_STOP + _bulk(stop.frame) if stop.frame else STATE
+                work += _NEW_STOP + _bulk(stop.frame) if stop.frame else STATE
+            self.work += work
             if self.work > self.allowance:
                 self.run_short()
             found[number] = found.get(number, 0) + weight
@@ -159,7 +157,7 @@ class Explorer:
             self.work += len(request.options) * (_OPTION_PRINTED if is_printed else 1) // _OPTIONS_PER_WORK
         if isinstance(request, Finished):
             return Stop(None, request, 0)
-        return Stop(machine.frame, request, state, used)
+        return made(Stop, (machine.frame, request, state, used, None))
 
     def ways_on(self, request: Request, used: Used) -> tuple[Weighted, Used]:
         """The position must be that of the request."""

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
+from itertools import compress, count
+from operator import ne
 from typing import Any
 
 from rulelang.interpreter.position import Position
@@ -25,7 +27,7 @@ class States:
         self._states = [tuple(self._number(index) for index in range(len(position.columns)))]
         self._state_numbers = {self._states[0]: 0}
         self.current = 0
-        # All that has been done, in the explorer's units.
+        # What has been done that the explorer has not yet paid for.
         self.work = 0
         self._work_to_go_through = 1 + len(self._states[0]) // _COLUMNS_PER_WORK
 
@@ -59,13 +61,11 @@ class States:
         if state != self.current:
             position = self.position
             self.work += self._work_to_go_through
-            for index, (old, new) in enumerate(
-                zip(self._states[self.current], self._states[state], strict=True)
-            ):
-                if old != new:
-                    position.cells[index] = self._columns[new].copy()
-                    position.forget(index)
-                    self.work += _WORK_PER_CHANGE
+            numbers = self._states[state]
+            for index in compress(count(), map(ne, self._states[self.current], numbers)):
+                position.cells[index] = self._columns[numbers[index]].copy()
+                position.forget(index)
+                self.work += _WORK_PER_CHANGE
             self.current = state
 
     def undo(self) -> None:
