@@ -31,7 +31,7 @@ from rulelang.values import Value
 Odds = dict[Finished, flow.Share]
 _FIRST_CAP, _HIGHEST_CAP = 32, 5_000
 # What to divide the budget by. The share for bounds comes on top of it.
-_FIRST_LOOK, _FOR_CAPS, _FOR_COMPILING, _FOR_BOUNDS = 100, 2, 5, 6
+_FIRST_LOOK, _FOR_CAPS, _FOR_COMPILING, _FOR_BOUNDS = 100, 2, 5, 8
 
 
 class _Solved(Exception):

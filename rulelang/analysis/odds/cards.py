@@ -28,7 +28,7 @@ from rulelang.program.operations import Op
 from rulelang.values import Compound, Value, show, things_in
 
 _WORK_PER_NODE = 25
-_WORK_TO_ARRANGE = 20
+_WORK_TO_ARRANGE = 40
 
 
 class Pack:
@@ -192,7 +192,7 @@ class Cards:
             swap = swaps.get(holder.pack)
             if value is None or not holder.is_list:
                 return swap.get(value) if swap else value
-            work += len(value) * (2 if value and type(value[0]) is Compound else 1) * 2 // 3
+            work += len(value) * (2 if value and type(value[0]) is Compound else 1)
             cards = map(swap.get, value) if swap else value
             return tuple(cards if holder.is_ordered else sorted(cards, key=holder.pack.rank))
 
