@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
+from itertools import groupby
 from typing import Any
 
 from rulelang.analysis.intervals import wilson
@@ -85,10 +86,13 @@ def verdict_text(verdict: Verdict, is_at_prompt: bool = False) -> Iterator[str]:
         yield from _at_most(columns(rows, "  "), "option") if verdict.action else columns(rows, "  ")
     yield from ["", *verdict.explanation] if verdict.explanation else ()
     yield from _estimate_note(verdict)
-    for chart in verdict.charts:
+    for _, alike in groupby(verdict.charts, key=lambda x: (x.table, x.column, x.outcomes)):
+        chart, *later = alike
         samples = verdict.samples and round(verdict.samples * chart.reached)
         yield from ("", f"{_chart_heading(chart)}:")
         yield from columns([[*_figures(x.probability, samples), x.text] for x in chart.outcomes], "  ")
+        rolls = "roll has" if len(later) == 1 else f"{len(later)} rolls have"
+        yield from [f"  The next {rolls} the same odds, if it comes to that."] if later else ()
     if verdict.outcomes:
         heading, certain, (shares,) = _outcome_shares([verdict])
         yield from ("", f"{heading}:")
