@@ -128,3 +128,20 @@ def test_prompts_name_a_unit_and_give_its_strengths():
     pick("move")
     pick("iq_armor_12")
     assert game.choice.prompt.startswith("Where does 12th Armor 1-1-5 go? An Nasiriyah (2029) ends")
+
+
+@pytest.mark.parametrize("book", [BOOK, BASE])
+@pytest.mark.parametrize(
+    ("edits", "requirement"),
+    [
+        (["iq_armor_3=2927"], "no hex holds units of both sides"),
+        (["ir_armor_21=2927", "ir_armor_24=2927"], "every stack keeps to the rules of stacking"),
+        (["ir_guard_1=2927"], "every stack keeps to the rules of stacking"),
+        (["iq_armor_3=2734"], "only Iranian Marines are at sea"),
+        (["iq_air_1=2122"], "air markers stay off the map"),
+        (["iq_armor_3.steps=3"], "no unit has more steps than its counter"),
+    ],
+)
+def test_an_impossible_position_is_refused(run, book, edits, requirement):
+    result = run("ask", book, *(word for edit in edits for word in ("--put", edit)), exit=2)
+    assert requirement in result.output
