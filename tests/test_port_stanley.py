@@ -54,6 +54,32 @@ def test_room_for_harriers_rests_on_a_stand_in_and_room_for_pucaras_does_not():
     assert rules.eval("parking(argentine_airfield_a)").standins == []
 
 
+def test_an_attack_is_followed_through_its_morale_checks(ask):
+    puts = [
+        "para_2_a=1215",
+        "para_2_b=1215",
+        "inf_7_a=1216",
+        "supplies[britain, 1215]=2",
+        "inf_7_a.face_up=yes",
+    ]
+    answer = ask("ask", "port_stanley", "attack", "1216", "--side", "britain", *(f"--put={x}" for x in puts))
+    chances = {effect["text"]: effect["probability"] for effect in answer["effects"]}
+    # Out of supply, it passes only on a 1. Column 9 has one S+1 and two S: 1/6 + 2/6 * 5/6.
+    assert chances["Regiment 7 A (4) at 1216 loses a step."] == "4/9"
+
+
+def test_three_battalions_cannot_be_put_in_one_hex(run):
+    puts = (f"--put={unit}=1215" for unit in ("para_2_a", "para_2_b", "para_3_a"))
+    assert "no hex is overstacked" in run("ask", "port_stanley", *puts, exit=2).output
+
+
+def test_a_game_that_starts_late_gets_both_brigades(run, write):
+    write("late.txt", "turn: 15\nothers: as set up\npara_2_a = 1215\n")
+    log = run("play", "port_stanley", "--from", "late.txt", "--invariants").output
+    assert log.count("3 Brigade joins") == log.count("5 Brigade joins") == 1
+    assert "Stanley holds out" in log
+
+
 def test_britain_does_not_see_the_order_of_the_set_up():
     game = rulelang.load("port_stanley").play(seed=3, humans=["britain"])
     while "beaches" in game.choice.prompt:
