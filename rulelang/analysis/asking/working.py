@@ -86,4 +86,5 @@ def _parts(
 
 
 def _said(event: e.Event) -> Hashable:
-    return event.origin, tuple(map(str, event.rests_on))
+    subject = event.subject if isinstance(event, e.Totalled) else None
+    return event.origin, subject and subject.value, tuple(map(str, event.rests_on))
