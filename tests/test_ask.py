@@ -179,7 +179,7 @@ def test_a_cell_that_is_looked_up_with_no_die_is_not_a_roll(write, ask):
 def test_a_die_that_waits_in_a_variable_is_a_roll(write, ask):
     book = VOLLEYS.replace(
         "let hit = score(roll d6)",
-        'kept = roll d6\n          confirm(red, "Sure?")\n          let hit = fire[kept]',
+        'kept = reveal(roll d6)\n          confirm(red, "Sure?")\n          let hit = fire[kept]',
     )
     (chart,) = ask("ask", write("v.rules", book + "  var kept: Int = 1"), "volley", 1)["charts"]
     assert shares(chart["outcomes"], "value") == {"0": "2/3", "1": "1/3"}

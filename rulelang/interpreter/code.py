@@ -151,6 +151,10 @@ class Code:
         self._functions[function, mode] = run
         return run
 
+    def use_in_place_of(self, function: Function, mode: Mode, run: Compiled) -> None:
+        """Before the function is first called in that mode. `run` must give the same results."""
+        self._functions[function, mode] = run
+
     def action(self, action: Action, mode: Mode) -> Legality:
         legality = self._actions.get((action, mode))
         if legality is None:

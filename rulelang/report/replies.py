@@ -174,7 +174,7 @@ def _reason(names: Names, objection: Objection) -> Reason:
 
 def _add_chances(verdict: Verdict, reply: Reply, chances: Chances) -> None:
     scene, words = reply.scene, reply.scene.program.words
-    assert reply.action
+    assert reply.action and reply.working
     verdict.explanation = list(_explanation(reply))
     verdict.charts = [_chart(reply, reading, chances.readings) for reading in chances.readings]
     effects = Effects(scene, scene.position_for(reply.action))
@@ -193,12 +193,15 @@ def _add_chances(verdict: Verdict, reply: Reply, chances: Chances) -> None:
         )
     if scene.has_blind_trigger:
         verdict.notes.append("Some rules watch what is hidden. What they would do is left out.")
-    verdict.samples, verdict.marks = chances.samples, chances.marks
+    verdict.samples, verdict.marks = (
+        chances.samples,
+        list(dict.fromkeys([*chances.marks, *reply.working.marks])),
+    )
 
 
 def _explanation(reply: Reply) -> Iterator[str]:
     assert reply.working
-    common, *extremes = reply.working
+    common, *extremes = reply.working[:3]
     yield from GameReport(reply.scene.program).lines(common)
     for dice, events in zip(("lowest", "highest"), extremes, strict=True):
         if lines := list(GameReport(reply.scene.program).lines(events)):

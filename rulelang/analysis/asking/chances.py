@@ -12,7 +12,7 @@ from rulelang.analysis.asking.exploring import ActionExplorer
 from rulelang.analysis.asking.notes import Assumption
 from rulelang.analysis.asking.scene import Scene
 from rulelang.analysis.odds import flow
-from rulelang.analysis.odds.explore import OutOfReach, Stop
+from rulelang.analysis.odds.explore import STATE, OutOfReach, Stop
 from rulelang.citations import Mark
 from rulelang.interpreter import Ending
 from rulelang.interpreter.offers import Args
@@ -24,8 +24,8 @@ from rulelang.program.layout import UNTOLD
 
 # Of the rolls on one chart, only the first few are given.
 _MOST_READINGS = 4
-# Sampling stops after so many dice and decisions, if it has the fewest samples that are of use.
-_SAMPLED_STOPS, _FEWEST_SAMPLES = 40_000, 200
+# Sampling stops after so many times the work of the default budget, if it has the fewest samples of any use.
+_SAMPLING_BUDGETS, _FEWEST_SAMPLES = 2, 100
 
 
 class Reading(NamedTuple):
@@ -110,12 +110,11 @@ def _nth_reading(stops: list[Stop], edges: flow.Edges, chart: Chart, number: int
 def _estimate(explorer: ActionExplorer, args: Args) -> Chances:
     ends: Counter[tuple[Any, int]] = Counter()
     readings: dict[tuple[Chart, int], Counter[int]] = defaultdict(Counter)
-    samples = stops = 0
-    while samples < limits.ASK_SAMPLES and (stops < _SAMPLED_STOPS or samples < _FEWEST_SAMPLES):
+    samples, allowance = 0, _SAMPLING_BUDGETS * limits.ASK_STATES * STATE
+    while samples < limits.ASK_SAMPLES and (explorer.work < allowance or samples < _FEWEST_SAMPLES):
         samples += 1
         times: Counter[Chart] = Counter()
         for stop in explorer.sampled(args, samples):
-            stops += 1
             for chart, place in _readings_at(stop):
                 times[chart] += 1
                 if times[chart] <= _MOST_READINGS:

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
 from rulelang import limits
 from rulelang.analysis.asking.notes import Notes
 from rulelang.analysis.asking.scene import Scene
-from rulelang.analysis.odds.explore import Explorer, Stop, Weighted
+from rulelang.analysis.odds.explore import Explorer, Graph, Stop, Weighted
 from rulelang.analysis.odds.merging import mergeable
 from rulelang.analysis.reach import leading_to, reachable
 from rulelang.citations import UNSTAMPED
 from rulelang.diagnostics import RulesError, error
-from rulelang.interpreter import Decision, Draw, Finished, Machine, Roll
+from rulelang.interpreter import Code, Decision, Draw, Finished, Machine, Roll
 from rulelang.interpreter.dice import summarised
 from rulelang.interpreter.frames import Frame
 from rulelang.interpreter.memory import Mode
-from rulelang.interpreter.position import Position
+from rulelang.interpreter.position import Cells, Position
 from rulelang.interpreter.requests import Request, Summary
 from rulelang.play import chance
 from rulelang.play.answers import Answers, Used
@@ -25,7 +25,7 @@ from rulelang.play.bots import tactics_bot
 from rulelang.program import ir, prices
 from rulelang.program import types as t
 from rulelang.program.charts import Cell, Chart
-from rulelang.program.declarations import Action, Question, Routine
+from rulelang.program.declarations import Action, Function, Question, Routine
 from rulelang.program.layout import UNTOLD
 from rulelang.program.operations import Op
 from rulelang.values import Value
@@ -70,16 +70,31 @@ class ActionExplorer(Explorer):
 
     def __init__(self, scene: Scene, action: Action, answers: Answers, budget: int) -> None:
         self.scene, self.routine, self.notes = scene, whole_of(scene, action), Notes(scene)
-        for reader in leading_to(
-            scene.program, self.notes.cells
-        ):  # A remembered result is not looked up again.
-            scene.code.memory.slots.pop((reader, Mode.TRACED), None)
         idle = Routine("ask, at rest", "ask", "query", UNSTAMPED, action.routine.span)
         position = scene.position_for(action)
-        position.code = code = scene.code.rewritten(mergeable)
+        position.code = code = self._quick_code().rewritten(mergeable)
         super().__init__(Unseeing(code, idle, self.notes, position=position), set(), answers, budget)
         self._is_sampling = False
+        self._graph: Graph | None = None
+        self._steps: dict[tuple[int, Value], int] = {}
         self._reads_a_chart = cache(lambda routine: any(x in scene.charts for x in reachable([routine])))
+
+    def _quick_code(self) -> Code:
+        """Only what reads a chart needs to be traced. A search of the map is far quicker plain."""
+        scene, notes = self.scene, self.notes
+        code, reading = Code(scene.program), leading_to(scene.program, scene.charts)
+        code.watches, _ = scene.code.watches, code.start  # The start works out its defaults.
+
+        def plain(function: Function, cells: Cells, *args: Value) -> Value:
+            notes.note_reads(function.reads)
+            return code.function(function, Mode.PLAIN)(cells, *args)
+
+        for function in scene.program.functions:
+            if function in reading:  # A remembered result would not be looked up again.
+                code.memory.slots.pop((function, Mode.TRACED), None)
+            elif function.has_loop and not (function.may_read_hidden and scene.layout.handles):
+                code.use_in_place_of(function, Mode.TRACED, partial(plain, function))
+        return code
 
     def cell(self, chart: Chart, place: int) -> Cell:
         return self.notes.cells[chart][place]
@@ -116,26 +131,26 @@ class ActionExplorer(Explorer):
         return [(option, 1)], used
 
     def sampled(self, args: tuple[Value, ...], seed: int) -> Iterator[Stop]:
-        """The stops of one run."""
-        machine, count, self._is_sampling = self.machine, 0, True
-        self.states.capture()
-        self.states.restore(0)
-        machine.position.refuel()
-        machine.call(self.routine, args)
-        yield (stop := self.stop(()))
+        """The stops of one run. A step that an earlier run has taken is not played again."""
+        if not self._graph:
+            self._is_sampling = True
+            self.begin(self.routine, args)
+            self._graph = Graph(self.stop(()))
+        graph, number, count = self._graph, 0, 0
         for _ in range(limits.DECISIONS):
+            yield (stop := graph.stops[number])
             if not stop.frame:
                 return
-            used = stop.used
+            answer = None
             if isinstance(request := stop.request, Roll | Draw):
                 answer = chance.outcome(seed, count, request)
                 count += request.count if isinstance(request, Roll) else 1
-            else:
-                ways, used = self.ways_on(request, used)
-                ((answer, _),) = ways
-            machine.position.refuel()
-            self.go_on(stop.frame, answer)
-            yield (stop := self.stop(used))
+            if (step := (number, answer)) not in self._steps:
+                is_chance = isinstance(request, Roll | Draw)
+                ways, used = ([(answer, 1)], stop.used) if is_chance else self.ways_from(stop)
+                (self._steps[step],) = self.successors(graph, stop, ways, used)
+            number = self._steps[step]
+            self.spend(1)
         message = f"This action has not ended after {limits.DECISIONS:,} dice and decisions."
         raise error("limit", message, self.routine.span, "Look at how its loops end.")
 

@@ -79,6 +79,14 @@ class Notes(Nameless):
     def read(self, store: Store, key: Value) -> Value:
         return self.use(BY_CHANCE if store in self._chancy else CLEAN, super().read(store, key))
 
+    def note_reads(self, stores: frozenset[Store]) -> None:
+        """Of a function that runs untraced."""
+        if not self._chancy.isdisjoint(stores):
+            self.taint = BY_CHANCE
+
+    def reveal(self, outer: Taint, value: Value) -> Value:
+        return self.use(outer, value)
+
     def write(
         self,
         origin: Origin,

@@ -13,7 +13,8 @@ from typing import NamedTuple
 from rulelang.analysis.asking.exploring import Unseeing, whole_of
 from rulelang.analysis.asking.notes import Nameless
 from rulelang.analysis.asking.scene import Scene
-from rulelang.interpreter import Decision, Draw, Roll
+from rulelang.citations import Mark
+from rulelang.interpreter import Decision, Draw, Roll, Tracer
 from rulelang.interpreter.offers import Args
 from rulelang.interpreter.trace import events as e
 from rulelang.play.answers import Answers, Used
@@ -29,23 +30,24 @@ class Working(NamedTuple):
     common: list[e.Event]
     lowest: list[e.Event]
     highest: list[e.Event]
+    marks: list[Mark]
 
 
 def working_of(
     scene: Scene, action: Action, args: Args, answers: Answers, charts: Collection[Chart]
 ) -> Working:
     """It goes as far as the first reading of the last of these charts."""
-    (certain, low), (_, high) = (
-        _parts(_events(scene, action, args, answers, x), charts) for x in (False, True)
-    )
+    runs = [_run(scene, action, args, answers, is_high) for is_high in (False, True)]
+    (certain, low), (_, high) = (_parts(run.events, charts) for run in runs)
     return Working(
         [*certain, *(event for key, total in low.items() if key in high for event in total)],
         [event for key, total in low.items() if key not in high for event in total],
         [event for key, total in high.items() if key not in low for event in total],
+        [mark for run in runs for mark in run.marks],
     )
 
 
-def _events(scene: Scene, action: Action, args: Args, answers: Answers, is_high: bool) -> list[e.Event]:
+def _run(scene: Scene, action: Action, args: Args, answers: Answers, is_high: bool) -> Tracer:
     tracer = Nameless(scene, records=True)
     machine = Unseeing(
         scene.code, whole_of(scene, action), tracer, position=scene.position_for(action), args=args
@@ -63,7 +65,7 @@ def _events(scene: Scene, action: Action, args: Args, answers: Answers, is_high:
                 machine.answer(taken.options[0])
             case _:
                 break
-    return tracer.events
+    return tracer
 
 
 def _parts(
