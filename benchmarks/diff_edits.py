@@ -7,11 +7,9 @@ import json
 import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 from attrs import frozen
@@ -20,8 +18,6 @@ from edits import Edit, draw_edit
 from rulelang.amend import Version
 from rulelang.books import find_version
 
-SECONDS = 10
-
 
 @frozen
 class Result:
@@ -29,13 +25,10 @@ class Result:
     edit: str
     is_caught: bool
     is_placed: bool = False
-    # None if there was no witness in the time allowed.
-    seconds: float | None = None
-    decisions: int = 0
     paths: tuple[str, ...] = ()
 
 
-def _write(version: Version, folder: Path) -> str:
+def lay_out(version: Version, folder: Path) -> str:
     """Lay a version's files out, and give its name as a BOOK."""
     home = Path(version.roots[0]).parent
     for name, text in version.files.items():
@@ -45,12 +38,9 @@ def _write(version: Version, folder: Path) -> str:
     return "+".join([str(folder / Path(version.roots[0]).name), *version.variants])
 
 
-def _diff(old: str, new: str, *options: str, seconds: int | None = None) -> Any:
-    command = [sys.executable, "-m", "rulelang", "diff", old, new, "--json", *options]
-    try:
-        return json.loads(subprocess.run(command, capture_output=True, timeout=seconds).stdout)
-    except subprocess.TimeoutExpired:
-        return None
+def _diff(old: str, new: str) -> Any:
+    command = [sys.executable, "-m", "rulelang", "diff", old, new, "--json"]
+    return json.loads(subprocess.run(command, capture_output=True).stdout)
 
 
 def is_placed(edit: Edit, paths: list[str]) -> bool:
@@ -63,26 +53,15 @@ def is_placed(edit: Edit, paths: list[str]) -> bool:
     )
 
 
-def measure(book: str, with_witness: bool, seed: int) -> Result:
+def measure(book: str, seed: int) -> Result:
     version = find_version(book)
     edit, _ = draw_edit(version, seed)
     with tempfile.TemporaryDirectory() as folder:
-        old = _write(edit.base(version), Path(folder, "old"))
-        new = _write(edit.applied_to(version), Path(folder, "new"))
-        start = time.perf_counter()
-        document = _diff(old, new, "--witness", seconds=SECONDS) if with_witness else None
-        seconds = time.perf_counter() - start
-        document = document or _diff(old, new)
-    paths, witness = [change["path"] for change in document["changes"]], document["witness"]
-    return Result(
-        seed,
-        str(edit),
-        bool(document["broken_examples"]),
-        is_placed(edit, paths),
-        seconds if witness else None,
-        witness["decision"] if witness else 0,
-        tuple(paths),
-    )
+        old = lay_out(edit.base(version), Path(folder, "old"))
+        new = lay_out(edit.applied_to(version), Path(folder, "new"))
+        document = _diff(old, new)
+    paths = [change["path"] for change in document["changes"]]
+    return Result(seed, str(edit), bool(document["broken_examples"]), is_placed(edit, paths), tuple(paths))
 
 
 def main() -> None:
@@ -95,23 +74,16 @@ def main() -> None:
     args = parser.parse_args()
     results = []
     with ProcessPoolExecutor(args.jobs) as pool:
-        for result in pool.map(
-            partial(measure, args.book, not args.examples_only), range(args.seed, args.seed + args.edits)
-        ):
+        for result in pool.map(partial(measure, args.book), range(args.seed, args.seed + args.edits)):
             results.append(result)
             misses = [] if result.is_caught else ["not caught"]
-            if not args.examples_only and result.seconds is None:
-                misses.append("no witness")
             if not args.examples_only and not result.is_placed:
                 misses.append(f"placed at {result.paths}")
             if misses:
                 print(f"{result.seed}: {result.edit}  [{'; '.join(misses)}]", flush=True)
     print(f"{len(results)} edits; the examples catch {sum(r.is_caught for r in results)}.")
-    if times := [result.seconds for result in results if result.seconds is not None]:
-        lengths = [result.decisions for result in results if result.seconds is not None]
+    if not args.examples_only:
         print(f"{sum(r.is_placed for r in results)} are reported under the right path.")
-        typical = f"median {median(times):.1f} s, {median(lengths):.0f} decisions"
-        print(f"{len(times)} have a witness within {SECONDS} s: {typical}.")
 
 
 if __name__ == "__main__":

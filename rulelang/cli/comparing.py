@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
+from attrs import evolve
 
 from rulelang.analysis.balance import Balance
 from rulelang.analysis.diff import compare_books
@@ -17,7 +20,7 @@ from rulelang.analysis.evaluate import Asked
 from rulelang.analysis.odds import exact
 from rulelang.analysis.overwritten import overwritten
 from rulelang.analysis.versions import base_of, build
-from rulelang.analysis.witness import Witness, find_witness
+from rulelang.analysis.witness import Wish, Witness, find_witness
 from rulelang.analysis.witness.case import STEPS
 from rulelang.analysis.witness.writing import as_example
 from rulelang.autosave import locked
@@ -38,6 +41,7 @@ from rulelang.report.balance import balance_json, balance_text
 from rulelang.report.diff_by_rule import comparison_text
 from rulelang.report.diff_in_words import words_text
 from rulelang.report.odds import offering_an_estimate
+from rulelang.report.witness import how_to_repeat, read_differently, witness_json, witness_text
 
 
 @click.command()
@@ -49,7 +53,9 @@ from rulelang.report.odds import offering_an_estimate
 @situation_options
 @answer_option
 @choices_option
-@click.option("--witness", "wants_witness", is_flag=True, help="Look for a case where the versions part.")
+@click.option(
+    "--witness", "wants_witness", is_flag=True, help="Look for a position in which the change matters."
+)
 @click.option(
     "--steps",
     type=click.IntRange(1),
@@ -65,6 +71,7 @@ from rulelang.report.odds import offering_an_estimate
 @click.option(
     "--save-example", "example_path", type=FILE, help="Write it as an example that NEW passes and OLD fails."
 )
+@click.option("--save-position", "position_path", type=FILE, help="Write its position, for --from.")
 @click.option("--html", "page_path", type=FILE, help="Also write a page, with changed charts side by side.")
 @click.option("--overwrite", is_flag=True, help="Let those replace a file.")
 @json_option
@@ -88,6 +95,7 @@ def diff(
     scheduler: str | None,
     save_path: Path | None,
     example_path: Path | None,
+    position_path: Path | None,
     page_path: Path | None,
     overwrite: bool,
     as_json: bool,
@@ -99,7 +107,10 @@ def diff(
     """
     if question is None and (given or example or answers or choices):
         raise click.UsageError("--given, --example, --answer and --choices are for --odds.")
-    wants_witness = bool(wants_witness or save_path or example_path)
+    wants_witness = bool(wants_witness or save_path or example_path or position_path)
+    files = _Files(save_path, example_path, position_path, overwrite)
+    if whence and example_path:
+        raise click.UsageError("--save-example writes a game from set-up. With --from or --put, use --save.")
     if games is None and (scheduler or (jobs and not wants_witness)):
         raise click.UsageError("--jobs and --scheduler are for --games; --jobs is also for --witness.")
     if whence and not (question or wants_witness or games):
@@ -117,11 +128,23 @@ def diff(
         asked = Asked(question, given, example, answers, choices, start) if question else None
         with offering_an_estimate(new or old, asked or Asked(""), has_budget=False):
             odds = [exact(version, asked) for version in (before, after)] if asked else []
-        broken, witness = list(broken_examples(comparison)), None
+        failing = list(broken_examples(comparison))
+        broken = [(example, why) for example, why in failing if not is_dropped(comparison, example)]
+        changes, idle = comparison.every_change, _warnings(comparison)
+        lines = [] if as_json else list((comparison_text if detail else words_text)(comparison, in_full))
+        if not as_json:
+            lines += ["", diagnostics.render(idle)] if idle else ()
+            lines += ["", *report.broken_text(comparison, broken, in_full)] if broken else ()
+            lines += ["", *report.odds_text(question, *odds)] if question else ()
+        witness = None
         if wants_witness:
-            witness = find_witness(comparison, seed, steps, [example for example, _ in broken], jobs)
-            _write(witness, Save(before, seed, "tactics"), save_path, example_path, overwrite)
-        broken = [(example, why) for example, why in broken if not is_dropped(comparison, example)]
+            say(*lines)  # There is something to read during the search.
+            lines = []
+            wish = Wish(seed, steps, start, bool(save_path), bool(example_path), not (detail or as_json))
+            with _progress(steps) as on_step:
+                examples = [example for example, _ in failing]
+                witness = find_witness(comparison, wish, examples, read_differently, jobs, on_step)
+            _write(witness, Save(before, seed, "tactics"), files)
         balance = (
             studies.weigh(comparison, start.for_a_game(), bot, range(seed, seed + games), jobs, scheduler)
             if games
@@ -129,7 +152,6 @@ def diff(
         )
         if page_path:
             write_diff_page(page_path, comparison, question, odds, broken, witness, balance)
-        changes, idle = comparison.every_change, _warnings(comparison)
         if as_json:
             document = {
                 "changes": [report.change_json(change) for change in changes],
@@ -137,16 +159,15 @@ def diff(
                 "switched_off": comparison.on_offer,
                 "broken_examples": report.broken_json(broken),
                 "odds": report.odds_json(*odds) if odds else [],
-                "witness": report.witness_json(witness),
+                "witness": witness_json(witness),
                 "witness_tries": witness and witness.tries,
                 "balance": balance and balance_json(balance),
             }
             return _Answer(document, bool(changes), balance)
-        lines = list((comparison_text if detail else words_text)(comparison, in_full))
-        lines += ["", diagnostics.render(idle)] if idle else ()
-        lines += ["", *report.broken_text(comparison, broken, in_full)] if broken else ()
-        lines += ["", *report.odds_text(question, *odds)] if question else ()
-        lines += ["", *report.witness_text(witness, changes)] if witness else ()
+        if witness:
+            books = (old, new) if new else (before.label, old)
+            lines += ["", *witness_text(witness, changes, detail)]
+            lines += how_to_repeat(witness, books, str(position_path) if position_path else None)
         lines += ["", *balance_text(balance)] if balance else ()
         return _Answer(lines, bool(changes), balance)
 
@@ -175,19 +196,50 @@ def _warnings(comparison: Comparison) -> list[Diagnostic]:
     return [*overwritten(new, starts), *unworded_edits(comparison.matching, comparison.changes)]
 
 
-def _write(
-    witness: Witness, save: Save, save_path: Path | None, example_path: Path | None, overwrite: bool
-) -> None:
-    if not (story := witness.story):
+@contextmanager
+def _progress(steps: int) -> Iterator[Callable[[int], object]]:
+    """Gives what to tell how many steps have been taken. It draws only when told, since the search may fork."""
+    if not sys.stderr.isatty():
+        yield int
         return
-    if save_path and witness.call:
+    from rich.console import Console
+    from rich.progress import Progress, TimeElapsedColumn
+
+    shown = *Progress.get_default_columns()[:3], TimeElapsedColumn()
+    with Progress(*shown, console=Console(stderr=True), auto_refresh=False, transient=True) as progress:
+        task = progress.add_task("Looking for a witness", total=100)
+        progress.refresh()
+
+        def show(taken: int) -> None:
+            if (percent := min(99, 100 * taken // steps)) > progress.tasks[0].completed:
+                progress.update(task, completed=percent, refresh=True)
+
+        yield show
+
+
+class _Files(NamedTuple):
+    """Where a witness is to be written."""
+
+    save: Path | None
+    example: Path | None
+    position: Path | None
+    overwrite: bool
+
+
+def _write(witness: Witness, save: Save, files: _Files) -> None:
+    if not ((story := witness.story) and witness.root and witness.consequence):
+        return
+    if files.save and witness.call:
         raise error("usage", "This book has no game to save.", None, "Use --save-example.")
-    if example_path:
+    if files.example:
         title = f"A case that shows {', '.join(change.path for change in story.responsible[:2])}"
-        write_new(example_path, as_example(story, witness.call, title), overwrite)
-    if save_path:
-        with locked(save_path):
-            write_new(save_path, save.text() + "".join(map(line_of, story.events[0])), overwrite)
+        write_new(files.example, as_example(story, witness.call, title), files.overwrite)
+    if files.position:
+        write_new(files.position, witness.consequence.position, files.overwrite)
+    if files.save:
+        heading = evolve(save, start=witness.root.start).text()
+        with locked(files.save):
+            write_new(files.save, heading + "".join(map(line_of, story.events[0])), files.overwrite)
 
 
 COMMANDS = (diff,)

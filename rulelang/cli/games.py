@@ -39,7 +39,7 @@ from rulelang.interpreter import Code, Roll
 from rulelang.play.bots import BOTS
 from rulelang.play.saves import Save, SavedEvent
 from rulelang.play.secrets import SecretError
-from rulelang.report import diff, results
+from rulelang.report import results, witness
 from rulelang.report.holdback import Holdback
 from rulelang.report.shell import command
 from rulelang.session import Session, sides_named
@@ -300,20 +300,25 @@ def replay(file: Path, against: str | None, detail: bool, summary: bool, as_json
     save = open_save(file).save
     code, divergence = code_of(save), None
     if against:
-        other = code_of(evolve(save, version=find_version(against)))
-        events, divergence = replay_against(code, other, save)
+        lenient = evolve(save.start, is_lenient=True)
+        other = code_of(evolve(save, version=find_version(against), start=lenient))
+        events, divergence = replay_against(code, other, save, in_print=not (detail or as_json))
         if not divergence:
             spans = (span for _, span in save.events)
-            code, save = other, evolve(save, events=tuple(zip(events, spans, strict=True)))
+            code, save = other, evolve(save, events=tuple(zip(events, spans, strict=True)), start=lenient)
     session = Session(
         code, evolve(save, humans=()), [None], records=not (as_json or against or summary), detail=detail
     )
     session.restore()
     game = session.game
     if as_json:
-        say_json({**results.game_json(game), "divergence": divergence and diff.story_json(divergence)})
+        say_json({**results.game_json(game), "divergence": divergence and witness.story_json(divergence)})
     elif divergence:
-        say(*diff.story_text(divergence, "The game goes differently", ("as saved", "under the other rules")))
+        say(
+            *witness.story_text(
+                divergence, "The game goes differently", ("as saved", "under the other rules")
+            )
+        )
     elif against:
         same = f"The game goes the same way under {against}."
         say(same, *["", *session.summary(), ""] if summary else (), *results.game_text(game, detail, summary))

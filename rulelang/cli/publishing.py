@@ -18,6 +18,7 @@ from rulelang.paths import note_path
 from rulelang.report import diff as report
 from rulelang.report.balance import balance_text
 from rulelang.report.text import harmless
+from rulelang.report.witness import witness_text
 
 # templates/base.html has this near its start.
 _OWN_MARK = b'<meta name="generator" content="rulelang">'
@@ -87,9 +88,11 @@ def write_diff_page(
 ) -> None:
     from rulelang.report.pages import diff_page
 
+    position = witness.consequence.position if witness and witness.consequence and not witness.is_bare else ""
     findings = [
         ("Examples", report.broken_text(comparison, broken) if broken else ()),
-        ("Witness", report.witness_text(witness, comparison.changes) if witness else ()),
+        ("Witness", witness_text(witness, comparison.changes) if witness else ()),
+        ("The position of the witness", position.splitlines()),
         ("Balance", balance_text(balance) if balance else ()),
     ]
     write_whole(path, diff_page(comparison, question, odds, findings).encode())

@@ -7,16 +7,17 @@ yet used that it offers. One that names its question, as `retreat: 0405` does, s
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from rulelang.diagnostics import RulesError, error, listing
+from rulelang.diagnostics import Diagnostic, RulesError, error, listing
 from rulelang.interpreter import DONE, PASS, Decision, Machine
 from rulelang.interpreter.position import Position
 from rulelang.interpreter.script import names_of
 from rulelang.interpreter.trace.audience import Audience
 from rulelang.play.bots import Bot
 from rulelang.play.names import Names
+from rulelang.program.declarations import Question
 from rulelang.spelling import folded
 from rulelang.values import Value
 
@@ -31,6 +32,18 @@ class Taken(NamedTuple):
     options: Sequence[Value]
     used: Used
     is_assumed: bool = False
+
+
+class NotOffered(RulesError):
+    """An answer names a question that is asked, but that never offers it."""
+
+    def __init__(
+        self, diagnostic: Diagnostic, decision: Decision, text: str, options: Iterable[Value]
+    ) -> None:
+        super().__init__(diagnostic)
+        self.question: Question = decision.question
+        self.name, self.text = names_of(decision)[0], text
+        self.options = tuple(x for x in options if x is not PASS and x is not DONE)
 
 
 def own_names(position: Position) -> Names:
@@ -58,11 +71,13 @@ class Answers:
         # Over all runs: the answers that have been used, and what each question has offered.
         self._wanted: set[int] = set()
         self._offered: dict[str, dict[Value, None]] = {}
+        self._asked: dict[str, Decision] = {}
 
     def take(self, machine: Machine, decision: Decision, used: Used = ()) -> Taken:
         """Raises RulesError."""
         is_forced = len(decision.options) == 1
         if self.answers:
+            self._asked.setdefault(names_of(decision)[0], decision)
             self._offered.setdefault(names_of(decision)[0], {}).update(dict.fromkeys(decision.options))
         for index in used[-1:] if decision.group else range(len(self.answers)):
             question, text = self._parts(self.answers[index], decision)
@@ -112,5 +127,10 @@ class Answers:
                     f"`{x}` offers {listing(map(names.id, options))}" for x, options in self._offered.items()
                 ]
                 hint = f"On the way, {'; '.join(asked)}." if asked else "Nothing is decided on the way."
-                return error("usage", f"No decision takes the answer `{answer}`.", None, hint)
+                failure = error("usage", f"No decision takes the answer `{answer}`.", None, hint)
+                for name, decision in self._asked.items():
+                    question, text = self._parts(answer, decision)
+                    if question and decision.sort == "choice":
+                        return NotOffered(failure.diagnostics[0], decision, text, self._offered[name])
+                return failure
         return None

@@ -1,37 +1,28 @@
-"""Changes, witnesses and divergences, as text and JSON."""
+"""Changes, odds and broken examples, as text and JSON."""
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from fractions import Fraction
-from itertools import zip_longest
 from typing import Any
 
 from rulelang.analysis.diff import Change, Comparison
 from rulelang.analysis.diff.changes import TACTICS, UNPLACED
 from rulelang.analysis.diff.examples import causes_of
 from rulelang.analysis.odds import Distribution
-from rulelang.analysis.witness import Witness
-from rulelang.analysis.witness.story import Story
 from rulelang.citations import natural
-from rulelang.diagnostics import RulesError, listing, plural
+from rulelang.diagnostics import RulesError, plural
 from rulelang.program.declarations import Routine
 from rulelang.report import diagnostics
-from rulelang.report.log import Log
 from rulelang.report.odds import percent
 from rulelang.report.text import columns, in_margin, margin_for, rules_listed
-from rulelang.spelling import width
 
 Broken = list[tuple[Routine, RulesError]]
 Shares = dict[str, tuple[Fraction, Fraction]]
 # Texts longer than this go on lines of their own, and are cut at the second length.
 _SHORT, _LONGEST = 16, 300
-_WIDEST_PATH, _WIDEST_STORY = 32, 58
+_WIDEST_PATH = 32
 _MOST_REACHED = 8
-# Lines of a story after the first that differs.
-_AFTERMATH = 10
 
 
 def excerpt(text: str, others: str | None = None) -> str:
@@ -197,81 +188,3 @@ def broken_json(broken: Broken) -> list[dict[str, Any]]:
         }
         for example, failure in broken
     ]
-
-
-def _explanations(story: Story) -> list[list[str]]:
-    matching = story.pair.matching
-    programs = matching.old.program, matching.new.program
-    logs = [list(Log(program).lines(events)) for program, events in zip(programs, story.logs, strict=True)]
-    same = next((i for i, (a, b) in enumerate(zip_longest(*logs)) if a != b), len(logs[0]))
-    first = max(0, same - 2 * _AFTERMATH)
-    return [
-        [*log[first : same + _AFTERMATH], *(["..."] if len(log) > same + _AFTERMATH else []), *why]
-        for log, why in zip(logs, story.refusals, strict=True)
-    ]
-
-
-def _two_columns(titles: tuple[str, str], left: list[str], right: list[str]) -> Iterator[str]:
-    """Lines that differ are marked between the columns."""
-    room = min(_WIDEST_STORY, max(map(width, [titles[0], *left])))
-    rows = [(titles[0], " ", titles[1])]
-    for tag, i, j, k, m in SequenceMatcher(None, left, right, autojunk=False).get_opcodes():
-        for pair in zip_longest(left[i:j], right[k:m], fillvalue=""):
-            wrapped = (textwrap.wrap(line, _WIDEST_STORY, subsequent_indent=" " * 10) for line in pair)
-            rows += [(a, " " if tag == "equal" else "|", b) for a, b in zip_longest(*wrapped, fillvalue="")]
-    yield from (f"  {a}{' ' * (room - width(a))} {mark} {b}".rstrip() for a, mark, b in rows)
-
-
-def _difference(story: Story, titles: tuple[str, str]) -> str:
-    parting = story.parting
-    old, new = excerpt(parting.old, parting.new), excerpt(parting.new, parting.old)
-    return f"{parting.subject}: {old} ({titles[0]}), {new} ({titles[1]})"
-
-
-def _cited(change: Change) -> str:
-    sources = [f"rule {change.rule}", *change.layers] if change.rule else change.layers
-    return change.path + (f" ({', '.join(sources)})" if sources else "")
-
-
-def story_text(story: Story, opening: str, titles: tuple[str, str] = ("old", "new")) -> Iterator[str]:
-    yield f"{opening} after {plural(story.decisions, 'decision')}, over {_difference(story, titles)}."
-    left, right = _explanations(story)
-    yield from _two_columns(titles, left, right) if left or right else ()
-    names = map(_cited, story.responsible)
-    yield from [f"Responsible: {listing(names, 'or', 4)}."] if story.responsible else ()
-
-
-def story_json(story: Story) -> dict[str, Any]:
-    old, new = _explanations(story)
-    parting = story.parting
-    return {
-        "kind": parting.sort,
-        "reason": "; ".join([_difference(story, ("old", "new")), *story.refusals[0], *story.refusals[1]]),
-        "subject": parting.subject,
-        "old": parting.old,
-        "new": parting.new,
-        "decision": story.decisions,
-        "events": story.events[0],
-        "responsible": [change.path for change in story.responsible],
-        "explanation": {"old": old, "new": new},
-    }
-
-
-def witness_text(witness: Witness, changes: list[Change]) -> Iterator[str]:
-    endings = [change.only_in for change in changes if change.affects_play]
-    if witness.story:
-        yield from story_text(
-            witness.story, f"Witness: {f'in {witness.call} ' if witness.call else ''}the versions part"
-        )
-    elif witness.tries or None in endings:
-        yield f"Witness: none in {plural(witness.tries, 'try', 'tries')}."
-        yield "There may still be one: try more --steps, or another --seed."
-    elif endings:
-        advice = f"Add {endings[0]} to both books." if endings[0] else "Give both books with no endings."
-        yield f"Witness: none in 0 tries, since what may affect play is not in force. {advice}"
-    else:
-        yield "Witness: none in 0 tries, since no change was found that may affect play."
-
-
-def witness_json(witness: Witness | None) -> dict[str, Any] | None:
-    return {**story_json(witness.story), "call": witness.call} if witness and witness.story else None

@@ -126,7 +126,7 @@ def in_words(reply: Reply) -> Verdict:
     verdict = Verdict(title, actor.name, reply.is_legal, notes=notes)
     verdict.reasons = list(dict.fromkeys(_reason(names, objection) for objection in reply.objections))
     if reply.chances:
-        _add_chances(verdict, reply, reply.chances)
+        add_chances(verdict, reply, reply.chances)
     elif not reply.objections:
         wanted = names.words.name(f"{action}.{action.picks[len(picks)].name}")
         group = ", one or more with commas between" if action.picks[len(picks)].is_group else ""
@@ -163,7 +163,7 @@ def _reason(names: Names, objection: Objection) -> Reason:
     return Reason(rule, text)
 
 
-def _add_chances(verdict: Verdict, reply: Reply, chances: Chances) -> None:
+def add_chances(verdict: Verdict, reply: Reply, chances: Chances) -> None:
     scene, words = reply.scene, reply.scene.program.words
     assert reply.action
     verdict.explanation = list(_explanation(reply))

@@ -54,12 +54,16 @@ class Chances(NamedTuple):
     samples: int | None
 
 
-def chances_of(scene: Scene, action: Action, args: Args, given: Sequence[str], budget: int) -> Chances:
+def chances_of(
+    scene: Scene, action: Action, args: Args, given: Sequence[str], budget: int, may_estimate: bool = True
+) -> Chances:
     """Raises RulesError if any outcome is an error, or if one of the `given` answers is never wanted."""
     answers = Answers(given, first_choice, scene.names)
     try:
         found = _exact(ActionExplorer(scene, action, answers, budget), args)
     except OutOfReach:
+        if not may_estimate:
+            raise
         found = _estimate(ActionExplorer(scene, action, answers, sys.maxsize), args)
     if all(end.position for end in found.ends) and (failure := answers.left_over(scene.position.afresh())):
         raise failure

@@ -18,8 +18,10 @@ from rulelang.check.layout_values import ValueReader
 from rulelang.diagnostics import RulesError, error, listing, suggest_or_list
 from rulelang.interpreter.memory import Mode
 from rulelang.interpreter.offers import Args, Search, legal_picks
+from rulelang.play.answers import NotOffered
 from rulelang.play.names import Match, Names, Word, text_of, words_of
 from rulelang.play.starts import ROSTERS, Start, side_named
+from rulelang.program import Program
 from rulelang.program import types as t
 from rulelang.program.declarations import Action, Clause
 from rulelang.values import Member, Value
@@ -34,6 +36,8 @@ class Inquiry:
     side: str | None = None
     answers: tuple[str, ...] = ()
     budget: int = limits.ASK_STATES
+    # Otherwise going past the budget raises OutOfReach.
+    may_estimate: bool = True
 
 
 class Open(NamedTuple):
@@ -73,7 +77,7 @@ class Reply:
         return False if self.objections else None if self.is_unsure else True
 
 
-def ask(version: Version, inquiry: Inquiry) -> Reply:
+def ask(version: Version | Program, inquiry: Inquiry) -> Reply:
     """Raises RulesError if the words name nothing, or if the rules hit an error."""
     scene = Scene.seen_by(version, inquiry.start, inquiry.side)
     sides = _sides(scene, inquiry.side)
@@ -181,10 +185,26 @@ def _judged(scene: Scene, action: Action, args: Args) -> Reply:
     return Reply(scene, [], action, args, objections, judge.is_unsure)
 
 
+def _not_offered(scene: Scene, refused: NotOffered) -> Objection:
+    """Raises it again if the answer names nothing that its question could offer."""
+    question, names = refused.question, scene.names()
+    known = [*names.every(question.option), *_typed_values(scene, question.option, words_of(refused.text))]
+    if not (values := names.matching(refused.text, known)):
+        raise refused
+    clause = Clause(question.asker, refused.name, question.origin, "list")
+    return Objection(clause, (values[0],), refused.options)
+
+
 def _complete(reply: Reply, action: Action, inquiry: Inquiry) -> None:
     scene, args = reply.scene, reply.args
     if reply.is_whole:
-        reply.chances = chances_of(scene, action, args, inquiry.answers, inquiry.budget)
+        try:
+            reply.chances = chances_of(
+                scene, action, args, inquiry.answers, inquiry.budget, inquiry.may_estimate
+            )
+        except NotOffered as refused:
+            reply.objections = [_not_offered(scene, refused)]
+            return
         charts = {reading.chart for reading in reply.chances.readings}
         reply.working = working_of(scene, action, args, inquiry.answers, charts)
         return

@@ -22,6 +22,7 @@ from rulelang.play.names import Names
 from rulelang.play.position_text import Moment, position_text
 from rulelang.play.schedule import in_its_phase
 from rulelang.play.starts import Start, read_start, side_named
+from rulelang.program import Program
 from rulelang.program.charts import Chart
 from rulelang.program.declarations import PHASES, Action, Routine, Watch
 from rulelang.program.layout import Stage
@@ -51,8 +52,8 @@ class Handles(Audience):
 class Scene:
     """Raises RulesError if the position cannot be read, or breaks an invariant."""
 
-    def __init__(self, version: Version, start: Start) -> None:
-        self.program = loaded(build_abridged(version))
+    def __init__(self, version: Version | Program, start: Start) -> None:
+        self.program = loaded(build_abridged(version)) if isinstance(version, Version) else version
         opening = read_start(self.program, start)
         self.code, self.layout = Code(self.program), opening.heading
         self.position = opening.position(self.code) if start else self.code.start.copy()
@@ -67,7 +68,7 @@ class Scene:
         in_its_phase(self.position, self.layout.stages)
 
     @staticmethod
-    def seen_by(version: Version, start: Start, side: str | None) -> Scene:
+    def seen_by(version: Version | Program, start: Start, side: str | None) -> Scene:
         scene = Scene(version, start)
         if side is None:
             return scene

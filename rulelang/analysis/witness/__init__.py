@@ -1,5 +1,5 @@
 """A concrete case in which two versions part."""
 
-from rulelang.analysis.witness.case import Witness, find_witness
+from rulelang.analysis.witness.case import Wish, Witness, find_witness
 
-__all__ = ["Witness", "find_witness"]
+__all__ = ["Wish", "Witness", "find_witness"]

@@ -4,23 +4,28 @@ from __future__ import annotations
 
 import copy
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import zip_longest
 from typing import Literal
 
-from attrs import frozen
+from attrs import evolve, frozen
 
+from rulelang import limits
 from rulelang.analysis.diff import Change
 from rulelang.analysis.diff.matching import Matching
 from rulelang.diagnostics import RulesError, listing
 from rulelang.interpreter import Decision, Draw, Finished, Machine, Roll, veil
+from rulelang.interpreter.position import Position
 from rulelang.interpreter.requests import Request
-from rulelang.program import ir
+from rulelang.play.edits import edit
+from rulelang.program import ir, prices
 from rulelang.program.declarations import Store
+from rulelang.program.layout import Cell
 from rulelang.program.operations import Op
 from rulelang.values import Member, Value, in_words, show
 
-Start = Callable[[], Machine]
+MakeMachine = Callable[[], Machine]
+_FULL_TANK = limits.STEPS * prices.STEP
 
 
 @frozen
@@ -34,6 +39,15 @@ class Parting:
     cell: tuple[Store, Value] | None = None
     # For "sight": the side that sees it in one version only.
     side: Member | None = None
+    # For "state": the cell's value in each version.
+    values: tuple[Value, Value] | None = None
+    # Whether that cell differed from the start, so that play has only carried the difference along.
+    is_carried: bool = False
+
+    @property
+    def gist(self) -> str:
+        """What partings have in common if they would show the same thing."""
+        return f"{self.sort} {self.cell[0].path if self.cell else self.subject}"
 
 
 @frozen
@@ -44,6 +58,8 @@ class Minding:
     sight: bool = False
     invariants: bool = False
     announcements: bool = False
+    # Whether a starting value that differs is itself a parting.
+    starts: bool = False
 
     @staticmethod
     def for_witness(changes: list[Change]) -> Minding:
@@ -76,9 +92,18 @@ def wants(request: Request) -> str:
 
 
 class Lockstep:
-    """`parting` is set once they differ. If both fail alike, `failure` is set and nothing parts."""
+    """`parting` is set once they differ. If both fail alike, `failure` is set and nothing parts.
 
-    def __init__(self, matching: Matching, starts: tuple[Start, Start], minding: Minding) -> None:
+    Given the positions `before` play, it passes over what differs there already, until that is changed.
+    """
+
+    def __init__(
+        self,
+        matching: Matching,
+        starts: tuple[MakeMachine, MakeMachine],
+        minding: Minding,
+        before: tuple[Position, Position] | None = None,
+    ) -> None:
         self.matching, self.minds_options = matching, minding.options
         self.machines: list[Machine] = []
         self.parting: Parting | None = None
@@ -91,11 +116,17 @@ class Lockstep:
         self.reverse = {b: a for a, b in self.stores.items()}
         every = ((a, self._other(a)) for a in matching.old.program.stores)
         self.hidden = [(a, b) for a, b in every if minding.sight and b and (a.hides or b.hides)]
+        # The fuel that the old version used on the last answer.
+        self.fuel = 0
+        self.given: dict[Cell, Parting] = {}
+        if before:
+            cells = [(store, key) for store in self.stores for key in before[0].keys_of(store)]
+            cells += self._as_old((store, key) for store in self.reverse for key in before[1].keys_of(store))
+            self.given = dict(self._differences(dict.fromkeys(cells), *before))
         failures = [self._attempt(lambda start=start: self.machines.append(start())) for start in starts]  # type: ignore[misc]
-        for machine in self.machines if not any(failures) else ():
-            position = machine.position
-            position.said = [] if minding.announcements else None
-            position.journal = [(s, key) for s in machine.code.program.stores for key in position.keys_of(s)]
+        for machine in self.machines:
+            machine.position.said = [] if minding.announcements else None
+        self._note_everything()
         self._compare(*failures)
 
     def _other(self, store: Store) -> Store | None:
@@ -130,7 +161,22 @@ class Lockstep:
         if isinstance(new.request, Decision | Draw) and same not in new.request.options:
             self.parting = self._options(old.request, new.request)
         else:
-            self._compare(self._attempt(lambda: old.answer(value)), self._attempt(lambda: new.answer(same)))
+            tank = _FULL_TANK if isinstance(old.request, Decision) else old.position.fuel
+            failures = self._attempt(lambda: old.answer(value)), self._attempt(lambda: new.answer(same))
+            self.fuel = max(0, tank - old.position.fuel)
+            self._compare(*failures)
+
+    def edit(self, text: str) -> None:
+        """As a saved game's `edit` event does."""
+        old, new = self.machines
+        failures = self._attempt(lambda: edit(old, text)), self._attempt(lambda: edit(new, text))
+        self._note_everything()
+        self._compare(*failures)
+
+    def _note_everything(self) -> None:
+        for position in (machine.position for machine in self.machines):
+            stores = position.code.program.stores
+            position.journal = [(store, key) for store in stores for key in position.keys_of(store)]
 
     @staticmethod
     def _attempt(step: Callable[[], None]) -> RulesError | None:
@@ -149,11 +195,13 @@ class Lockstep:
             self.parting = Parting("failure", "play", old_text, new_text)
         elif not self.failure:
             old, new = self.machines
+            state = self._state()
             self.parting = (
-                self._state()
+                (state if state and not state.is_carried else None)
                 or self._requests(old.request, new.request)
                 or self._said()
                 or next(self._sight(), None)
+                or state
             )
 
     def _state(self) -> Parting | None:
@@ -161,13 +209,26 @@ class Lockstep:
         assert old.journal is not None and new.journal is not None
         if not (old.journal or new.journal):
             return None
-        translate, back = self.matching.translate, self.matching.translate_back
         cells = {(store, key): None for store, key in old.journal if store in self.stores}
-        cells |= {
-            (self.reverse[store], back(key)): None for store, key in new.journal if store in self.reverse
-        }
+        cells |= dict.fromkeys(self._as_old(new.journal))
         old.journal.clear()
         new.journal.clear()
+        carried = None
+        for cell, parting in self._differences(cells, old, new):
+            if cell not in self.given:
+                return parting
+            if parting != self.given[cell]:
+                carried = carried or evolve(parting, is_carried=True)
+        return carried
+
+    def _as_old(self, cells: Iterable[Cell]) -> Iterator[Cell]:
+        back = self.matching.translate_back
+        return ((self.reverse[store], back(key)) for store, key in cells if store in self.reverse)
+
+    def _differences(
+        self, cells: Iterable[Cell], old: Position, new: Position
+    ) -> Iterator[tuple[Cell, Parting]]:
+        translate = self.matching.translate
         # A field says more than the list of living things does, so that comes last.
         for store, key in sorted(cells, key=lambda cell: cell[0].is_internal):
             other, same = self.stores[store], translate(key)
@@ -178,8 +239,8 @@ class Lockstep:
                 subject = (
                     f"the list of each {other.name}" if other.is_internal else other.cell_name(show(same))
                 )
-                return Parting("state", subject, show(before), show(after), (other, same))
-        return None
+                texts = show(before), show(after)
+                yield (store, key), Parting("state", subject, *texts, (other, same), values=(before, after))
 
     def _requests(self, old: Request, new: Request) -> Parting | None:
         translate = self.matching.translate

@@ -17,10 +17,13 @@ Begin = Callable[[], Search]
 _TOGETHER = 1_500
 
 
-def race(begin: Begin, begin_elsewhere: Begin, steps: int, jobs: int | None) -> tuple[Search, Report]:
+def race(
+    begin: Begin, begin_elsewhere: Begin, steps: int, jobs: int | None, on_step: Callable[[int], object]
+) -> tuple[Search, Report]:
     """Both make the same search each time, and the second must pickle. Gives the first search made, and
     the report of all."""
     search = _as_far_as_the_split(begin, steps)
+    search.on_step = on_step
     if search.best or steps <= _TOGETHER:
         return search, search.report()
     each, shared_tries = (steps + _TOGETHER) // 2, search.tries
@@ -28,11 +31,13 @@ def race(begin: Begin, begin_elsewhere: Begin, steps: int, jobs: int | None) -> 
         parcel = processes.parcel_of(partial(_as_far_as_the_split, begin_elsewhere, steps))
         with processes.pool_for(search, parcel, 1, signals=[math.inf, math.inf]) as pool:
             second = pool.submit(_second_branch, each)
+            search.on_step = lambda taken: on_step(2 * taken - _TOGETHER)
             reports = [_branch(search, 0, each, pool.signals), second.result()]
     else:
         search.run(each, each)
         other = _as_far_as_the_split(begin, steps)
         other.branch_off()
+        other.on_step = lambda taken: on_step(search.steps + taken - _TOGETHER)
         other.run(min(each, search.found_at), each)
         reports = [search.report(), other.report()]
     winner = min(reports, key=lambda report: report.found_at)
@@ -48,6 +53,7 @@ def _as_far_as_the_split(begin: Begin, steps: int) -> Search:
 
 def _second_branch(search: Search, each: int) -> Report:
     search.branch_off()
+    search.on_step = int  # A worker shows no progress.
     return _branch(search, 1, each, processes.signals())
 
 

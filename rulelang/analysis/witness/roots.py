@@ -1,22 +1,27 @@
-"""Where a search starts: the game, or in a book without one, calls of what has changed."""
+"""Where a search starts: a game, from set-up or from a position, or else a call."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice, product
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from rulelang.analysis.diff import Change
 from rulelang.analysis.diff.matching import Matching
+from rulelang.analysis.witness.lockstep import Lockstep, Minding
 from rulelang.check import check_query
 from rulelang.check.queries import statements_of
 from rulelang.diagnostics import RulesError
+from rulelang.interpreter import Code, Machine, Tracer
+from rulelang.play.game import first_machine
+from rulelang.play.starts import ROSTERS, Beginning, Start, begin
 from rulelang.program import Program
 from rulelang.program import types as t
 from rulelang.program.charts import Chart
 from rulelang.program.declarations import Function, Routine
-from rulelang.values import show
+from rulelang.values import Value, show
 
 _MOST_CALLS = 40
 _NUMBERS = (1, 2, 3, 4, 5, 6, 0, 8, 12, 20, -1)
@@ -27,16 +32,53 @@ class Root:
     # The expression that is worked out; None for a game.
     call: str | None
     routines: tuple[Routine, Routine]
+    start: Start = ROSTERS
+    # Of the call, in the old version.
+    args: tuple[Value, ...] = ()
+    # The title of the example that the start comes from.
+    example: str | None = None
+
+    def pair(
+        self,
+        matching: Matching,
+        codes: tuple[Code, Code],
+        minding: Minding,
+        tracers: tuple[Tracer | None, Tracer | None] = (None, None),
+    ) -> Lockstep:
+        """The codes must have room for the start. Raises RulesError if a version cannot read it."""
+        starts = self.start, evolve(self.start, is_lenient=True)
+        beginnings = [begin(code, start) for code, start in zip(codes, starts, strict=True)]
+        each = zip(
+            codes, self.routines, (self.args, matching.translate(self.args)), beginnings, tracers, strict=True
+        )
+        old, new = (partial(self._machine, *version, minding.invariants) for version in each)
+        before, after = (x.state if x else code.start for code, x in zip(codes, beginnings, strict=True))
+        return Lockstep(matching, (old, new), minding, None if minding.starts else (before, after))
+
+    def _machine(
+        self,
+        code: Code,
+        routine: Routine,
+        args: tuple[Value, ...],
+        beginning: Beginning | None,
+        tracer: Tracer | None,
+        checks_invariants: bool,
+    ) -> Machine:
+        if not self.call:
+            return first_machine(code, beginning, tracer, checks_invariants)
+        position = beginning.state.copy() if beginning else None
+        return Machine(code, routine, tracer, checks_invariants, position, args)
 
 
-def roots_of(matching: Matching, changes: list[Change]) -> list[Root]:
+def roots_of(matching: Matching, changes: list[Change], start: Start) -> list[Root]:
+    """The game, or in a book without one, calls of what has changed."""
     old, new = matching.old.program, matching.new.program
     if old.game and new.game:
-        return [Root(None, (old.game, new.game))]
+        return [Root(None, (old.game, new.game), start.for_a_game())]
     roots = []
     for call in islice(dict.fromkeys(_calls(changes)), _MOST_CALLS):
         try:
-            roots.append(Root(call, (_query(old, call), _query(new, call))))
+            roots.append(Root(call, (_query(old, call), _query(new, call)), start))
         except RulesError:  # Only one version has it.
             continue
     return roots

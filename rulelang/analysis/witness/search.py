@@ -4,7 +4,7 @@ A try plays on from the start, or from shortly before some earlier try first saw
 a change. Each try has its own temper: how often it leaves the book's tactics, how much it favours
 what is close to the change, which sides idle, which actions it shuns and which dice it loads. Any
 dice are fair game, since a witness has only to be possible. The budget counts steps and not seconds,
-so a seed always gives one answer.
+so a seed always gives one answer. A step that takes much working out counts as several.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from __future__ import annotations
 import math
 import random
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import Any, NamedTuple
 
 from attrs import define
@@ -27,7 +27,9 @@ from rulelang.program.declarations import PHASES, Routine
 from rulelang.values import Value
 
 # Steps between saved positions, and how long a try from the start goes on with nothing new.
-_SPACING, _PATIENCE = 10, 700
+_SPACING, PATIENCE = 10, 700
+# This much fuel takes about as long as the rest of a step.
+_FUEL_PER_STEP = 2_000
 # The share of all steps that goes to tries from the start, and the most that goes to other faces.
 _FROM_ROOTS, _ON_DICE = 0.36, 0.06
 # The share of other tries that only vary the opening, where choices are cheap and last all game.
@@ -86,28 +88,47 @@ class _Lead:
 
 
 class Search:
-    def __init__(self, roots: Sequence[Lockstep], steering: Steering, seed: int) -> None:
+    def __init__(
+        self,
+        roots: Sequence[Lockstep],
+        steering: Steering,
+        seed: int,
+        patience: int = PATIENCE,
+        unwanted: Collection[str] = (),
+    ) -> None:
+        """The likeliest roots come first. A parting whose gist is `unwanted` only ends its try."""
         self.steering, self.random = steering, random.Random(seed)
+        self.patience, self.unwanted = patience, unwanted
         self.is_beaten: Callable[[], bool] = bool
+        # Told how many steps have been taken, before each try.
+        self.on_step: Callable[[int], object] = int
         self.roots = [_Saved(index, root, Trail(None, None, 0), None) for index, root in enumerate(roots)]
         self.leads: list[_Lead] = []
         self.taken: Counter[Hashable] = Counter()
         self.offered: set[Hashable] = set()
-        self.tries = self.steps = self.steps_from_roots = self.steps_on_dice = 0
+        self.tries = self.steps = self.steps_from_roots = self.steps_on_dice = self.tries_from_roots = 0
         # The root's index and the answers, for the shortest so far.
-        self.best: tuple[int, Trail] | None = next(
-            ((r.root, r.trail) for r in self.roots if r.pair.parting), None
-        )
-        self.found_at: float = 0 if self.best else math.inf
+        self.best: tuple[int, Trail] | None = None
+        self.found_at = math.inf
+        self.look_further()
+
+    def look_further(self) -> None:
+        """Drop the case that has been found, if any."""
+        self.best = next(((r.root, r.trail) for r in self.roots if self._has_parted(r.pair)), None)
+        self.found_at = self.steps if self.best else math.inf
+        self.open_roots = [root for root in self.roots if root.pair.can_go_on]
+
+    def _has_parted(self, pair: Lockstep) -> bool:
+        return bool(pair.parting and pair.parting.gist not in self.unwanted)
 
     def run(self, last_start: float, budget: int, is_beaten: Callable[[], bool] = bool) -> None:
         """Start no try after `last_start` steps, unless it is to shorten a case; take none after `budget`."""
         self.is_beaten = is_beaten
-        while not self.best and self.steps < last_start and not is_beaten():
+        while self.open_roots and not self.best and self.steps < last_start and not is_beaten():
             self._try(budget)
         if self.best:
             self.found_at, budget = self.steps, min(budget, self.steps + _SHORTENING)
-        while self.best and self.best[1].length and self.steps < budget and not is_beaten():
+        while self.best and self.best[1].length > 1 and self.steps < budget and not is_beaten():
             self._try(budget)
 
     def branch_off(self) -> None:
@@ -125,10 +146,11 @@ class Search:
     def _start(self, limit: float) -> tuple[_Saved, int]:
         """Where the next try starts, and how many steps it may go without finding anything new."""
         leads = [lead for lead in self.leads if lead.saved.trail.length < limit]
-        if not leads or self.steps_from_roots < _FROM_ROOTS * self.steps:
-            return self.pick(self.roots), _PATIENCE * (1 + self.steps // (10 * _PATIENCE))
+        has_new_root = self.tries_from_roots < len(self.open_roots)
+        if has_new_root or not leads or self.steps_from_roots < _FROM_ROOTS * self.steps:
+            return self._next_root(), self.patience * (1 + self.steps // (10 * PATIENCE))
         if self.random.random() < _OPENINGS:
-            return self.pick(self.roots), self.pick((40, 80))
+            return self._next_root(), self.pick((40, 80))
         lead = self.pick(leads, [(lead.weight / (1 + lead.tries / 3)) ** 2 for lead in leads])
         lead.tries += 1
         saved, length = lead.saved, self.pick((15, 40, 100, 300), (6, 4, 2, 1))
@@ -136,12 +158,17 @@ class Search:
             length += saved.trail.length - (saved := saved.before or saved).trail.length
         return saved, length
 
+    def _next_root(self) -> _Saved:
+        self.tries_from_roots += 1
+        return self.open_roots[(self.tries_from_roots - 1) % len(self.open_roots)]
+
     def _try(self, budget: int) -> None:
+        self.on_step(self.steps)
         self.tries += 1
         self.steps += 1
         limit = self.best[1].length - 1 if self.best else math.inf
         saved, patience = self._start(limit)
-        is_fresh = saved.before is None and patience >= _PATIENCE
+        is_fresh = saved.before is None and patience >= self.patience
         temper = _Temper(self, is_fresh)
         pair, trail, end = saved.pair.copy(), saved.trail, saved.trail.length + patience
         before_roll, is_near = None, False
@@ -152,7 +179,10 @@ class Search:
             if isinstance(pair.request, Roll) and self.steps_on_dice < _ON_DICE * self.steps:
                 before_roll = _Saved(saved.root, pair.copy(), trail, None)
             runs = self.steering.runs
+            position = pair.machines[0].position
+            tank = position.fuel
             answer, request = temper.answer(pair), pair.request
+            fuel = max(0, tank - position.fuel)
             place = request.options.index(answer) if isinstance(request, Decision | Draw) else answer
             trail = Trail(place, trail, trail.length + 1, stage)
             pair.answer(answer)
@@ -160,15 +190,16 @@ class Search:
             is_after_roll = before_roll and before_roll.trail is trail.before
             if before_roll and is_after_roll and (was_near or is_near) and not pair.parting:
                 pair, trail = self._other_faces(before_roll, stage) or (pair, trail)
-            self.steps += 1
-            self.steps_from_roots += is_fresh
+            cost = 1 + (fuel + pair.fuel) // _FUEL_PER_STEP
+            self.steps += cost
+            self.steps_from_roots += is_fresh * cost
             weight, is_due = self._news(pair), trail.length >= saved.trail.length + _SPACING
             if pair.can_go_on and (weight or (is_due and getattr(pair.request, "sort", "pick") != "pick")):
                 saved = _Saved(saved.root, pair.copy(), trail, saved)
             if weight:
                 self.leads.append(_Lead(saved, weight))
                 end = max(end, trail.length + (patience if is_fresh else _SPACING))
-        if pair.parting:
+        if self._has_parted(pair):
             self.best = saved.root, trail
 
     def _other_faces(self, saved: _Saved, stage: tuple[Routine, ...]) -> tuple[Lockstep, Trail] | None:
@@ -178,9 +209,10 @@ class Search:
         for faces, _ in totals(roll.count, roll.sides) if roll.count * roll.sides <= 20 else ():
             pair = saved.pair.copy()
             pair.answer(faces)
-            self.steps += 1
-            self.steps_on_dice += 1
-            if pair.parting:
+            cost = 1 + pair.fuel // _FUEL_PER_STEP
+            self.steps += cost
+            self.steps_on_dice += cost
+            if self._has_parted(pair):
                 return pair, Trail(faces, saved.trail, saved.trail.length + 1, stage)
         return None
 

@@ -7,18 +7,20 @@ each new way that a condition turns out, as a coverage-guided fuzzer's do.
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator
 from fractions import Fraction
+from typing import Any
 
 from rulelang.analysis.diff import Change
 from rulelang.analysis.diff.matching import Matching
-from rulelang.analysis.witness.closeness import closeness, code_of
+from rulelang.analysis.diff.parts import Part
+from rulelang.analysis.witness.closeness import code_of
 from rulelang.interpreter import Code
 from rulelang.interpreter.python.namespace import Probe
 from rulelang.program import ir
 from rulelang.program import types as t
 from rulelang.program.charts import Chart
-from rulelang.program.declarations import Action, Routine
+from rulelang.program.declarations import Action
 from rulelang.program.operations import Op
 from rulelang.values import Member, Thing, Value
 
@@ -29,7 +31,7 @@ _CHANGED = 2.5
 
 
 class Steering:
-    def __init__(self, matching: Matching, changes: list[Change], broken: Sequence[Routine]) -> None:
+    def __init__(self, matching: Matching, changes: list[Change], closeness: dict[Part, float]) -> None:
         self.matching = matching
         # The weight of each thing that the probes have seen for the first time, since the search last looked.
         self.news: list[float] = []
@@ -43,14 +45,22 @@ class Steering:
             for x in change.subjects
             if isinstance(x, Thing | Member)
         }
-        self.closeness = closeness(matching, changes, broken)
+        self.closeness = closeness
         self._highest = {"action": 0.0, "": 0.0}
         for part, weight in self.closeness.items():
             if isinstance(part.entity, Action | Member | Thing):
                 sort = "action" if part.sort == "action" else ""
                 self._highest[sort] = max(self._highest[sort], weight)
+        # What each probe has seen.
+        self._seen: list[set[Any]] = []
         probes = self._probes(changes)
         self.codes = Code(matching.old.program, probes), Code(matching.new.program, probes)
+
+    def forget(self) -> None:
+        """For another search, to which everything is news again."""
+        self.news.clear()
+        for seen in self._seen:
+            seen.clear()
 
     def appeal(self, option: Value) -> float:
         """How much an option of the old version has to do with the changes, from 0 to 1."""
@@ -93,6 +103,7 @@ class Steering:
 
     def _probe(self, weight: float) -> Probe:
         known: set[Hashable] = set()
+        self._seen.append(known)
 
         def probe(value: Value) -> Value:
             self.runs += weight == _CHANGED
@@ -107,6 +118,7 @@ class Steering:
     def _gauges(self, left: ir.Expr, right: ir.Expr, weight: float) -> dict[ir.Node, Probe]:
         """For the two sides of a comparison. The nearer they come to equal, the bigger the news."""
         known: set[int] = set()
+        self._seen.append(known)
         last = 0
 
         def first(value: int) -> int:

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import partial
 
 from attrs import frozen
 
 from rulelang.analysis.diff import Change, Comparison
 from rulelang.analysis.witness.lockstep import Lockstep, Minding, Parting, telling
+from rulelang.analysis.witness.roots import Root
 from rulelang.citations import Origin
 from rulelang.interpreter import Code, Decision, Machine, Tracer
 from rulelang.interpreter.memory import Mode
 from rulelang.interpreter.offers import Search
 from rulelang.interpreter.requests import Request
-from rulelang.interpreter.trace.events import Event, LookedUp, began
+from rulelang.interpreter.trace.events import Event, LookedUp, Shown, began
 from rulelang.play.saves import SavedEvent, event_of
-from rulelang.program.declarations import PHASES, Action, Routine
-from rulelang.values import Value
+from rulelang.program.declarations import PHASES, Action
+from rulelang.values import Value, show
 
 # Lines of the story before the last step.
 _LEAD_IN = 12
@@ -34,6 +34,8 @@ class Story:
     refusals: tuple[list[str], list[str]]
     responsible: list[Change]
     pair: Lockstep
+    # Whether the logs are for a report in words.
+    is_in_print: bool
 
     @property
     def is_explained(self) -> bool:
@@ -55,17 +57,15 @@ class Retelling:
         self,
         comparison: Comparison,
         codes: tuple[Code, Code],
-        routines: tuple[Routine, Routine],
+        root: Root,
         minding: Minding,
+        in_print: bool,
         is_traced: bool = True,
     ) -> None:
         self.changes = telling(comparison.changes)
-        self.tracers = Tracer(), Tracer()
+        self.tracers = Tracer(in_print=in_print), Tracer(in_print=in_print)
         first = self.tracers if is_traced else (None, None)
-        old, new = (
-            partial(Machine, *args, minding.invariants) for args in zip(codes, routines, first, strict=True)
-        )
-        self.pair = Lockstep(comparison.matching, (old, new), minding)
+        self.pair = root.pair(comparison.matching, codes, minding, first)
         self.events: tuple[list[SavedEvent], list[SavedEvent]] = ([], [])
         self.marks = [0, 0]
         self.earlier: set[Origin] = set()
@@ -90,6 +90,12 @@ class Retelling:
             answers = value, pair.matching.translate(value)
             for events, request, answer in zip(self.events, requests, answers, strict=True):
                 events.append(event_of(request, answer))
+
+    def edit(self, text: str) -> None:
+        self.marks = [len(tracer.events) for tracer in self.tracers]
+        self.pair.edit(text)
+        for events in self.events:
+            events.append({"edit": text})
 
     def story(self) -> Story | None:
         pair = self.pair
@@ -117,6 +123,7 @@ class Retelling:
             refusals,
             self._responsible([*words, pair.parting.subject]),
             pair,
+            self.tracers[0].in_print,
         )
 
     def _responsible(self, differing: list[str]) -> list[Change]:
@@ -156,6 +163,8 @@ def _names(value: object) -> Iterator[str]:
     if isinstance(value, list | tuple | dict):
         for item in value.items() if isinstance(value, dict) else value:
             yield from _names(item)
+    elif isinstance(value, Shown):
+        yield show(value.value)
     else:
         yield str(getattr(value, "name", value))
 

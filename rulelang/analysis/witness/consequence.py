@@ -1,0 +1,343 @@
+"""Turns a game in which two versions part into a question that `ask` answers differently.
+
+The game is played again, to learn the position in which each action and step began. Those round the
+parting are written as text, and both versions are asked from that text. So what is reported is just what
+a reader gets who asks the same.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from attrs import frozen
+
+from rulelang.analysis.asking import Inquiry, Reply, ask
+from rulelang.analysis.asking.chances import chances_of
+from rulelang.analysis.asking.exploring import first_choice
+from rulelang.analysis.asking.scene import Scene
+from rulelang.analysis.asking.working import working_of
+from rulelang.analysis.diff import Change
+from rulelang.analysis.diff.matching import Matching
+from rulelang.analysis.odds.explore import OutOfReach
+from rulelang.analysis.reach import reachable
+from rulelang.analysis.witness.calls import Entry, Recorder, meeting
+from rulelang.analysis.witness.lockstep import Minding, Parting
+from rulelang.analysis.witness.roots import Root
+from rulelang.diagnostics import RulesError
+from rulelang.interpreter import DONE, PASS, Code, Decision, Draw, Machine
+from rulelang.interpreter.memory import Mode
+from rulelang.interpreter.offers import Args, Search
+from rulelang.interpreter.script import names_of
+from rulelang.play.names import line_from
+from rulelang.play.position_text import Moment, position_text
+from rulelang.play.starts import Start, read_start
+from rulelang.program import ir
+from rulelang.program.declarations import PHASES, Action, Routine
+from rulelang.program.operations import Op
+from rulelang.values import Value, show
+
+# Whether two versions' replies read differently.
+Differ = Callable[[Reply, Reply], bool]
+# The budget of states for one question. It is about a second's work.
+STATES = 6_000
+# Of the questions that one witness may put to both versions, and of those for one parting.
+_MOST_QUESTIONS, _MOST_AT_ONCE = 14, 6
+_MOST_PICKS_TRIED = 200
+
+
+@frozen
+class Consequence:
+    position: str
+    # That position, under the old version.
+    scene: Scene
+    # What is done there, in the old version: an action with its actor and picks, or else a step of the game.
+    subject: Action | Routine | None = None
+    args: Args = ()
+    # As `--answer` takes them.
+    answers: tuple[str, ...] = ()
+    # Of the old version and the new. None unless they show the difference.
+    replies: tuple[Reply, Reply] | None = None
+
+    @property
+    def words(self) -> list[str]:
+        """What `ask` takes after the book, if this is an action."""
+        if not isinstance(self.subject, Action):
+            return []
+        is_estimate = any(x.chances and x.chances.samples for x in self.replies or ())
+        return [
+            *_line(self.subject, self.args),
+            *(word for answer in self.answers for word in ("--answer", answer)),
+            *(["--states", str(STATES)] if is_estimate else []),
+        ]
+
+
+def _line(action: Action, args: Args) -> list[str]:
+    picks = zip(action.picks, args[1:], strict=False)
+    return [action.name, *(",".join(map(show, x)) if pick.is_group else show(x) for pick, x in picks)]
+
+
+class _Choice(NamedTuple):
+    # Of the answers before it.
+    count: int
+    decision: Decision
+    value: Value
+    # Whether `ask` would assume it anyway.
+    is_usual: bool
+
+
+class _Question(NamedTuple):
+    moment: Moment
+    subject: Action | Routine
+    args: Args
+    answers: tuple[str, ...] = ()
+
+
+class Examiner:
+    """It has one allowance of questions, for all the partings that it is shown."""
+
+    def __init__(self, matching: Matching, changes: list[Change], minding: Minding, differ: Differ) -> None:
+        self.matching, self.minding, self.differ = matching, minding, differ
+        self.programs = matching.old.program, matching.new.program
+        self.meeting = meeting(matching, matching.old, changes)
+        self.questions_left, self.may_estimate = _MOST_QUESTIONS, True
+
+    def consequence(
+        self, root: Root, codes: tuple[Code, Code], answers: Sequence[Value]
+    ) -> tuple[Consequence, Parting]:
+        """`answers` are those of a search's trail, and must lead to a parting."""
+        game = _Replayed(self, root, codes, answers)
+        assert game.pair.parting
+        return self._shown_by(game, codes) or self.at_the_start(root), game.pair.parting
+
+    def _shown_by(self, game: _Replayed, codes: tuple[Code, Code]) -> Consequence | None:
+        too_large = None
+        for question in islice(game.questions(), min(_MOST_AT_ONCE, self.questions_left)):
+            self.questions_left -= 1
+            try:
+                if found := self._asked(codes[0], question, may_estimate=False):
+                    return found
+            except OutOfReach:
+                too_large = too_large or (question if isinstance(question.subject, Action) else None)
+        if too_large and self.may_estimate:
+            self.may_estimate = False
+            if found := self._asked(codes[0], too_large, may_estimate=True):
+                return found
+        for moment, subject, args in game.places():
+            with suppress(RulesError):
+                text = self._text(codes[0], moment)
+                return Consequence(text, Scene(self.programs[0], Start(text)), subject, args)
+        return None
+
+    def at_the_start(self, root: Root) -> Consequence:
+        scene = Scene(self.programs[0], root.start)
+        moment = Moment(scene.position, scene.running if scene.phase else (), scene.layout.side)
+        return Consequence(position_text(scene.code, moment), scene)
+
+    def _text(self, code: Code, moment: Moment) -> str:
+        """Without the lines that the new version cannot read. Raises RulesError."""
+        text = position_text(code, moment)
+        left_out = {
+            x.line for x in read_start(self.programs[1], Start(text, is_lenient=True)).layout.left_out
+        }
+        return "".join(x for number, x in enumerate(text.splitlines(True), 1) if number not in left_out)
+
+    def _asked(self, code: Code, question: _Question, may_estimate: bool) -> Consequence | None:
+        """Raises OutOfReach."""
+        moment, subject, args, answers = question
+        try:
+            text = self._text(code, moment)
+            if isinstance(subject, Action):
+                line = line_from(_line(subject, args))
+                inquiry = Inquiry(line, Start(text), None, answers, STATES, may_estimate)
+                old, new = (ask(program, inquiry) for program in self.programs)
+            else:
+                other, same = self.matching.counterpart(subject), self.matching.translate(args)
+                if not (isinstance(other, Routine) and len(other.params) == len(args)):
+                    return None
+                old = _step(Scene(self.programs[0], Start(text)), subject, args, answers)
+                new = _step(Scene(self.programs[1], Start(text)), other, same, answers)
+            is_shown = self.differ(old, new)
+        except OutOfReach:
+            raise
+        except RulesError:
+            return None
+        return Consequence(text, old.scene, subject, args, answers, (old, new)) if is_shown else None
+
+
+def _step(scene: Scene, routine: Routine, args: Args, answers: Sequence[str]) -> Reply:
+    """The odds of a procedure or phase, as if it were an action that is always legal."""
+    action = Action(routine.name, routine)
+    chances = chances_of(scene, action, args, answers, STATES, may_estimate=False)
+    working = working_of(scene, action, args, answers, {reading.chart for reading in chances.readings})
+    return Reply(scene, [], action, args, chances=chances, working=working)
+
+
+class _Replayed:
+    """A game, up to its parting."""
+
+    def __init__(
+        self, examiner: Examiner, root: Root, codes: tuple[Code, Code], answers: Sequence[Value]
+    ) -> None:
+        self.matching, self.meeting, self.code = examiner.matching, examiner.meeting, codes[0]
+        recorder = self.recorder = Recorder(codes[0], self.meeting)
+        pair = self.pair = root.pair(self.matching, (recorder.code, codes[1]), examiner.minding)
+        self.choices: list[_Choice] = []
+        # The calls that were open at the last stop before the parting, and the position there.
+        self.running: list[Entry] = []
+        self.before: Moment | None = None
+        for count, answer in enumerate(answers):
+            machine, request = pair.machines[0], pair.request
+            value = request.options[answer] if isinstance(request, Decision | Draw) else answer
+            if isinstance(request, Decision) and request.sort == "choice":
+                self.choices.append(_Choice(count, request, value, _is_usual(machine, request, value)))
+            if count + 1 == len(answers):
+                self.running = recorder.running(machine)
+                self.before = recorder.moment(machine.position, getattr(request, "side", None))
+            recorder.count = count + 1
+            pair.answer(value)
+        # Those, and the calls that have begun since.
+        self.calls = [*self.running, *(x for x in recorder.entries if x.count == len(answers))]
+
+    def questions(self) -> Iterator[_Question]:
+        """The likeliest to show the difference come first."""
+        parting = self.pair.parting
+        if not parting or parting.sort in ("failure", "sight"):
+            return
+        legality = [*islice(self._of_legality(), 1)]
+        yield from legality if parting.sort == "options" else ()
+        declared = [x for x in self.recorder.entries if x.action in self.code.program.resolving]
+        is_resolving = any(x.routine in self.code.program.resolving.values() for x in self.calls)
+        actions = [x for x in self.calls if x.action][::-1] or declared[::-1][: 2 * is_resolving]
+        for entry in actions:
+            yield from self._with_answers(entry)
+        yield from legality if parting.sort != "options" else ()
+        for entry in self._steps():
+            yield from self._with_answers(entry)
+
+    def places(self) -> Iterator[tuple[Moment, Action | Routine | None, Args]]:
+        """Where to say that it happens, if no question shows it."""
+        for entry in (x for x in self.calls[::-1] if x.action):
+            yield entry.moment, entry.action, entry.args
+        if self.before:
+            yield self.before, None, ()
+        yield from ((x.moment, None, ()) for x in self.running[::-1] if x.routine.sort == "phase")
+
+    def _steps(self) -> list[Entry]:
+        """The innermost phases that may meet the change, then procedures from the outside in."""
+        met = (x for x in self.calls if not x.action and x.routine in self.meeting)
+        steps = list({x.routine: x for x in met if not _offers(x.routine)}.values())
+        phases = [x for x in steps if x.routine.sort == "phase"]
+        deepest = sorted(phases, key=lambda x: -len(x.moment.stages))[:2]
+        procedures = [x for x in steps if x.routine.sort != "phase"]
+        return [*deepest, *procedures[:1], *procedures[:0:-1]]
+
+    def _with_answers(self, entry: Entry) -> Iterator[_Question]:
+        subject = entry.action or entry.routine
+        made = _answers([choice for choice in self.choices if choice.count >= entry.count])
+        if wanted := self._choice_of_one_version():
+            yield _Question(entry.moment, subject, entry.args, (*made, wanted))
+        yield _Question(entry.moment, subject, entry.args)
+        if made:
+            yield _Question(entry.moment, subject, entry.args, tuple(made))
+
+    def _choice_of_one_version(self) -> str | None:
+        old, new = (machine.request for machine in self.pair.machines)
+        if not (isinstance(old, Decision) and isinstance(new, Decision) and old.sort == new.sort == "choice"):
+            return None
+        olds = self.matching.translate(old.options)
+        differing = [x for x in (*olds, *new.options) if (x in olds) != (x in new.options)]
+        value = next((x for x in differing if x is not PASS and x is not DONE), PASS)
+        return None if value is PASS or old.group else f"{names_of(old)[0]}:{show(value)}"
+
+    def _of_legality(self) -> Iterator[_Question]:
+        """Whole actions that one version allows where play has stopped, and the other does not."""
+        matching, machines = self.matching, self.pair.machines
+        ways = (matching.translate, matching.translate_back)
+        for index, (machine, carry) in enumerate(zip(machines, ways, strict=True)):
+            request, other = machine.request, machines[1 - index]
+            if not isinstance(request, Decision) or request.sort == "choice":
+                continue
+            offered = other.request.options if isinstance(other.request, Decision) else ()
+            for option in (x for x in request.options if x is not PASS and carry(x) not in offered):
+                action = request.action or option
+                search = Search(machine.position.afresh().cells, Mode.PLAIN, action)
+                with suppress(RulesError):
+                    for args in islice(_completions(search, _begun(search, request, option)), 1):
+                        moment = self._moment_of(machine, request)
+                        old, args = (carry(action), carry(args)) if index else (action, args)
+                        if old in self.code.program.actions and moment:
+                            yield _Question(moment, old, args)
+
+    def _moment_of(self, machine: Machine, request: Decision) -> Moment | None:
+        """In the old version, which may have gone past an offer that it had no action for."""
+        if machine is self.pair.machines[0] or (self.pair.parting and self.pair.parting.sort == "options"):
+            side = (
+                self.matching.translate_back(request.side)
+                if machine is not self.pair.machines[0]
+                else request.side
+            )
+            return self.recorder.moment(self.pair.machines[0].position, side)
+        phase = self.matching.counterpart(machine.position.cells[PHASES][0][-1])
+        entry = next((x for x in self.recorder.entries[::-1] if x.routine is phase), None)
+        return entry and self._as_old(machine, entry, request)
+
+    def _as_old(self, machine: Machine, phase: Entry, request: Decision) -> Moment:
+        """The new version's position, read by the old."""
+        text = position_text(machine.code, Moment(machine.position))
+        scene = Scene(self.code.program, Start(text, is_lenient=True))
+        return Moment(scene.position, phase.moment.stages, self.matching.translate_back(request.side))
+
+
+def _is_usual(machine: Machine, decision: Decision, value: Value) -> bool:
+    with suppress(RulesError):
+        return len(decision.options) == 1 or first_choice(machine.untraced(), decision) == [value]
+    return False
+
+
+def _offers(routine: Routine) -> bool:
+    bodies = (node for x in reachable([routine]) if isinstance(x, Routine) for node in x.body)
+    return any(isinstance(node, ir.Ask) and node.op is Op.OFFER for node in ir.walk(bodies))
+
+
+def _answers(choices: list[_Choice]) -> list[str]:
+    """Those that lead `ask` the same way. An answer that names its question serves every time, so a question
+    that gets different answers has them bare, in their order."""
+    made: list[tuple[str, list[Value]]] = []
+    for _, decision, value, _ in choices:
+        if not decision.group:
+            made.append((names_of(decision)[0], []))
+        if made and value is not PASS and value is not DONE:
+            made[-1][1].append(value)
+    unusual = {names_of(choice.decision)[0] for choice in choices if not choice.is_usual}
+    texts = [(name, ",".join(map(show, values)) or "none") for name, values in made if name in unusual]
+    counts = Counter(name for name, _ in set(texts))
+    named = dict.fromkeys(f"{name}:{text}" for name, text in texts if counts[name] == 1)
+    return [*named, *(text for name, text in texts if counts[name] > 1)]
+
+
+def _begun(search: Search, decision: Decision, option: Value) -> Iterator[Args]:
+    """The picks so far, with this option."""
+    if not decision.action:
+        yield (decision.side,)
+    elif decision.group is None:
+        yield (*decision.args, option)
+    elif option is DONE:
+        yield (*decision.args, decision.group)
+    else:
+        groups = search.groups(search.listed(decision.args), (*decision.group, option))
+        yield from ((*decision.args, group) for group in islice(groups, _MOST_PICKS_TRIED))
+
+
+def _completions(search: Search, beginnings: Iterator[Args]) -> Iterator[Args]:
+    """The legal ways to finish them."""
+    for args in filter(search.can_finish, beginnings):
+        if len(args) > len(search.action.picks):
+            yield args
+            continue
+        listed = search.listed(args)
+        values = search.groups(listed, ()) if search.action.picks[len(args) - 1].is_group else listed
+        yield from _completions(search, iter([(*args, x) for x in islice(values, _MOST_PICKS_TRIED)]))
