@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from attrs import frozen
-from edits import Edit, draw_edit
+from edits import Edit, draw_edit, own_files
 
 from rulelang.amend import Version
 from rulelang.books import find_version
@@ -31,7 +31,7 @@ class Result:
 def lay_out(version: Version, folder: Path) -> str:
     """Lay a version's files out, and give its name as a BOOK."""
     home = Path(version.roots[0]).parent
-    for name, text in version.files.items():
+    for name, text in own_files(version).items():
         path = folder / Path(name).relative_to(home)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")

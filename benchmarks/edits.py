@@ -6,6 +6,7 @@ import random
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 
 from attrs import evolve, frozen
 
@@ -140,9 +141,14 @@ def _declared(entry: n.Node) -> Iterator[Site]:
     yield from _sites(entry, ".".join(entry.path) if isinstance(entry, n.Set) else name, name)
 
 
+def own_files(version: Version) -> dict[str, str]:
+    """Those that are not a library's."""
+    return {name: text for name, text in version.files.items() if Path(name).parent.name != "libraries"}
+
+
 def sites_by_rule(version: Version) -> dict[str, list[tuple[str | None, Site]]]:
     found: dict[str, list[tuple[str | None, Site]]] = defaultdict(list)
-    for name, text in version.files.items():
+    for name, text in own_files(version).items():
         if name.endswith(_NOT_RULES):
             continue
         for entry in parse_file(name, text).entries:

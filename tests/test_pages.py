@@ -455,7 +455,8 @@ def test_a_diff_has_changed_charts_side_by_side_with_plots(show):
         ' "target in woods or a building".',
     ]
     assert "NE 66.7% → 50.0%" in texts(page, "#changes .entry:has-text('2026-03-01')")[0]
-    assert "the versions part" in texts(page, ".finding:has(h2:text-is('Witness')) pre")[0]
+    assert "old new points" in " ".join(texts(page, ".finding:has(h2:text-is('Witness')) pre")[0].split())
+    assert "phase: " in texts(page, ".finding:has(h2:text-is('The position of the witness')) pre")[0]
     assert "The keep falls" in texts(page, ".finding:has(h2:text-is('Balance')) pre")[0]
 
 

@@ -27,7 +27,7 @@ FLAGS = {
     "diff": [
         *("--all", "--odds=", "--given=", "--example=", "--choices=", "--witness", "--steps=", "--seed="),
         *("--games=", "--bot=", "--jobs=", "--scheduler=", "--save=", "--save-example=", "--html="),
-        *("--detail", "--overwrite", "--json"),
+        *("--detail", "--overwrite", "--json", "--save-position="),
     ],
     "errata": ["--since=", "--date=", "-o=", "--output=", "--overwrite"],
     "git-diff": [],

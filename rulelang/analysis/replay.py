@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from rulelang.analysis.diff import compare
 from rulelang.analysis.witness.lockstep import Minding
 from rulelang.analysis.witness.roots import Root
@@ -16,11 +18,13 @@ def replay_against(
 ) -> tuple[list[SavedEvent], Story | None]:
     """The game's events as the other rules name them, as far as it went, and any parting.
 
-    Options that only one version offers do not matter unless the game took one. Raises RulesError
-    if the save is damaged, or breaks under both.
+    Options that only one version offers do not matter unless the game took one. A starting value
+    that differs is the parting only if nothing comes of it. Raises RulesError if the save is damaged, or
+    breaks under both.
     """
     root = Root(None, (game_of(saved), game_of(other)), save.start)
-    retelling = Retelling(compare(saved, other), (saved, other), root, Minding(starts=True), in_print)
+    retell = partial(Retelling, compare(saved, other), (saved, other), root, in_print=in_print)
+    retelling = retell(Minding())
     for event, span in save.events:
         if retelling.pair.parting or retelling.pair.failure:
             break
@@ -31,4 +35,6 @@ def replay_against(
     story = retelling.story()
     if retelling.pair.failure and not story:
         raise retelling.pair.failure
+    if retelling.pair.given and not story:
+        story = retell(Minding(starts=True)).story()
     return retelling.events[1], story

@@ -198,7 +198,7 @@ def _warnings(comparison: Comparison) -> list[Diagnostic]:
 
 @contextmanager
 def _progress(steps: int) -> Iterator[Callable[[int], object]]:
-    """Gives what to tell how many steps have been taken. It draws only when told, since the search may fork."""
+    """Gives a function of the steps taken so far. No thread draws the bar, since the search may fork."""
     if not sys.stderr.isatty():
         yield int
         return

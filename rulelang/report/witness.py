@@ -15,7 +15,7 @@ from rulelang.analysis.witness import Witness
 from rulelang.analysis.witness.consequence import Consequence
 from rulelang.analysis.witness.story import Story
 from rulelang.diagnostics import RulesError, listing, plural
-from rulelang.interpreter import Decision, Finished, Machine
+from rulelang.interpreter import Decision, Draw, Finished, Machine
 from rulelang.play.answers import own_names
 from rulelang.program.declarations import Action
 from rulelang.program.layout import place_field, turn_counter
@@ -31,7 +31,7 @@ from rulelang.values import Thing, Value, things_in
 
 Titles = tuple[str, str]
 _OLD_AND_NEW = ("old", "new")
-_WIDEST_STORY = 58
+_WIDEST_STORY, _LONGEST_CHANGE = 58, 80
 # Lines of a story after the first that differs.
 _AFTERMATH = 10
 _MOST_PIECES, _MOST_CHANGES = 8, 4
@@ -100,7 +100,9 @@ def _in_print(story: Story) -> tuple[str, str, str]:
             return subject, before.printed(parting.values[0]), after.printed(parting.values[1])
         return f"{subject}, to {after.printed(parting.side)}", parting.old, parting.new
     old, new = (machine.request for machine in machines)
-    if parting.sort != "options" or not (hasattr(old, "options") and hasattr(new, "options")):
+    if parting.sort != "options" or not (
+        isinstance(old, Decision | Draw) and isinstance(new, Decision | Draw)
+    ):
         return parting.subject, _next(machines[0], parting.old), _next(machines[1], parting.new)
     olds = dict(zip(story.pair.matching.translate(old.options), old.options, strict=True))
     differing = [(before.printed(olds[x]), True) for x in olds if x not in new.options]
@@ -129,7 +131,9 @@ def _responsible(story: Story) -> Iterator[str]:
         sources = [f"rule {change.rule}", *change.layers] if change.rule else change.layers
         name = change.path
         if story.is_in_print:
-            name, sources = words.tell(change).subject or spaced(name), [*map(spaced, sources)]
+            told, sources = words.tell(change), [*map(spaced, sources)]
+            is_brief = told.subject and told.text and len(told.sentence) <= _LONGEST_CHANGE
+            name = told.sentence.rstrip(".") if is_brief else told.subject or spaced(name)
         return name + (f" ({', '.join(sources)})" if sources else "")
 
     words = ChangeWords(story.pair.matching)
@@ -192,10 +196,14 @@ def _pieces(consequence: Consequence, story: Story) -> list[str]:
     placed = [x for x, place in places.items() if place is not None]
     shown = [x for x in named if x in placed] + [x for x in placed if places[x] in named]
     shown += placed if len(placed) <= _MOST_PIECES else []
-    by_place: dict[Value, list[str]] = {}
+    by_place: dict[str, list[str]] = {}
     for piece in list(dict.fromkeys(shown))[:_MOST_PIECES]:
-        by_place.setdefault(places[piece], []).append(names.printed(piece))
-    return [f"  At {names.printed(place)}: {'; '.join(pieces)}." for place, pieces in by_place.items()]
+        by_place.setdefault(names.printed(places[piece]), []).append(names.printed(piece))
+    # A book's description of a piece may say where it is.
+    return [
+        f"  {capital(('' if all(place in x for x in pieces) else f'at {place}: ') + '; '.join(pieces))}."
+        for place, pieces in by_place.items()
+    ]
 
 
 def _subject(consequence: Consequence) -> str:

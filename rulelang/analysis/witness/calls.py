@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from typing import NamedTuple
 
 from rulelang.analysis.diff import Change
@@ -26,7 +26,7 @@ class Entry(NamedTuple):
     args: tuple[Value, ...]
     moment: Moment
     # How many answers had been given.
-    count: int
+    answered: int
 
 
 class Recorder:
@@ -42,7 +42,7 @@ class Recorder:
         }
         self.stages, self.code = Stages(code), code.intercepted(self._wrap)
         self.entries: list[Entry] = []
-        self.count = 0
+        self.answered = 0
 
     def _wrap(self, block: BlockId, runner: Runner) -> Runner:
         if not (routine := self.routines.get(block)):
@@ -53,7 +53,7 @@ class Recorder:
             if phase:
                 self.stages.note(cells, args)
             moment = self.moment(cells[-1], args[0] if action else None, phase)
-            self.entries.append(Entry(routine, action, args, moment, self.count))
+            self.entries.append(Entry(routine, action, args, moment, self.answered))
             return runner(cells, given, *args)
 
         return noting
@@ -66,8 +66,8 @@ class Recorder:
 
     def running(self, machine: Machine) -> list[Entry]:
         """The calls that are open, outermost first."""
-        ids, frame = set(), machine.frame
-        onward: Frame | None = frame
+        ids = set()
+        onward: Frame | None = machine.frame
         while onward:
             ids.add(routine_id(onward.block))
             onward = onward.caller
@@ -80,7 +80,7 @@ def meeting(matching: Matching, outline: Outline, changes: list[Change]) -> set[
     parts = [part for change in changes for x in change.parts for part in (x, x.top, *change.reaches)]
     parts += filter(None, map(matching.partner.get, list(parts)))
     own = [x.entity for x in parts if outline.by_entity.get(id(x.entity)) is x and x.sort != "thing"]
-    targets = [x for x in own if type(x).__hash__]
+    targets = [x for x in own if isinstance(x, Hashable)]
     targets += [x.routine for x in targets if isinstance(x, Action)]
     targets += [x for change in changes for x in change.subjects if isinstance(x, Store)]
     program = outline.program

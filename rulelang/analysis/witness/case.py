@@ -37,9 +37,9 @@ from rulelang.values import Value
 STEPS = 40_000
 _LONG = 150
 # The shares of the budget for the short searches, and how long a try from an example goes without news.
-_FROM_EXAMPLES, _FROM_THE_START, _FROM_CALLS, _EXAMPLE_PATIENCE = 0.1, 0.1, 0.02, 40
+_FROM_EXAMPLES, _FROM_THE_START, _FROM_CALLS, _EXAMPLE_PATIENCE = 0.12, 0.1, 0.02, 20
 # Of the partings that are examined.
-_MOST_PARTINGS = 5
+_MOST_PARTINGS = 4
 
 
 @frozen
@@ -113,9 +113,10 @@ class _Quest:
             yield footholds.games(footholds.broken), _FROM_EXAMPLES, _EXAMPLE_PATIENCE
         yield self.roots, _FROM_THE_START, PATIENCE
         if footholds:
+            may_call = not self.wish.needs_a_game
+            yield footholds.calls(footholds.broken if may_call else []), _FROM_CALLS, _EXAMPLE_PATIENCE
             yield footholds.games(footholds.near), _FROM_EXAMPLES, _EXAMPLE_PATIENCE
-        if footholds and not self.wish.needs_a_game:
-            yield footholds.calls([*footholds.broken, *footholds.near]), _FROM_CALLS, _EXAMPLE_PATIENCE
+            yield footholds.calls(footholds.near if may_call else []), _FROM_CALLS, _EXAMPLE_PATIENCE
 
     def pairs(self, roots: list[Root], steering: Steering) -> list[tuple[Root, Lockstep]]:
         """An example's position may be one that the game never comes to. Raises RulesError for any other."""

@@ -7,7 +7,6 @@ a reader gets who asks the same.
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -15,6 +14,7 @@ from typing import NamedTuple
 
 from attrs import frozen
 
+from rulelang import limits
 from rulelang.analysis.asking import Inquiry, Reply, ask
 from rulelang.analysis.asking.chances import chances_of
 from rulelang.analysis.asking.exploring import first_choice
@@ -42,10 +42,9 @@ from rulelang.values import Value, show
 
 # Whether two versions' replies read differently.
 Differ = Callable[[Reply, Reply], bool]
-# The budget of states for one question. It is about a second's work.
-STATES = 6_000
-# Of the questions that one witness may put to both versions, and of those for one parting.
-_MOST_QUESTIONS, _MOST_AT_ONCE = 14, 6
+# Of the questions that one witness may put to both versions, and of those for one parting. One whose
+# exact odds are out of reach counts as several. An estimate is never made, since it may take minutes.
+_MOST_QUESTIONS, _MOST_AT_ONCE, _OUT_OF_REACH = 20, 8, 4
 _MOST_PICKS_TRIED = 200
 
 
@@ -63,15 +62,18 @@ class Consequence:
     replies: tuple[Reply, Reply] | None = None
 
     @property
+    def line(self) -> list[str]:
+        """The action and its picks, if this is an action."""
+        return _line(self.subject, self.args) if isinstance(self.subject, Action) else []
+
+    @property
     def words(self) -> list[str]:
-        """What `ask` takes after the book, if this is an action."""
-        if not isinstance(self.subject, Action):
+        """All that `ask` takes after the book, if this is an action."""
+        if not self.line:
             return []
-        is_estimate = any(x.chances and x.chances.samples for x in self.replies or ())
         return [
-            *_line(self.subject, self.args),
+            *self.line,
             *(word for answer in self.answers for word in ("--answer", answer)),
-            *(["--states", str(STATES)] if is_estimate else []),
         ]
 
 
@@ -81,8 +83,8 @@ def _line(action: Action, args: Args) -> list[str]:
 
 
 class _Choice(NamedTuple):
-    # Of the answers before it.
-    count: int
+    # How many answers came before it.
+    answered: int
     decision: Decision
     value: Value
     # Whether `ask` would assume it anyway.
@@ -103,7 +105,7 @@ class Examiner:
         self.matching, self.minding, self.differ = matching, minding, differ
         self.programs = matching.old.program, matching.new.program
         self.meeting = meeting(matching, matching.old, changes)
-        self.questions_left, self.may_estimate = _MOST_QUESTIONS, True
+        self.questions_left = _MOST_QUESTIONS
 
     def consequence(
         self, root: Root, codes: tuple[Code, Code], answers: Sequence[Value]
@@ -114,18 +116,17 @@ class Examiner:
         return self._shown_by(game, codes) or self.at_the_start(root), game.pair.parting
 
     def _shown_by(self, game: _Replayed, codes: tuple[Code, Code]) -> Consequence | None:
-        too_large = None
-        for question in islice(game.questions(), min(_MOST_AT_ONCE, self.questions_left)):
-            self.questions_left -= 1
+        questions = game.questions()
+        for _ in range(_MOST_AT_ONCE):
+            if self.questions_left <= 0 or not (question := next(questions, None)):
+                break
             try:
-                if found := self._asked(codes[0], question, may_estimate=False):
+                if found := self._asked(codes[0], question):
                     return found
+                self.questions_left -= 1
             except OutOfReach:
-                too_large = too_large or (question if isinstance(question.subject, Action) else None)
-        if too_large and self.may_estimate:
-            self.may_estimate = False
-            if found := self._asked(codes[0], too_large, may_estimate=True):
-                return found
+                self.questions_left -= _OUT_OF_REACH
+                game.is_too_large = True
         for moment, subject, args in game.places():
             with suppress(RulesError):
                 text = self._text(codes[0], moment)
@@ -145,14 +146,14 @@ class Examiner:
         }
         return "".join(x for number, x in enumerate(text.splitlines(True), 1) if number not in left_out)
 
-    def _asked(self, code: Code, question: _Question, may_estimate: bool) -> Consequence | None:
+    def _asked(self, code: Code, question: _Question) -> Consequence | None:
         """Raises OutOfReach."""
         moment, subject, args, answers = question
         try:
             text = self._text(code, moment)
             if isinstance(subject, Action):
                 line = line_from(_line(subject, args))
-                inquiry = Inquiry(line, Start(text), None, answers, STATES, may_estimate)
+                inquiry = Inquiry(line, Start(text), answers=answers, may_estimate=False)
                 old, new = (ask(program, inquiry) for program in self.programs)
             else:
                 other, same = self.matching.counterpart(subject), self.matching.translate(args)
@@ -171,7 +172,7 @@ class Examiner:
 def _step(scene: Scene, routine: Routine, args: Args, answers: Sequence[str]) -> Reply:
     """The odds of a procedure or phase, as if it were an action that is always legal."""
     action = Action(routine.name, routine)
-    chances = chances_of(scene, action, args, answers, STATES, may_estimate=False)
+    chances = chances_of(scene, action, args, answers, limits.ASK_STATES, may_estimate=False)
     working = working_of(scene, action, args, answers, {reading.chart for reading in chances.readings})
     return Reply(scene, [], action, args, chances=chances, working=working)
 
@@ -186,6 +187,8 @@ class _Replayed:
         recorder = self.recorder = Recorder(codes[0], self.meeting)
         pair = self.pair = root.pair(self.matching, (recorder.code, codes[1]), examiner.minding)
         self.choices: list[_Choice] = []
+        # Whether the odds of the last question were out of reach.
+        self.is_too_large = False
         # The calls that were open at the last stop before the parting, and the position there.
         self.running: list[Entry] = []
         self.before: Moment | None = None
@@ -197,10 +200,10 @@ class _Replayed:
             if count + 1 == len(answers):
                 self.running = recorder.running(machine)
                 self.before = recorder.moment(machine.position, getattr(request, "side", None))
-            recorder.count = count + 1
+            recorder.answered = count + 1
             pair.answer(value)
         # Those, and the calls that have begun since.
-        self.calls = [*self.running, *(x for x in recorder.entries if x.count == len(answers))]
+        self.calls = [*self.running, *(x for x in recorder.entries if x.answered == len(answers))]
 
     def questions(self) -> Iterator[_Question]:
         """The likeliest to show the difference come first."""
@@ -215,8 +218,9 @@ class _Replayed:
         for entry in actions:
             yield from self._with_answers(entry)
         yield from legality if parting.sort != "options" else ()
-        for entry in self._steps():
-            yield from self._with_answers(entry)
+        steps = self._steps()
+        while steps:
+            yield from self._with_answers(steps.pop(len(steps) // 2 if self.is_too_large else 0))
 
     def places(self) -> Iterator[tuple[Moment, Action | Routine | None, Args]]:
         """Where to say that it happens, if no question shows it."""
@@ -233,16 +237,16 @@ class _Replayed:
         phases = [x for x in steps if x.routine.sort == "phase"]
         deepest = sorted(phases, key=lambda x: -len(x.moment.stages))[:2]
         procedures = [x for x in steps if x.routine.sort != "phase"]
-        return [*deepest, *procedures[:1], *procedures[:0:-1]]
+        return [*deepest, *procedures]
 
     def _with_answers(self, entry: Entry) -> Iterator[_Question]:
         subject = entry.action or entry.routine
-        made = _answers([choice for choice in self.choices if choice.count >= entry.count])
-        if wanted := self._choice_of_one_version():
-            yield _Question(entry.moment, subject, entry.args, (*made, wanted))
-        yield _Question(entry.moment, subject, entry.args)
-        if made:
-            yield _Question(entry.moment, subject, entry.args, tuple(made))
+        made = _answers([choice for choice in self.choices if choice.answered >= entry.answered])
+        wanted = self._choice_of_one_version()
+        self.is_too_large = False
+        for answers in dict.fromkeys([(), *([(*made, wanted)] if wanted else []), tuple(made)]):
+            if not self.is_too_large:
+                yield _Question(entry.moment, subject, entry.args, answers)
 
     def _choice_of_one_version(self) -> str | None:
         old, new = (machine.request for machine in self.pair.machines)
@@ -273,23 +277,18 @@ class _Replayed:
                             yield _Question(moment, old, args)
 
     def _moment_of(self, machine: Machine, request: Decision) -> Moment | None:
-        """In the old version, which may have gone past an offer that it had no action for."""
-        if machine is self.pair.machines[0] or (self.pair.parting and self.pair.parting.sort == "options"):
-            side = (
-                self.matching.translate_back(request.side)
-                if machine is not self.pair.machines[0]
-                else request.side
-            )
-            return self.recorder.moment(self.pair.machines[0].position, side)
+        """Of an offer in either version, as the old one has it. Raises RulesError."""
+        old, side = self.pair.machines[0], self.matching.translate_back(request.side)
+        if machine is old or (self.pair.parting and self.pair.parting.sort == "options"):
+            return self.recorder.moment(old.position, side)
+        # The old version had no action to offer here, and has gone on.
         phase = self.matching.counterpart(machine.position.cells[PHASES][0][-1])
-        entry = next((x for x in self.recorder.entries[::-1] if x.routine is phase), None)
-        return entry and self._as_old(machine, entry, request)
-
-    def _as_old(self, machine: Machine, phase: Entry, request: Decision) -> Moment:
-        """The new version's position, read by the old."""
+        if not (entry := next((x for x in self.recorder.entries[::-1] if x.routine is phase), None)):
+            return None
         text = position_text(machine.code, Moment(machine.position))
-        scene = Scene(self.code.program, Start(text, is_lenient=True))
-        return Moment(scene.position, phase.moment.stages, self.matching.translate_back(request.side))
+        return Moment(
+            Scene(self.code.program, Start(text, is_lenient=True)).position, entry.moment.stages, side
+        )
 
 
 def _is_usual(machine: Machine, decision: Decision, value: Value) -> bool:
@@ -304,19 +303,22 @@ def _offers(routine: Routine) -> bool:
 
 
 def _answers(choices: list[_Choice]) -> list[str]:
-    """Those that lead `ask` the same way. An answer that names its question serves every time, so a question
-    that gets different answers has them bare, in their order."""
+    """Those that lead `ask` the same way. An answer that names its question serves every time. So if one
+    question gets different answers, they are all given bare, in their order."""
     made: list[tuple[str, list[Value]]] = []
     for _, decision, value, _ in choices:
+        if decision.group is None and len(decision.options) == 1:
+            continue
         if not decision.group:
             made.append((names_of(decision)[0], []))
         if made and value is not PASS and value is not DONE:
             made[-1][1].append(value)
+    texts = [(name, ",".join(map(show, values)) or "none") for name, values in made]
     unusual = {names_of(choice.decision)[0] for choice in choices if not choice.is_usual}
-    texts = [(name, ",".join(map(show, values)) or "none") for name, values in made if name in unusual]
-    counts = Counter(name for name, _ in set(texts))
-    named = dict.fromkeys(f"{name}:{text}" for name, text in texts if counts[name] == 1)
-    return [*named, *(text for name, text in texts if counts[name] > 1)]
+    named = dict.fromkeys((name, text) for name, text in texts if name in unusual)
+    if len(named) > len(dict(list(named))):
+        return [text for _, text in texts]
+    return [f"{name}:{text}" for name, text in named]
 
 
 def _begun(search: Search, decision: Decision, option: Value) -> Iterator[Args]:

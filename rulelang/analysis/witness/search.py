@@ -193,12 +193,15 @@ class Search:
             cost = 1 + (fuel + pair.fuel) // _FUEL_PER_STEP
             self.steps += cost
             self.steps_from_roots += is_fresh * cost
+            is_late = self.patience < PATIENCE and trail.length > 3 * self.patience
+            if is_late:  # It has left behind what its root was chosen for.
+                break
             weight, is_due = self._news(pair), trail.length >= saved.trail.length + _SPACING
             if pair.can_go_on and (weight or (is_due and getattr(pair.request, "sort", "pick") != "pick")):
                 saved = _Saved(saved.root, pair.copy(), trail, saved)
             if weight:
                 self.leads.append(_Lead(saved, weight))
-                end = max(end, trail.length + (patience if is_fresh else _SPACING))
+                end = max(end, trail.length + (patience if is_fresh and patience >= PATIENCE else _SPACING))
         if self._has_parted(pair):
             self.best = saved.root, trail
 
