@@ -222,10 +222,17 @@ class _Writer:
             yield f"turn: {self.cell(turn, None)}"
         stages, side = self.moment.stages[1:] or self.moment.stages, self.moment.side
         if stages:
-            is_plain = all(x.side in (None, side) for x in stages) and Schedule(self.program).has_one_way_to(
+            # A side is told whose phase it is, but the rest may be secret.
+            told = [
+                [y for y in (x.side, *(() if self.viewer else x.values)) if y is not None] for x in stages
+            ]
+            is_plain = all(y is side for x in told for y in x) and Schedule(self.program).has_one_way_to(
                 stages[-1].phase
             )
-            names = (x.phase.name + (f"({x.side})" if x.side else "") for x in stages)
+            names = (
+                x.phase.name + (f"({self.value(tuple(y))})" if y else "")
+                for x, y in zip(stages, told, strict=True)
+            )
             yield f"phase: {stages[-1].phase.name if is_plain else ' > '.join(names)}"
         if side:
             yield f"side: {side}"
@@ -250,7 +257,14 @@ class _Writer:
         rostered = [x for kind in self.program.kinds.values() for x in kind.things[: kind.roster_size]]
         if unknown := [x.name for x in rostered if self.is_anonymous(x)]:
             yield f"unidentified: {', '.join(unknown)}"
-        if deleted := [x.name for x in rostered if not (self.position.exists(x) or self.is_anonymous(x))]:
+        # The latest to have been made says what the next will be called. A side may not know how many were.
+        made = ((x, len(self.position.cells[x.alive.index])) for x in self.program.kinds.values())
+        latest = [
+            kind.thing(count - 1) for kind, count in made if count > kind.roster_size and not self.viewer
+        ]
+        if deleted := [
+            x.name for x in rostered + latest if not (self.position.exists(x) or self.is_anonymous(x))
+        ]:
             yield f"deleted: {', '.join(deleted)}"
 
     def records(self, store: Store, keys: list[Value]) -> list[str]:

@@ -40,6 +40,8 @@ _LONG = 150
 _FROM_EXAMPLES, _FROM_THE_START, _FROM_CALLS, _EXAMPLE_PATIENCE = 0.12, 0.1, 0.02, 20
 # Of the partings that are examined.
 _MOST_PARTINGS = 4
+# Of the roots from examples that are not broken.
+_NEAR_ROOTS = 16
 
 
 @frozen
@@ -115,7 +117,7 @@ class _Quest:
         if footholds:
             may_call = not self.wish.needs_a_game
             yield footholds.calls(footholds.broken if may_call else []), _FROM_CALLS, _EXAMPLE_PATIENCE
-            yield footholds.games(footholds.near), _FROM_EXAMPLES, _EXAMPLE_PATIENCE
+            yield footholds.games(footholds.near)[:_NEAR_ROOTS], _FROM_EXAMPLES, _EXAMPLE_PATIENCE
             yield footholds.calls(footholds.near if may_call else []), _FROM_CALLS, _EXAMPLE_PATIENCE
 
     def pairs(self, roots: list[Root], steering: Steering) -> list[tuple[Root, Lockstep]]:
@@ -155,7 +157,10 @@ class _Hunt:
         quest = self.quest
         pairs, budget = quest.pairs(roots, steering), max(1, int(share * quest.wish.steps))
         steering.forget()
-        search = Search([pair for _, pair in pairs], steering, quest.wish.seed, patience, self.unwanted)
+        hints = [root.hints for root, _ in pairs]
+        search = Search(
+            [pair for _, pair in pairs], steering, quest.wish.seed, patience, self.unwanted, hints
+        )
         search.on_step = lambda steps: self.on_step(self.steps + steps)
         while not self.is_over:
             search.run(budget, budget)

@@ -32,6 +32,7 @@ from rulelang.interpreter import DONE, PASS, Code, Decision, Draw, Machine
 from rulelang.interpreter.memory import Mode
 from rulelang.interpreter.offers import Args, Search
 from rulelang.interpreter.script import names_of
+from rulelang.play.answers import Answers
 from rulelang.play.names import line_from
 from rulelang.play.position_text import Moment, position_text
 from rulelang.play.starts import Start, read_start
@@ -169,9 +170,9 @@ class Examiner:
         return Consequence(text, old.scene, subject, args, answers, (old, new)) if is_shown else None
 
 
-def _step(scene: Scene, routine: Routine, args: Args, answers: Sequence[str]) -> Reply:
+def _step(scene: Scene, routine: Routine, args: Args, given: Sequence[str]) -> Reply:
     """The odds of a procedure or phase, as if it were an action that is always legal."""
-    action = Action(routine.name, routine)
+    action, answers = Action(routine.name, routine), Answers(given, first_choice, scene.names)
     chances = chances_of(scene, action, args, answers, limits.ASK_STATES, may_estimate=False)
     working = working_of(scene, action, args, answers, {reading.chart for reading in chances.readings})
     return Reply(scene, [], action, args, chances=chances, working=working)

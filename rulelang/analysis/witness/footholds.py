@@ -28,7 +28,7 @@ from rulelang.play.position_text import Moment, position_text
 from rulelang.play.schedule import Schedule
 from rulelang.play.starts import Start, read_start
 from rulelang.program.declarations import Action, Routine
-from rulelang.values import Thing, Value, show
+from rulelang.values import Member, Thing, Value, show
 
 T = TypeVar("T")
 _MOST_EXAMPLES, _MOST_POSITIONS, _MOST_PHASES, _MOST_CALLS, _MOST_STAND_INS = 4, 6, 3, 3, 2
@@ -171,12 +171,19 @@ class Footholds:
         weights = self._phases(schedule)
         lists = [
             [
-                Root(None, (old, new), Start(f"{x.text}\n{lines}"), example=x.example.name)
+                Root(None, (old, new), Start(f"{x.text}\n{lines}"), (), x.example.name, self._hints(x))
                 for lines in self._headings(schedule, weights, x)
             ]
             for x in list(first.values())[:_MOST_POSITIONS]
         ]
         return list(islice(_in_turn(lists), _MOST_ROOTS))
+
+    def _hints(self, foothold: _Foothold) -> frozenset[Value]:
+        named = {*named_in(foothold.example.body), foothold.routine}
+        actions = [
+            x for x in self.program.actions if x in self.meeting and (x in named or x.routine in named)
+        ]
+        return frozenset([*actions, *(x for x in named if isinstance(x, Thing | Member))])
 
     def _phases(self, schedule: Schedule) -> dict[Routine, float]:
         """How close to the change each is, by what runs while it is the innermost."""
@@ -205,12 +212,13 @@ class Footholds:
     def calls(self, footholds: list[_Foothold]) -> list[Root]:
         """What the examples call, where they call it."""
         actions, roots = {action.routine: action for action in self.program.actions}, []
-        for example, text, routine, args in footholds:
+        for foothold in footholds:
+            example, text, routine, args = foothold
             if routine and (other := self.matching.counterpart(actions.get(routine, routine))):
                 pair = routine, other.routine if isinstance(other, Action) else other
                 call = f"{routine.name}({', '.join(map(show, args[routine in actions :]))})"
                 if len(pair[1].params) == len(args):
-                    roots.append(Root(call, pair, Start(text), args, example.name))
+                    roots.append(Root(call, pair, Start(text), args, example.name, self._hints(foothold)))
         return roots
 
 

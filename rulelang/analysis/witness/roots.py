@@ -37,6 +37,8 @@ class Root:
     args: tuple[Value, ...] = ()
     # The title of the example that the start comes from.
     example: str | None = None
+    # The actions, pieces and so on that the example names.
+    hints: frozenset[Value] = frozenset()
 
     def pair(
         self,

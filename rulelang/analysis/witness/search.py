@@ -34,6 +34,8 @@ _FUEL_PER_STEP = 2_000
 _FROM_ROOTS, _ON_DICE = 0.36, 0.06
 # The share of other tries that only vary the opening, where choices are cheap and last all game.
 _OPENINGS = 0.25
+# The share of tries that follow their root's hints.
+_HINTED = 0.75
 # Steps spent on finding a shorter witness, once there is one.
 _SHORTENING = 400
 
@@ -95,10 +97,12 @@ class Search:
         seed: int,
         patience: int = PATIENCE,
         unwanted: Collection[str] = (),
+        hints: Sequence[Collection[Value]] = (),
     ) -> None:
-        """The likeliest roots come first. A parting whose gist is `unwanted` only ends its try."""
+        """The likeliest roots come first. A parting whose gist is `unwanted` only ends its try.
+        `hints` has the options that are worth taking from each root."""
         self.steering, self.random = steering, random.Random(seed)
-        self.patience, self.unwanted = patience, unwanted
+        self.patience, self.unwanted, self.hints = patience, unwanted, hints
         self.is_beaten: Callable[[], bool] = bool
         # Told how many steps have been taken, before each try.
         self.on_step: Callable[[int], object] = int
@@ -169,7 +173,7 @@ class Search:
         limit = self.best[1].length - 1 if self.best else math.inf
         saved, patience = self._start(limit)
         is_fresh = saved.before is None and patience >= self.patience
-        temper = _Temper(self, is_fresh)
+        temper = _Temper(self, is_fresh, self.hints[saved.root] if self.hints else ())
         pair, trail, end = saved.pair.copy(), saved.trail, saved.trail.length + patience
         before_roll, is_near = None, False
         while (
@@ -231,8 +235,9 @@ class Search:
 
 
 class _Temper:
-    def __init__(self, search: Search, is_fresh: bool) -> None:
+    def __init__(self, search: Search, is_fresh: bool, hints: Collection[Value]) -> None:
         self.search, self.random = search, search.random
+        self.hints = hints if hints and self.random.random() < _HINTED else ()
         self.whim = search.pick((0.0, 0.02, 0.06) if is_fresh else (0.03, 0.1, 0.3, 0.6))
         self.keenness = search.pick((0.05, 0.3, 0.7))
         self.loading: dict[Hashable, int] = {}
@@ -268,6 +273,7 @@ class _Temper:
     def choice(self, pair: Lockstep, decision: Decision, place: Hashable) -> Value:
         search, steering, options = self.search, self.search.steering, decision.options
         wanted = [option for option in options if option in steering.subjects]
+        wanted = wanted or [option for option in options if option in self.hints]
         if wanted and self.random.random() < 0.5 + self.keenness / 2:
             return search.pick(wanted)
         if type(options[0]) is int and type(options[-1]) is int and self.random.random() < self.keenness:
@@ -282,7 +288,7 @@ class _Temper:
         if self.random.random() < chance:
             return search.pick(options, [appeal**2 for appeal in appeals])
         if PASS in options:
-            phase = pair.machines[0].position.cells[PHASES][0][-1]
+            phase = pair.machines[0].position.cells[PHASES][0][-1:]
             liked = tuple(
                 x for x in options if x is PASS or not self.shunned[phase, x] or steering.appeal(x) > 0.5
             )
