@@ -31,7 +31,7 @@ from rulelang.values import Thing, Value, things_in
 
 Titles = tuple[str, str]
 _OLD_AND_NEW = ("old", "new")
-_WIDEST_STORY, _LONGEST_CHANGE = 58, 80
+_WIDEST_STORY, _LONGEST_CHANGE = 58, 160
 # Lines of a story after the first that differs.
 _AFTERMATH = 10
 _MOST_PIECES, _MOST_CHANGES = 8, 4

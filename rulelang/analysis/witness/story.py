@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from attrs import frozen
 
+from rulelang.analysis.asking.legality import Judge
 from rulelang.analysis.diff import Change, Comparison
 from rulelang.analysis.witness.lockstep import Lockstep, Minding, Parting, telling
 from rulelang.analysis.witness.roots import Root
@@ -15,6 +16,8 @@ from rulelang.interpreter.memory import Mode
 from rulelang.interpreter.offers import Search
 from rulelang.interpreter.requests import Request
 from rulelang.interpreter.trace.events import Event, LookedUp, Shown, began
+from rulelang.play.answers import own_names
+from rulelang.play.refusals import reason_words
 from rulelang.play.saves import SavedEvent, event_of
 from rulelang.program.declarations import PHASES, Action
 from rulelang.values import Value, show
@@ -98,7 +101,7 @@ class Retelling:
             events.append({"edit": text})
 
     def story(self) -> Story | None:
-        pair = self.pair
+        pair, in_print = self.pair, self.tracers[0].in_print
         if not pair.parting:
             return None
         old, new = (
@@ -108,8 +111,8 @@ class Retelling:
         if pair.parting.sort in ("options", "sequence", "result"):
             (a, b), matching = pair.machines, pair.matching
             refusals = (
-                _refusals(a, b.request, matching.translate_back),
-                _refusals(b, a.request, matching.translate),
+                _refusals(a, b.request, matching.translate_back, in_print),
+                _refusals(b, a.request, matching.translate, in_print),
             )
         words = [
             *(set(map(_facts, old)) ^ set(map(_facts, new))),
@@ -123,7 +126,7 @@ class Retelling:
             refusals,
             self._responsible([*words, pair.parting.subject]),
             pair,
-            self.tracers[0].in_print,
+            in_print,
         )
 
     def _responsible(self, differing: list[str]) -> list[Change]:
@@ -177,7 +180,9 @@ def _recent(events: list[Event], mark: int) -> list[Event]:
     return events[mark if opens_itself else headings[-1] if headings else first :]
 
 
-def _refusals(machine: Machine, other: Request, translate: Callable[[Value], Value]) -> list[str]:
+def _refusals(
+    machine: Machine, other: Request, translate: Callable[[Value], Value], in_print: bool
+) -> list[str]:
     """Why this version does not offer what the other does."""
     own, cells = machine.request, machine.position.cells
     if not isinstance(other, Decision) or other.sort == "choice" or other.group is not None:
@@ -195,8 +200,13 @@ def _refusals(machine: Machine, other: Request, translate: Callable[[Value], Val
         search = Search(cells, Mode.PLAIN, action)
         if cells[PHASES][0] and not (other.action and search.refusal(args[:-1])):
             is_listed = not other.action or option in search.listed(args[:-1])
-            obstacles = (
-                dict.fromkeys(search.obstacles(args)) if is_listed and not search.can_finish(args) else ()
-            )
-            reasons += [f"not {option}: {why}" for why in obstacles]
+            if not is_listed or search.can_finish(args):
+                continue
+            if in_print:
+                names = own_names(machine.position.afresh())
+                objections = Judge(machine.position.afresh(), machine.code, action).objections(args)
+                whys = dict.fromkeys(reason_words(names.words, x.clause) for x in objections)
+                reasons += [f"Not {names.printed(option)}: {why}." for why in whys]
+            else:
+                reasons += [f"not {option}: {why}" for why in dict.fromkeys(search.obstacles(args))]
     return reasons[:_MOST_REASONS]
