@@ -77,6 +77,7 @@ class Witness:
 
 
 class _Worth(IntEnum):
+    BOOKKEEPING = 0
     WITHOUT_ODDS = 1
     # The odds differ only in what is left of a value that differed from the start.
     CARRIED = 2
@@ -87,6 +88,7 @@ class _Find(NamedTuple):
     worth: _Worth
     root: Root
     codes: tuple[Code, Code]
+    minding: Minding
     report: Report
     consequence: Consequence
 
@@ -144,7 +146,7 @@ def _long_search_afresh(old: Version, new: Version, wish: Wish) -> Search:
 class _Hunt:
     def __init__(self, quest: _Quest, differ: Differ, on_step: Callable[[int], object]) -> None:
         self.quest, self.on_step = quest, on_step
-        self.examiner = Examiner(quest.matching, quest.changes, quest.minding, differ)
+        self.examiner = Examiner(quest.matching, quest.changes, differ)
         self.finds: list[_Find] = []
         self.unwanted: set[str] = set()
         self.steps = self.tries = 0
@@ -190,14 +192,17 @@ class _Hunt:
 
     def examine(self, root: Root, codes: tuple[Code, Code], report: Report) -> None:
         assert report.answers is not None
-        consequence, parting = self.examiner.consequence(root, codes, report.answers)
+        minding = evolve(self.quest.minding, overlooked=frozenset(self.unwanted))
+        consequence, parting = self.examiner.consequence(root, codes, minding, report.answers)
         if consequence.replies:
             is_legality = len({reply.is_legal for reply in consequence.replies}) > 1
             worth = _Worth.CARRIED if parting.is_carried and not is_legality else _Worth.SHOWN
+        elif parting.cell and parting.cell[0].is_unlogged and parting.sort == "state":
+            worth = _Worth.BOOKKEEPING
         else:  # No question can show the first two.
             worth = _Worth.SHOWN if parting.sort in ("sight", "failure") else _Worth.WITHOUT_ODDS
         self.unwanted.add(parting.gist)
-        self.finds.append(_Find(worth, root, codes, report, consequence))
+        self.finds.append(_Find(worth, root, codes, minding, report, consequence))
 
 
 def find_witness(
@@ -232,7 +237,7 @@ def find_witness(
 
 def _story(comparison: Comparison, quest: _Quest, find: _Find) -> Story | None:
     """A long game is traced only from the outer phase that it parts in, unless that explains nothing."""
-    retelling = partial(Retelling, comparison, find.codes, find.root, quest.minding, quest.wish.in_print)
+    retelling = partial(Retelling, comparison, find.codes, find.root, find.minding, quest.wish.in_print)
     answers, story = find.report.answers or [], None
     if len(answers) > _LONG and find.report.start_of_last_stage:
         story = _retold(retelling(is_traced=False), answers, find.report.start_of_last_stage)

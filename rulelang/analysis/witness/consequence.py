@@ -102,17 +102,17 @@ class _Question(NamedTuple):
 class Examiner:
     """It has one allowance of questions, for all the partings that it is shown."""
 
-    def __init__(self, matching: Matching, changes: list[Change], minding: Minding, differ: Differ) -> None:
-        self.matching, self.minding, self.differ = matching, minding, differ
+    def __init__(self, matching: Matching, changes: list[Change], differ: Differ) -> None:
+        self.matching, self.differ = matching, differ
         self.programs = matching.old.program, matching.new.program
         self.meeting = meeting(matching, matching.old, changes)
         self.questions_left = _MOST_QUESTIONS
 
     def consequence(
-        self, root: Root, codes: tuple[Code, Code], answers: Sequence[Value]
+        self, root: Root, codes: tuple[Code, Code], minding: Minding, answers: Sequence[Value]
     ) -> tuple[Consequence, Parting]:
         """`answers` are those of a search's trail, and must lead to a parting."""
-        game = _Replayed(self, root, codes, answers)
+        game = _Replayed(self, root, codes, minding, answers)
         assert game.pair.parting
         return self._shown_by(game, codes) or self.at_the_start(root), game.pair.parting
 
@@ -182,11 +182,16 @@ class _Replayed:
     """A game, up to its parting."""
 
     def __init__(
-        self, examiner: Examiner, root: Root, codes: tuple[Code, Code], answers: Sequence[Value]
+        self,
+        examiner: Examiner,
+        root: Root,
+        codes: tuple[Code, Code],
+        minding: Minding,
+        answers: Sequence[Value],
     ) -> None:
         self.matching, self.meeting, self.code = examiner.matching, examiner.meeting, codes[0]
         recorder = self.recorder = Recorder(codes[0], self.meeting)
-        pair = self.pair = root.pair(self.matching, (recorder.code, codes[1]), examiner.minding)
+        pair = self.pair = root.pair(self.matching, (recorder.code, codes[1]), minding)
         self.choices: list[_Choice] = []
         # Whether the odds of the last question were out of reach.
         self.is_too_large = False
@@ -219,9 +224,15 @@ class _Replayed:
         for entry in actions:
             yield from self._with_answers(entry)
         yield from legality if parting.sort != "options" else ()
-        steps = self._steps()
-        while steps:
-            yield from self._with_answers(steps.pop(len(steps) // 2 if self.is_too_large else 0))
+        phases, procedures = self._steps()
+        for entry in phases:
+            yield from self._with_answers(entry)
+        # Where a call has odds that are alike, those inside it are likely to have too.
+        is_outermost = not (actions or phases)
+        while procedures:
+            place = 0 if is_outermost else len(procedures) // 2 if self.is_too_large else len(procedures) - 1
+            yield from self._with_answers(procedures[place])
+            procedures, is_outermost = procedures[place + 1 :], False
 
     def places(self) -> Iterator[tuple[Moment, Action | Routine | None, Args]]:
         """Where to say that it happens, if no question shows it."""
@@ -231,14 +242,14 @@ class _Replayed:
             yield self.before, None, ()
         yield from ((x.moment, None, ()) for x in self.running[::-1] if x.routine.sort == "phase")
 
-    def _steps(self) -> list[Entry]:
-        """The innermost phases that may meet the change, then procedures from the outside in."""
+    def _steps(self) -> tuple[list[Entry], list[Entry]]:
+        """The innermost phases that may meet the change, and the procedures from the outside in."""
         met = (x for x in self.calls if not x.action and x.routine in self.meeting)
         steps = list({x.routine: x for x in met if not _offers(x.routine)}.values())
         phases = [x for x in steps if x.routine.sort == "phase"]
         deepest = sorted(phases, key=lambda x: -len(x.moment.stages))[:2]
         procedures = [x for x in steps if x.routine.sort != "phase"]
-        return [*deepest, *procedures]
+        return deepest, procedures
 
     def _with_answers(self, entry: Entry) -> Iterator[_Question]:
         subject = entry.action or entry.routine
@@ -252,6 +263,8 @@ class _Replayed:
     def _choice_of_one_version(self) -> str | None:
         old, new = (machine.request for machine in self.pair.machines)
         if not (isinstance(old, Decision) and isinstance(new, Decision) and old.sort == new.sort == "choice"):
+            return None
+        if names_of(old) != names_of(new):
             return None
         olds = self.matching.translate(old.options)
         differing = [x for x in (*olds, *new.options) if (x in olds) != (x in new.options)]

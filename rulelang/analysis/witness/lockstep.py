@@ -60,6 +60,8 @@ class Minding:
     announcements: bool = False
     # Whether a starting value that differs is itself a parting.
     starts: bool = False
+    # The gists of the differences in state that play goes on past, to see what comes of them.
+    overlooked: frozenset[str] = frozenset()
 
     @staticmethod
     def for_witness(changes: list[Change]) -> Minding:
@@ -118,6 +120,7 @@ class Lockstep:
         self.hidden = [(a, b) for a, b in every if minding.sight and b and (a.hides or b.hides)]
         # The fuel that the old version used on the last answer.
         self.fuel = 0
+        self.overlooked = minding.overlooked
         self.given: dict[Cell, Parting] = {}
         if before:
             cells = [(store, key) for store in self.stores for key in before[0].keys_of(store)]
@@ -215,9 +218,9 @@ class Lockstep:
         new.journal.clear()
         carried = None
         for cell, parting in self._differences(cells, old, new):
-            if cell not in self.given:
+            if cell not in self.given and parting.gist not in self.overlooked:
                 return parting
-            if parting != self.given[cell]:
+            if cell in self.given and parting != self.given[cell]:
                 carried = carried or evolve(parting, is_carried=True)
         return carried
 

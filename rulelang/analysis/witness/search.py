@@ -99,8 +99,8 @@ class Search:
         unwanted: Collection[str] = (),
         hints: Sequence[Collection[Value]] = (),
     ) -> None:
-        """The likeliest roots come first. A parting whose gist is `unwanted` only ends its try.
-        `hints` has the options that are worth taking from each root."""
+        """The likeliest roots come first. A parting whose gist is `unwanted` is played past,
+        or else ends its try. `hints` has the options that are worth taking from each root."""
         self.steering, self.random = steering, random.Random(seed)
         self.patience, self.unwanted, self.hints = patience, unwanted, hints
         self.is_beaten: Callable[[], bool] = bool
@@ -175,7 +175,7 @@ class Search:
         is_fresh = saved.before is None and patience >= self.patience
         temper = _Temper(self, is_fresh, self.hints[saved.root] if self.hints else ())
         pair, trail, end = saved.pair.copy(), saved.trail, saved.trail.length + patience
-        before_roll, is_near = None, False
+        pair.overlooked, before_roll, is_near = frozenset(self.unwanted), None, False
         while (
             pair.can_go_on and trail.length < min(end, limit) and self.steps < budget and not self.is_beaten()
         ):
