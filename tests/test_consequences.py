@@ -155,6 +155,19 @@ def test_an_action_that_one_version_forbids(versions, witness, condition):
     assert [odds["legal"] for odds in witness(new, old)["odds"].values()] == [False, True]
 
 
+def test_an_offer_that_one_version_skips_for_a_later_one(versions, witness):
+    more = """
+      phase rest:
+        offer red
+      action camp() during rest:
+        is_wet = false
+      trigger then_rest after battle:
+        rest()
+    """
+    old, new = versions("require foot.at != none", "require foot.at == none", more)
+    assert witness(old, new)["action"] == witness(new, old)["action"] == ["attack", "horse"]
+
+
 def test_a_choice_that_one_version_does_not_offer(versions, witness, run):
     more = "      action ride() during battle:\n        horse.at = choose(actor, [ford, hill, marsh])\n"
     old, new = versions("hill, marsh]", "hill]", more)

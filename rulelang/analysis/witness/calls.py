@@ -75,16 +75,20 @@ class Recorder:
         return [self.entries[place] for place in sorted(latest.values())]
 
 
-def meeting(matching: Matching, outline: Outline, changes: list[Change]) -> set[object]:
-    """All of one version that may run into a change."""
+def users(matching: Matching, outline: Outline, changes: list[Change]) -> set[object]:
+    """All of one version that has a change, or may use what has."""
     parts = [part for change in changes for x in change.parts for part in (x, x.top, *change.reaches)]
     parts += filter(None, map(matching.partner.get, list(parts)))
     own = [x.entity for x in parts if outline.by_entity.get(id(x.entity)) is x and x.sort != "thing"]
     targets = [x for x in own if isinstance(x, Hashable)]
     targets += [x.routine for x in targets if isinstance(x, Action)]
     targets += [x for change in changes for x in change.subjects if isinstance(x, Store)]
-    program = outline.program
-    found = leading_to(program, targets)
+    return leading_to(outline.program, targets)
+
+
+def meeting(matching: Matching, outline: Outline, changes: list[Change]) -> set[object]:
+    """Those, and all that may set off a `when` trigger that is one."""
+    program, found = outline.program, users(matching, outline, changes)
     if any(watch.holding in found or watch.guard in found for watch in program.watches):
-        found |= {*program.routines, *program.actions}  # Anything may set it off.
+        found |= {*program.routines, *program.actions}
     return found

@@ -24,7 +24,7 @@ from rulelang.analysis.diff import Change
 from rulelang.analysis.diff.matching import Matching
 from rulelang.analysis.odds.explore import OutOfReach
 from rulelang.analysis.reach import reachable
-from rulelang.analysis.witness.calls import Entry, Recorder, meeting
+from rulelang.analysis.witness.calls import Entry, Recorder, meeting, users
 from rulelang.analysis.witness.lockstep import Minding, Parting
 from rulelang.analysis.witness.roots import Root
 from rulelang.diagnostics import RulesError
@@ -37,7 +37,7 @@ from rulelang.play.names import line_from
 from rulelang.play.position_text import Moment, position_text
 from rulelang.play.starts import Start, read_start
 from rulelang.program import ir
-from rulelang.program.declarations import PHASES, Action, Routine
+from rulelang.program.declarations import Action, Routine
 from rulelang.program.operations import Op
 from rulelang.values import Value, show
 
@@ -106,6 +106,9 @@ class Examiner:
         self.matching, self.differ = matching, differ
         self.programs = matching.old.program, matching.new.program
         self.meeting = meeting(matching, matching.old, changes)
+        # The actions whose legality may rest on a change.
+        using = users(matching, matching.old, changes)
+        self.in_doubt = {x for x in self.programs[0].actions if using.intersection(x.functions)}
         self.questions_left = _MOST_QUESTIONS
 
     def consequence(
@@ -114,15 +117,15 @@ class Examiner:
         """`answers` are those of a search's trail, and must lead to a parting."""
         game = _Replayed(self, root, codes, minding, answers)
         assert game.pair.parting
-        return self._shown_by(game, codes) or self.at_the_start(root), game.pair.parting
+        return self._shown_by(game) or self.at_the_start(root), game.pair.parting
 
-    def _shown_by(self, game: _Replayed, codes: tuple[Code, Code]) -> Consequence | None:
+    def _shown_by(self, game: _Replayed) -> Consequence | None:
         questions = game.questions()
         for _ in range(_MOST_AT_ONCE):
             if self.questions_left <= 0 or not (question := next(questions, None)):
                 break
             try:
-                if found := self._asked(codes[0], question):
+                if found := self._asked(question):
                     return found
                 self.questions_left -= 1
             except OutOfReach:
@@ -130,7 +133,7 @@ class Examiner:
                 game.is_too_large = True
         for moment, subject, args in game.places():
             with suppress(RulesError):
-                text = self._text(codes[0], moment)
+                text = self._text(moment)
                 return Consequence(text, Scene(self.programs[0], Start(text)), subject, args)
         return None
 
@@ -139,19 +142,19 @@ class Examiner:
         moment = Moment(scene.position, scene.running if scene.phase else (), scene.layout.side)
         return Consequence(position_text(scene.code, moment), scene)
 
-    def _text(self, code: Code, moment: Moment) -> str:
-        """Without the lines that the new version cannot read. Raises RulesError."""
-        text = position_text(code, moment)
-        left_out = {
-            x.line for x in read_start(self.programs[1], Start(text, is_lenient=True)).layout.left_out
-        }
-        return "".join(x for number, x in enumerate(text.splitlines(True), 1) if number not in left_out)
+    def _text(self, moment: Moment) -> str:
+        """Of either version's position, without the lines that the other cannot read. Raises RulesError."""
+        code = moment.position.code
+        assert isinstance(code, Code)
+        start = Start(position_text(code, moment), is_lenient=True)
+        left_out = {x.line for program in self.programs for x in read_start(program, start).layout.left_out}
+        return "".join(x for number, x in enumerate(start.text.splitlines(True), 1) if number not in left_out)
 
-    def _asked(self, code: Code, question: _Question) -> Consequence | None:
+    def _asked(self, question: _Question) -> Consequence | None:
         """Raises OutOfReach."""
         moment, subject, args, answers = question
         try:
-            text = self._text(code, moment)
+            text = self._text(moment)
             if isinstance(subject, Action):
                 line = line_from(_line(subject, args))
                 inquiry = Inquiry(line, Start(text), answers=answers, may_estimate=False)
@@ -190,8 +193,10 @@ class _Replayed:
         answers: Sequence[Value],
     ) -> None:
         self.matching, self.meeting, self.code = examiner.matching, examiner.meeting, codes[0]
+        self.in_doubt = examiner.in_doubt
         recorder = self.recorder = Recorder(codes[0], self.meeting)
-        pair = self.pair = root.pair(self.matching, (recorder.code, codes[1]), minding)
+        self.new_recorder = Recorder(codes[1], ())
+        pair = self.pair = root.pair(self.matching, (recorder.code, self.new_recorder.code), minding)
         self.choices: list[_Choice] = []
         # Whether the odds of the last question were out of reach.
         self.is_too_large = False
@@ -216,14 +221,15 @@ class _Replayed:
         parting = self.pair.parting
         if not parting or parting.sort in ("failure", "sight"):
             return
-        legality = [*islice(self._of_legality(), 1)]
-        yield from legality if parting.sort == "options" else ()
+        legality = self._of_legality()
+        is_in_an_action = any(x.action for x in self.calls)
+        yield from legality if parting.sort == "options" or not is_in_an_action else ()
         declared = [x for x in self.recorder.entries if x.action in self.code.program.resolving]
         is_resolving = any(x.routine in self.code.program.resolving.values() for x in self.calls)
         actions = [x for x in self.calls if x.action][::-1] or declared[::-1][: 2 * is_resolving]
         for entry in actions:
             yield from self._with_answers(entry)
-        yield from legality if parting.sort != "options" else ()
+        yield from legality
         phases, procedures = self._steps()
         for entry in phases:
             yield from self._with_answers(entry)
@@ -272,37 +278,39 @@ class _Replayed:
         return None if value is PASS or old.group else f"{names_of(old)[0]}:{show(value)}"
 
     def _of_legality(self) -> Iterator[_Question]:
-        """Whole actions that one version allows where play has stopped, and the other does not."""
-        matching, machines = self.matching, self.pair.machines
-        ways = (matching.translate, matching.translate_back)
-        for index, (machine, carry) in enumerate(zip(machines, ways, strict=True)):
-            request, other = machine.request, machines[1 - index]
+        """A whole action that one version allows where it has stopped, and that the other has not offered.
+
+        The other may have gone on to a later offer, so only actions that may meet the change are tried.
+        """
+        translate, back = self.matching.translate, self.matching.translate_back
+        old, new = self.pair.machines
+        for machine, other, recorder, carry in (
+            (old, new, self.recorder, translate),
+            (new, old, self.new_recorder, back),
+        ):
+            request = machine.request
             if not isinstance(request, Decision) or request.sort == "choice":
                 continue
             offered = other.request.options if isinstance(other.request, Decision) else ()
-            for option in (x for x in request.options if x is not PASS and carry(x) not in offered):
-                action = request.action or option
-                search = Search(machine.position.afresh().cells, Mode.PLAIN, action)
+            is_offer_shared = isinstance(other.request, Decision) and other.request.side is carry(
+                request.side
+            )
+            options = (x for x in request.options if not (is_offer_shared and carry(x) in offered))
+            as_old = back if machine is new else lambda value: value
+            actions = {x: as_old(request.action or x) for x in options if x is not PASS}
+            likely = [x for x, action in actions.items() if action in self.in_doubt]
+            for option in likely or [x for x, action in actions.items() if action in self.meeting]:
+                search = Search(machine.position.afresh().cells, Mode.PLAIN, request.action or option)
+                args = None
                 with suppress(RulesError):
-                    for args in islice(_completions(search, _begun(search, request, option)), 1):
-                        moment = self._moment_of(machine, request)
-                        old, args = (carry(action), carry(args)) if index else (action, args)
-                        if old in self.code.program.actions and moment:
-                            yield _Question(moment, old, args)
-
-    def _moment_of(self, machine: Machine, request: Decision) -> Moment | None:
-        """Of an offer in either version, as the old one has it. Raises RulesError."""
-        old, side = self.pair.machines[0], self.matching.translate_back(request.side)
-        if machine is old or (self.pair.parting and self.pair.parting.sort == "options"):
-            return self.recorder.moment(old.position, side)
-        # The old version had no action to offer here, and has gone on.
-        phase = self.matching.counterpart(machine.position.cells[PHASES][0][-1])
-        if not (entry := next((x for x in self.recorder.entries[::-1] if x.routine is phase), None)):
-            return None
-        text = position_text(machine.code, Moment(machine.position))
-        return Moment(
-            Scene(self.code.program, Start(text, is_lenient=True)).position, entry.moment.stages, side
-        )
+                    args = next(_completions(search, _begun(search, request, option)), None)
+                if args:
+                    moment, action = recorder.moment(machine.position, request.side), as_old(search.action)
+                    self.is_too_large = False
+                    yield _Question(moment, action, as_old(args))
+                    if self.is_too_large and args[len(request.args) + 1 :]:  # Its first picks need no odds.
+                        yield _Question(moment, action, as_old(args[: len(request.args) + 1]))
+                    break
 
 
 def _is_usual(machine: Machine, decision: Decision, value: Value) -> bool:
