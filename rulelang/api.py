@@ -8,6 +8,7 @@ from types import MappingProxyType
 
 from attrs import evolve, frozen
 
+from rulelang import limits
 from rulelang.analysis.asking import Inquiry, ask
 from rulelang.analysis.diff import compare_books
 from rulelang.analysis.evaluate import Asked, evaluate
@@ -102,13 +103,14 @@ class Rules:
         answers: Sequence[str] = (),
         position: str = "",
         put: Puts = _NOTHING,
+        states: int = limits.ODDS_STATES,
     ) -> dict[str, Fraction]:
         """As the `odds` command: the probability of each value, in its printed form."""
         if choices and choices not in BOTS:
             hint = 'Give choices="random" or choices="tactics".'
             raise error("usage", f"Choices cannot be taken as `{choices}`.", None, hint)
         asked = Asked(expression, given, None, tuple(answers), choices, _start(position, put))
-        return exact(self._version, asked).outcomes
+        return exact(self._version, asked, states).outcomes
 
     def ask(
         self,

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
+from itertools import groupby
 from typing import Any
 
 from rulelang.analysis.intervals import wilson
+from rulelang.citations import natural
 from rulelang.diagnostics import plural
 from rulelang.report.effects import UNKNOWN
 from rulelang.report.log import reliance_in_words, reliance_json
@@ -55,7 +57,9 @@ def _outcome_shares(verdicts: Sequence[Verdict]) -> tuple[str, list[str], list[S
     known = [shares for shares, verdict in zip(each, verdicts, strict=True) if verdict.outcomes]
     certain = [x for x in known[0] if x != UNKNOWN and all(shares.get(x) == 1 for shares in known)]
     if len({outcome.effects for verdict in verdicts for outcome in verdict.outcomes}) > _MOST_OUTCOMES:
-        rest = [{f"{x}.": shares[x] for x in sorted(shares) if x not in certain} for shares in each]
+        rest = [
+            {f"{x}.": shares[x] for x in sorted(shares, key=natural) if x not in certain} for shares in each
+        ]
         return "What may come of it, each with its own chance", certain, [*rest]
     nothing = "Nothing else changes" if certain else "Nothing changes"
     whole: list[Shares] = [
@@ -82,10 +86,13 @@ def verdict_text(verdict: Verdict, is_at_prompt: bool = False) -> Iterator[str]:
         yield from _at_most(columns(rows, "  "), "option") if verdict.action else columns(rows, "  ")
     yield from ["", *verdict.explanation] if verdict.explanation else ()
     yield from _estimate_note(verdict)
-    for chart in verdict.charts:
+    for _, alike in groupby(verdict.charts, key=lambda x: (x.table, x.column, x.outcomes)):
+        chart, *later = alike
         samples = verdict.samples and round(verdict.samples * chart.reached)
         yield from ("", f"{_chart_heading(chart)}:")
         yield from columns([[*_figures(x.probability, samples), x.text] for x in chart.outcomes], "  ")
+        rolls = "roll has" if len(later) == 1 else f"{len(later)} rolls have"
+        yield from [f"  The next {rolls} the same odds, if it comes to that."] if later else ()
     if verdict.outcomes:
         heading, certain, (shares,) = _outcome_shares([verdict])
         yield from ("", f"{heading}:")

@@ -245,9 +245,17 @@ def _consequence_text(witness: Witness, story: Story, consequence: Consequence) 
         yield from [f"Chosen on the way: {_chosen(consequence)}."] if consequence.answers else ()
         yield ""
     else:
-        where = f"in {witness.call}, " if witness.call and not consequence.subject else ""
+        where = f"in {_call(witness, story)}, " if witness.call and not consequence.subject else ""
         yield capital(f"{where}{_difference(story, _OLD_AND_NEW, story.is_in_print)}.")
         yield from () if witness.is_bare else _two_columns(story, _OLD_AND_NEW)
+
+
+def _call(witness: Witness, story: Story) -> str | None:
+    """One that an example makes has a name in print."""
+    root = witness.root
+    if not (root and root.example and story.is_in_print):
+        return witness.call
+    return f'"{story.pair.matching.old.program.words.name(root.routines[0].name)}"'
 
 
 def _chosen(consequence: Consequence) -> str:

@@ -10,7 +10,8 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable
 from typing import NamedTuple
 
-from rulelang.analysis.asking.exploring import Nameless, Unseeing, whole_of
+from rulelang.analysis.asking.exploring import Unseeing, whole_of
+from rulelang.analysis.asking.notes import Nameless
 from rulelang.analysis.asking.scene import Scene
 from rulelang.interpreter import Decision, Draw, Roll
 from rulelang.interpreter.offers import Args
@@ -85,4 +86,5 @@ def _parts(
 
 
 def _said(event: e.Event) -> Hashable:
-    return event.origin, tuple(map(str, event.rests_on))
+    subject = event.subject if isinstance(event, e.Totalled) else None
+    return event.origin, subject and subject.value, tuple(map(str, event.rests_on))

@@ -30,9 +30,9 @@ def growing(routines: Iterable[Routine]) -> set[ir.Local | Routine]:
     for routine in routines:
         for node in ir.walk(routine.body):
             if isinstance(node, ir.While):
-                sets = (x for x in ir.walk(node.body) if isinstance(x, ir.Set))
-                totals = {x.local for x in sets if x.local in ir.mentioned([x.value])}
-                found |= totals - ir.mentioned([node.condition])
+                sets = [x for x in ir.walk(node.body) if isinstance(x, ir.Set)]
+                restarted = {x.local for x in sets if x.local not in ir.mentioned([x.value])}
+                found |= {x.local for x in sets} - restarted - ir.mentioned([node.condition])
             elif isinstance(node, ir.Invoke) and node.routine is routine:
                 passed = zip(routine.locals, node.args, strict=False)
                 found |= {x for x, arg in passed if isinstance(arg, ir.Apply) and x in ir.mentioned([arg])}
@@ -56,6 +56,7 @@ class CappingExplorer(CardExplorer):
     ) -> None:
         super().__init__(machine, ignored, answers, budget, cards)
         self.totals, self.cap = totals, cap
+        self.go_on = lambda frame, answer: machine.resume(self._opened(frame), opened(answer))
         # Whether some total has been seen to grow for ever, so that plain exploring cannot finish.
         self.is_endless = False
         # Whether a total that was already capped has grown on the way to this stop. It is the stop's mark.
@@ -67,9 +68,6 @@ class CappingExplorer(CardExplorer):
 
     def begin(self, routine: Routine, args: tuple[Value, ...]) -> None:
         super().begin(routine, opened(args))
-
-    def go_on(self, frame: Frame, answer: Value) -> None:
-        super().go_on(self._opened(frame), opened(answer))
 
     def _opened(self, frame: Frame) -> Frame:
         caller = frame.caller and self._opened(frame.caller)

@@ -15,7 +15,7 @@ from rulelang.interpreter import Code, Decision, Machine, Tracer
 from rulelang.interpreter.memory import Mode
 from rulelang.interpreter.offers import Search
 from rulelang.interpreter.requests import Request
-from rulelang.interpreter.trace.events import Event, LookedUp, Shown, began
+from rulelang.interpreter.trace.events import Began, Event, LookedUp, Shown, began
 from rulelang.play.answers import own_names
 from rulelang.play.refusals import reason_words
 from rulelang.play.saves import SavedEvent, event_of
@@ -105,7 +105,8 @@ class Retelling:
         if not pair.parting:
             return None
         old, new = (
-            _recent(tracer.events, mark) for tracer, mark in zip(self.tracers, self.marks, strict=True)
+            _recent(tracer.events, mark, in_print)
+            for tracer, mark in zip(self.tracers, self.marks, strict=True)
         )
         refusals: tuple[list[str], list[str]] = ([], [])
         if pair.parting.sort in ("options", "sequence", "result"):
@@ -172,12 +173,17 @@ def _names(value: object) -> Iterator[str]:
         yield str(getattr(value, "name", value))
 
 
-def _recent(events: list[Event], mark: int) -> list[Event]:
-    """From the start of the action or phase that the last step was in, if that is near."""
+def _recent(events: list[Event], mark: int, in_print: bool) -> list[Event]:
+    """From the start of the action or phase that the last step was in, if that is near. Words may name
+    the arguments of the calls that are open, so those come first."""
     first = max(0, mark - _LEAD_IN)
     headings = [index for index in range(first, mark) if began(events[index], "action", "phase")]
     opens_itself = mark < len(events) and began(events[mark], "action")
-    return events[mark if opens_itself else headings[-1] if headings else first :]
+    start = mark if opens_itself else headings[-1] if headings else first
+    calls: list[Event] = []
+    for event in events[:start] if in_print and not (opens_itself or headings) else ():
+        calls = [x for x in calls if x.depth < event.depth] + ([event] if isinstance(event, Began) else [])
+    return [*calls, *events[start:]]
 
 
 def _refusals(
