@@ -33,7 +33,7 @@ FLAGS = {
     "diff": [
         *("--all", "--odds=", "--given=", "--example=", "--choices=", "--witness", "--steps=", "--seed="),
         *("--games=", "--bot=", "--jobs=", "--scheduler=", "--save=", "--save-example=", "--html="),
-        *("--answer=", "--detail", "--overwrite", "--json"),
+        *("--answer=", "--detail", "--overwrite", "--json", "--save-position="),
     ],
     "errata": ["--since=", "--date=", "-o=", "--output=", "--overwrite"],
     "git-diff": [],

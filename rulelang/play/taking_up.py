@@ -32,6 +32,8 @@ from rulelang.values import Member, Value
 
 # Of the dice and decisions that the skeleton itself asks for.
 _MOST_ANSWERS = 2_000
+# With no side acting, a loop of turns may never end.
+_MOST_BLOCKS = 50_000
 _MOST_WAYS = 100
 # A die or a choice on the way may lead the game elsewhere.
 _MOST_ATTEMPTS = 8
@@ -189,7 +191,7 @@ class _Skeleton:
         self.skipped.add(FIRST_BLOCKS[Op.SETTLE])
         self.position, self.has_arrived = state.copy(), False
         self.tracer: Tracer | None = None
-        self.checks_invariants = False
+        self.checks_invariants, self.blocks = False, 0
         # Whether it has had to make up a die or a decision: in this round, and at all.
         self.has_guessed = self.has_answered = False
         # Where a counter is still at its start, the first round is meant.
@@ -222,6 +224,9 @@ class _Skeleton:
                 self.arrive()
             if self.has_arrived:
                 return runner(cells, given, *args)
+            self.blocks += 1
+            if self.blocks > _MOST_BLOCKS:
+                raise error("limit", "The skeleton of the game goes on for too long.")
             if block == FIRST_BLOCKS[Op.OFFER]:
                 return Return(False)
             return Return() if block in self.skipped else runner(cells, given, *args)

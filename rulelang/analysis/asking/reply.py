@@ -20,9 +20,10 @@ from rulelang.check.layout_values import ValueReader
 from rulelang.diagnostics import RulesError, error, listing, suggest_or_list
 from rulelang.interpreter.memory import Mode
 from rulelang.interpreter.offers import Args, Search, legal_picks
-from rulelang.play.answers import Answers
+from rulelang.play.answers import Answers, NotOffered
 from rulelang.play.names import Match, Names, Word, text_of, words_of
 from rulelang.play.starts import ROSTERS, Start, side_named
+from rulelang.program import Program
 from rulelang.program import types as t
 from rulelang.program.declarations import Action, Clause
 from rulelang.values import Member, Value
@@ -37,6 +38,8 @@ class Inquiry:
     side: str | None = None
     answers: tuple[str, ...] = ()
     budget: int = limits.ASK_STATES
+    # Otherwise going past the budget raises OutOfReach.
+    may_estimate: bool = True
 
 
 class Open(NamedTuple):
@@ -76,7 +79,7 @@ class Reply:
         return False if self.objections else None if self.is_unsure else True
 
 
-def ask(version: Version, inquiry: Inquiry) -> Reply:
+def ask(version: Version | Program, inquiry: Inquiry) -> Reply:
     """Raises RulesError if the words name nothing, or if the rules hit an error."""
     scene = Scene.seen_by(version, inquiry.start, inquiry.side)
     sides = _sides(scene, inquiry.side)
@@ -101,7 +104,13 @@ def ask(version: Version, inquiry: Inquiry) -> Reply:
     given, spare, reply.objections = destinations(scene, action, *picked[reply.args[0]])
     if not reply.objections:
         answers = Answers([*given, *inquiry.answers], first_choice, scene.names, spare)
-        reply.chances = chances_of(scene, action, reply.args, answers, inquiry.budget)
+        try:
+            reply.chances = chances_of(
+                scene, action, reply.args, answers, inquiry.budget, inquiry.may_estimate
+            )
+        except NotOffered as refused:
+            reply.objections = [_not_offered(scene, refused)]
+            return reply
         charts = {reading.chart for reading in reply.chances.readings}
         reply.working = working_of(scene, action, reply.args, answers, charts)
     return reply
@@ -185,6 +194,16 @@ def _judged(scene: Scene, action: Action, args: Args) -> Reply:
         why = f"it is done in the {phases}, and this is the {words.name(scene.phase.name)}"
         objections.insert(0, Objection(Clause(action.name, "during", action.routine.origin, "forbid", why)))
     return Reply(scene, [], action, args, objections, judge.is_unsure)
+
+
+def _not_offered(scene: Scene, refused: NotOffered) -> Objection:
+    """Raises it again if the answer names nothing that its question could offer."""
+    question, names = refused.question, scene.names()
+    known = [*names.every(question.option), *_typed_values(scene, question.option, words_of(refused.text))]
+    if not (values := names.matching(refused.text, known)):
+        raise refused
+    clause = Clause(question.asker, refused.name, question.origin, "list")
+    return Objection(clause, (values[0],), refused.options)
 
 
 def _add_options(reply: Reply, action: Action) -> None:

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import partial
 
 from attrs import frozen
 
+from rulelang.analysis.asking.legality import Judge
 from rulelang.analysis.diff import Change, Comparison
 from rulelang.analysis.witness.lockstep import Lockstep, Minding, Parting, telling
+from rulelang.analysis.witness.roots import Root
 from rulelang.citations import Origin
 from rulelang.interpreter import Code, Decision, Machine, Tracer
 from rulelang.interpreter.memory import Mode
 from rulelang.interpreter.offers import Search
 from rulelang.interpreter.requests import Request
-from rulelang.interpreter.trace.events import Event, LookedUp, began
+from rulelang.interpreter.trace.events import Began, Event, LookedUp, Shown, began
+from rulelang.play.answers import own_names
+from rulelang.play.refusals import reason_words
 from rulelang.play.saves import SavedEvent, event_of
-from rulelang.program.declarations import PHASES, Action, Routine
-from rulelang.values import Value
+from rulelang.program.declarations import PHASES, Action
+from rulelang.values import Value, show
 
 # Lines of the story before the last step.
 _LEAD_IN = 12
@@ -34,6 +37,8 @@ class Story:
     refusals: tuple[list[str], list[str]]
     responsible: list[Change]
     pair: Lockstep
+    # Whether the logs are for a report in words.
+    is_in_print: bool
 
     @property
     def is_explained(self) -> bool:
@@ -55,17 +60,15 @@ class Retelling:
         self,
         comparison: Comparison,
         codes: tuple[Code, Code],
-        routines: tuple[Routine, Routine],
+        root: Root,
         minding: Minding,
+        in_print: bool,
         is_traced: bool = True,
     ) -> None:
         self.changes = telling(comparison.changes)
-        self.tracers = Tracer(), Tracer()
+        self.tracers = Tracer(in_print=in_print), Tracer(in_print=in_print)
         first = self.tracers if is_traced else (None, None)
-        old, new = (
-            partial(Machine, *args, minding.invariants) for args in zip(codes, routines, first, strict=True)
-        )
-        self.pair = Lockstep(comparison.matching, (old, new), minding)
+        self.pair = root.pair(comparison.matching, codes, minding, first)
         self.events: tuple[list[SavedEvent], list[SavedEvent]] = ([], [])
         self.marks = [0, 0]
         self.earlier: set[Origin] = set()
@@ -91,19 +94,26 @@ class Retelling:
             for events, request, answer in zip(self.events, requests, answers, strict=True):
                 events.append(event_of(request, answer))
 
+    def edit(self, text: str) -> None:
+        self.marks = [len(tracer.events) for tracer in self.tracers]
+        self.pair.edit(text)
+        for events in self.events:
+            events.append({"edit": text})
+
     def story(self) -> Story | None:
-        pair = self.pair
+        pair, in_print = self.pair, self.tracers[0].in_print
         if not pair.parting:
             return None
         old, new = (
-            _recent(tracer.events, mark) for tracer, mark in zip(self.tracers, self.marks, strict=True)
+            _recent(tracer.events, mark, in_print)
+            for tracer, mark in zip(self.tracers, self.marks, strict=True)
         )
         refusals: tuple[list[str], list[str]] = ([], [])
         if pair.parting.sort in ("options", "sequence", "result"):
             (a, b), matching = pair.machines, pair.matching
             refusals = (
-                _refusals(a, b.request, matching.translate_back),
-                _refusals(b, a.request, matching.translate),
+                _refusals(a, b.request, matching.translate_back, in_print),
+                _refusals(b, a.request, matching.translate, in_print),
             )
         words = [
             *(set(map(_facts, old)) ^ set(map(_facts, new))),
@@ -117,6 +127,7 @@ class Retelling:
             refusals,
             self._responsible([*words, pair.parting.subject]),
             pair,
+            in_print,
         )
 
     def _responsible(self, differing: list[str]) -> list[Change]:
@@ -156,19 +167,28 @@ def _names(value: object) -> Iterator[str]:
     if isinstance(value, list | tuple | dict):
         for item in value.items() if isinstance(value, dict) else value:
             yield from _names(item)
+    elif isinstance(value, Shown):
+        yield show(value.value)
     else:
         yield str(getattr(value, "name", value))
 
 
-def _recent(events: list[Event], mark: int) -> list[Event]:
-    """From the start of the action or phase that the last step was in, if that is near."""
+def _recent(events: list[Event], mark: int, in_print: bool) -> list[Event]:
+    """From the start of the action or phase that the last step was in, if that is near. Words may name
+    the arguments of the calls that are open, so those come first."""
     first = max(0, mark - _LEAD_IN)
     headings = [index for index in range(first, mark) if began(events[index], "action", "phase")]
     opens_itself = mark < len(events) and began(events[mark], "action")
-    return events[mark if opens_itself else headings[-1] if headings else first :]
+    start = mark if opens_itself else headings[-1] if headings else first
+    calls: list[Event] = []
+    for event in events[:start] if in_print and not (opens_itself or headings) else ():
+        calls = [x for x in calls if x.depth < event.depth] + ([event] if isinstance(event, Began) else [])
+    return [*calls, *events[start:]]
 
 
-def _refusals(machine: Machine, other: Request, translate: Callable[[Value], Value]) -> list[str]:
+def _refusals(
+    machine: Machine, other: Request, translate: Callable[[Value], Value], in_print: bool
+) -> list[str]:
     """Why this version does not offer what the other does."""
     own, cells = machine.request, machine.position.cells
     if not isinstance(other, Decision) or other.sort == "choice" or other.group is not None:
@@ -186,8 +206,13 @@ def _refusals(machine: Machine, other: Request, translate: Callable[[Value], Val
         search = Search(cells, Mode.PLAIN, action)
         if cells[PHASES][0] and not (other.action and search.refusal(args[:-1])):
             is_listed = not other.action or option in search.listed(args[:-1])
-            obstacles = (
-                dict.fromkeys(search.obstacles(args)) if is_listed and not search.can_finish(args) else ()
-            )
-            reasons += [f"not {option}: {why}" for why in obstacles]
+            if not is_listed or search.can_finish(args):
+                continue
+            if in_print:
+                names = own_names(machine.position.afresh())
+                objections = Judge(machine.position.afresh(), machine.code, action).objections(args)
+                whys = dict.fromkeys(reason_words(names.words, x.clause) for x in objections)
+                reasons += [f"Not {names.printed(option)}: {why}." for why in whys]
+            else:
+                reasons += [f"not {option}: {why}" for why in dict.fromkeys(search.obstacles(args))]
     return reasons[:_MOST_REASONS]
