@@ -65,7 +65,7 @@ def main(args: "list[str]") -> int:
         return 0
     if mode == "--tests":
         os.environ["PYTHONUTF8"] = "1"  # The tests' own files are UTF-8, whatever the code page.
-        return wait_for([PYTHON, "-m", "pytest", "-q", "-n", "auto", *args[1:]], ROOT)
+        return wait_for([PYTHON, "-m", "pytest", "-q", "-n", "auto", "--dist", "worksteal", *args[1:]], ROOT)
     # For the commands that rulelang prints.
     names = ("py", "python") if os.name == "nt" else ("python3", "python")
     os.environ["RULELANG_PYTHON"] = next(filter(shutil.which, names), "python")

@@ -21,7 +21,7 @@ from rulelang.program.declarations import Routine
 from rulelang.program.operations import Op
 from rulelang.syntax import nodes as n
 
-STATES, SAMPLES = 300, 40
+STATES, SAMPLES = 1_500, 40
 
 
 def takes_chances(program, statement):

@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import signal
 import sys
 import textwrap
 from pathlib import Path
@@ -660,7 +661,11 @@ def terminal(folder):
     pexpect = pytest.importorskip("pexpect")
 
     def terminal(*args):
-        return pexpect.spawn(sys.executable, ["-m", "rulelang", *args], encoding="utf-8", timeout=None)
+        def hear_ctrl_c():  # Tests that run in the background inherit a deaf ear.
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+        words = ["-m", "rulelang", *args]
+        return pexpect.spawn(sys.executable, words, encoding="utf-8", timeout=None, preexec_fn=hear_ctrl_c)
 
     return terminal
 

@@ -284,9 +284,9 @@ def brute_force(machine, share, found):
 @given(st.lists(SIMPLE, max_size=1), COMPOUND, st.lists(SIMPLE, max_size=1))
 def test_odds_agree_with_brute_force_and_sum_to_one(before, middle, after):
     version = Version.of_text(BOOK.format(body="\n".join(f"  {line}" for line in (*before, middle, *after))))
-    code, query = prepare(version, Asked("main()"))
+    machine, query = prepare(version, Asked("main()"))
     expected = Counter()
-    brute_force(Machine(code, query.question), Fraction(1), expected)
+    brute_force(Machine(machine.code, query.question), Fraction(1), expected)
     found = exact(version, Asked("main()")).outcomes
     assert found == expected
     assert sum(found.values()) == 1
@@ -314,9 +314,9 @@ def test_odds_agree_with_brute_force_and_sum_to_one(before, middle, after):
 def test_a_loop_is_added_up_only_if_its_rounds_are_independent(loop):
     body = f"  var x = 1\n  var y = 0.5\n  {loop}\n  return [x, y]\n"
     text = f'rulebook "A":\nprocedure main() -> [Number]:\n{body}'
-    code, query = prepare(Version.of_text(text), Asked("main()"))
+    machine, query = prepare(Version.of_text(text), Asked("main()"))
     expected = Counter()
-    brute_force(Machine(code, query.question), Fraction(1), expected)
+    brute_force(Machine(machine.code, query.question), Fraction(1), expected)
     assert exact(Version.of_text(text), Asked("main()")).outcomes == expected
 
 
