@@ -47,7 +47,7 @@ from rulelang.play.starts import Start
 from rulelang.program import Program
 from rulelang.program.charts import Chart
 from rulelang.program.declarations import Function, Routine
-from rulelang.report.replies import in_words
+from rulelang.report.replies import compared
 from rulelang.report.verdicts import is_alike
 from rulelang.report.witness import read_differently, witness_json, witness_text
 from rulelang.spelling import padded
@@ -87,7 +87,7 @@ def is_repeated(consequence: Consequence, versions: list[Version]) -> bool:
     """Whether the two versions, read afresh, still answer differently."""
     line = line_from(consequence.line)
     inquiry = Inquiry(line, Start(consequence.position), answers=consequence.answers)
-    return not is_alike(*(in_words(ask(version, inquiry)) for version in versions))
+    return not is_alike(*compared(*(ask(version, inquiry) for version in versions)))
 
 
 def measure(repeats: bool, book: str, seed: int) -> Result:

@@ -387,3 +387,17 @@ def test_a_member_that_is_not_on_its_list(ask):
         exit=1,
     )
     assert found["reasons"][0]["text"].startswith("Artesh: ")
+
+
+def test_a_piece_whose_name_shows_its_strength_is_one_piece_in_both_versions(run, tmp_path):
+    (tmp_path / "names.rules").write_text(
+        'rulebook "Names":\n  sides red, blue\nrule 1 "Raids":\n'
+        '  kind Unit:\n    shown "Horse ({strength})"\n    strength: Int\n    men: Int = 3\n'
+        "  roster Unit:\n    | id | strength |\n    | horse | 4 |\n"
+        "  action raid(unit in Unit) during game:\n    if roll d6 > unit.strength: unit.men -= 1\n"
+        "  phase game:\n    offer red\n"
+        'variant strong "Strong":\n  set horse.strength = 5\n'
+    )
+    shown = run("ask", "names.rules", "raid", "horse", "--against", "names.rules+strong").stdout
+    assert re.search(r"33.3% +16.7% +-16.7 +.*Horse \(4\)", shown)
+    assert "Horse (5)" not in shown.partition("What comes of it")[2]

@@ -18,7 +18,7 @@ from rulelang.cli.questions import answer_option
 from rulelang.cli.savefile import open_save, write_new
 from rulelang.cli.starting import Whence, at_option, position_options
 from rulelang.play.names import line_from
-from rulelang.report.replies import in_words
+from rulelang.report.replies import compared, in_words
 from rulelang.report.verdicts import side_by_side, verdict_json, verdict_text
 
 
@@ -56,11 +56,10 @@ def ask_command(
         known = [name for param in ask_command.params for name in param.opts]
         raise click.NoSuchOption(unknown, possibilities=get_close_matches(unknown, known))
     inquiry = Inquiry(line_from(words), whence.start(side), side, answers, states)
-    verdict = in_words(ask(find_version(book), inquiry))
-    verdicts = [verdict]
-    if against:
-        lenient = evolve(inquiry, start=evolve(inquiry.start, is_lenient=True))
-        verdicts.append(in_words(ask(find_version(against), lenient)))
+    reply = ask(find_version(book), inquiry)
+    lenient = evolve(inquiry, start=evolve(inquiry.start, is_lenient=True))
+    verdicts = compared(reply, ask(find_version(against), lenient)) if against else [in_words(reply)]
+    verdict = verdicts[0]
     if as_json:
         say_json({**verdict_json(verdict), "against": verdict_json(verdicts[1]) if against else None})
     else:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from rulelang.diagnostics import listing
@@ -70,8 +71,9 @@ class Names:
     Descriptions are the book's code, and may raise RulesError.
     """
 
-    def __init__(self, audience: Audience, side: Member | None) -> None:
-        self.audience, self.side = audience, side
+    def __init__(self, audience: Audience, side: Member | None, other: Names | None = None) -> None:
+        """A thing that an `other` version has too is called what it is there."""
+        self.audience, self.side, self.other = audience, side, other
         self.words = audience.position.code.program.words
         # By type too, since True is equal to 1.
         self._known: dict[tuple[type, Value], set[str]] = {}
@@ -83,6 +85,9 @@ class Names:
     def printed(self, value: Value) -> str:
         if isinstance(value, Action):
             return self.words.name(value.name)
+        other = self.other
+        if other and isinstance(value, Thing) and (same := other._by_id.get((value.kind, self.id(value)))):
+            return other.printed(same)
         return value.name if value is PASS or value is DONE else in_print(self.audience, value, self.side)
 
     def matching(self, word: str, values: Iterable[Value]) -> list[Value]:
@@ -146,6 +151,12 @@ class Names:
         """What to tell a player whose words name several values."""
         candidates = sorted(self.labels(match.values))
         return f"`{text_of(match.words)}` could be {listing(candidates, 'or')}"
+
+    @cached_property
+    def _by_id(self) -> dict[tuple[str, str], Thing]:
+        position = self.audience.position
+        things = (x for kind in position.code.program.kinds.values() for x in position.living(kind))
+        return {(x.kind, self.id(x)): x for x in things}
 
     def _starting(self, text: str, values: Iterable[Value]) -> list[Value]:
         """A number alone is not enough, since it may be meant as a number."""

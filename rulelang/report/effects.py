@@ -11,6 +11,7 @@ from rulelang.interpreter.position import Position
 from rulelang.interpreter.trace import events as e
 from rulelang.interpreter.trace.events import Shown
 from rulelang.interpreter.untold import Untold
+from rulelang.play.names import Names
 from rulelang.program import types as t
 from rulelang.program.declarations import Store
 from rulelang.program.layout import place_field
@@ -24,9 +25,9 @@ UNKNOWN = "It depends on something that is hidden"
 class Effects:
     """Each piece is called what it was before, so that one loss reads alike in every outcome."""
 
-    def __init__(self, scene: Scene, before: Position) -> None:
+    def __init__(self, scene: Scene, before: Position, other: Names | None) -> None:
         self.scene, self.before, self.program = scene, before, scene.program
-        self.names, words = scene.names(before), scene.program.words
+        self.names, words = scene.names(before, other), scene.program.words
         self.sentences = Sentences(scene.program, None, words.for_outcomes())
         # Bookkeeping is left out, unless the book has words for it here.
         worded = {path.partition(" ")[0] for path, entry in words.entries.items() if entry.outcome}

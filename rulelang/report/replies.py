@@ -114,8 +114,18 @@ class Verdict:
         return self.samples is not None
 
 
-def in_words(reply: Reply) -> Verdict:
-    scene, names = reply.scene, reply.scene.names()
+def compared(old: Reply, new: Reply) -> tuple[Verdict, Verdict]:
+    """A piece's name may show its strength. So that the two can be matched, both use the old names."""
+    return in_words(old), in_words(new, old.scene.names())
+
+
+def in_words(reply: Reply, other: Names | None = None) -> Verdict:
+    """Of an action, or of a step of the game that has been asked about as if it were one."""
+    scene, names = reply.scene, reply.scene.names(other=other)
+    if reply.chances and reply.action not in scene.program.actions:
+        verdict = Verdict("", None, True)
+        _add_chances(verdict, reply, reply.chances, other)
+        return verdict
     notes = [
         f"This book lacks what line {x.line} of the position names: {x.source.line(x.line).strip()}"
         for x in scene.layout.left_out
@@ -133,7 +143,7 @@ def in_words(reply: Reply) -> Verdict:
     verdict = Verdict(capital(title), actor.name, reply.is_legal, notes=notes)
     verdict.reasons = list(dict.fromkeys(_reason(names, objection) for objection in reply.objections))
     if reply.chances:
-        add_chances(verdict, reply, reply.chances)
+        _add_chances(verdict, reply, reply.chances, other)
     elif not reply.objections:
         wanted = names.words.name(f"{action}.{action.picks[len(picks)].name}")
         group = ", one or more with commas between" if action.picks[len(picks)].is_group else ""
@@ -172,12 +182,12 @@ def _reason(names: Names, objection: Objection) -> Reason:
     return Reason(rule, text)
 
 
-def add_chances(verdict: Verdict, reply: Reply, chances: Chances) -> None:
+def _add_chances(verdict: Verdict, reply: Reply, chances: Chances, other: Names | None) -> None:
     scene, words = reply.scene, reply.scene.program.words
     assert reply.action and reply.working
     verdict.explanation = list(_explanation(reply))
     verdict.charts = [_chart(reply, reading, chances.readings) for reading in chances.readings]
-    effects = Effects(scene, scene.position_for(reply.action))
+    effects = Effects(scene, scene.position_for(reply.action), other)
     shares: dict[tuple[str, ...], Fraction] = defaultdict(Fraction)
     for end in chances.ends:
         shares[tuple(effects.of(end))] += end.share

@@ -23,7 +23,7 @@ from rulelang.report.change_words import ChangeWords
 from rulelang.report.diff import excerpt
 from rulelang.report.game_report import GameReport
 from rulelang.report.log import Log
-from rulelang.report.replies import Verdict, add_chances, in_words
+from rulelang.report.replies import compared
 from rulelang.report.shell import command
 from rulelang.report.verdicts import is_alike, side_by_side, verdict_json
 from rulelang.spelling import capital, spaced, width
@@ -37,18 +37,8 @@ _AFTERMATH = 10
 _MOST_PIECES, _MOST_CHANGES = 8, 4
 
 
-def verdict_of(reply: Reply) -> Verdict:
-    """Of an action, or of a step of the game that has been asked about as if it were one."""
-    program = reply.scene.program
-    if not (reply.action and reply.chances) or reply.action in program.actions:
-        return in_words(reply)
-    verdict = Verdict("", None, True)
-    add_chances(verdict, reply, reply.chances)
-    return verdict
-
-
 def read_differently(old: Reply, new: Reply) -> bool:
-    return not is_alike(verdict_of(old), verdict_of(new))
+    return not is_alike(*compared(old, new))
 
 
 # The story: what happens under each version, with the same dice and decisions.
@@ -236,7 +226,7 @@ def _consequence_text(witness: Witness, story: Story, consequence: Consequence) 
         yield from _pieces(consequence, story)
         yield from [f'  The position is drawn from the example "{example}".'] if example else ()
         yield ""
-    verdicts = [*map(verdict_of, consequence.replies or ())]
+    verdicts = compared(*consequence.replies) if consequence.replies else ()
     if consequence.subject and not (verdicts and verdicts[1].action):
         yield f"{capital(_subject(consequence))}:"
     if verdicts:
@@ -310,7 +300,8 @@ def how_to_repeat(witness: Witness, books: Sequence[str], path: str | None) -> I
 def witness_json(witness: Witness | None) -> dict[str, Any] | None:
     if not (witness and witness.story and (consequence := witness.consequence)):
         return None
-    verdicts = [{**verdict_json(verdict_of(x)), "against": None} for x in consequence.replies or ()]
+    both = compared(*consequence.replies) if consequence.replies else ()
+    verdicts = [{**verdict_json(x), "against": None} for x in both]
     is_action = isinstance(consequence.subject, Action)
     shows = "start" if witness.is_bare else "game" if not verdicts else "action" if is_action else "step"
     return {

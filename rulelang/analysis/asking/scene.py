@@ -109,5 +109,5 @@ class Scene:
     def audience(self, position: Position) -> Handles:
         return Handles(position, self.layout.handles)
 
-    def names(self, position: Position | None = None) -> Names:
-        return Names(self.audience(position or self.position.afresh()), None)
+    def names(self, position: Position | None = None, other: Names | None = None) -> Names:
+        return Names(self.audience(position or self.position.afresh()), None, other)
