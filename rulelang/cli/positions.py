@@ -14,7 +14,7 @@ from rulelang.analysis.asking import Inquiry, ask
 from rulelang.analysis.points import point_in
 from rulelang.books import find_version
 from rulelang.cli.output import FILE, json_option, say, say_file, say_json
-from rulelang.cli.questions import answer_option
+from rulelang.cli.questions import answer_option, states_option
 from rulelang.cli.savefile import open_save, write_new
 from rulelang.cli.starting import Whence, at_option, position_options
 from rulelang.play.names import line_from
@@ -28,13 +28,7 @@ from rulelang.report.verdicts import side_by_side, verdict_json, verdict_text
 @answer_option
 @click.option("--side", help="Use only what this side can see.")
 @click.option("--against", metavar="BOOK", help="Ask this version too, and show the two side by side.")
-@click.option(
-    "--states",
-    type=click.IntRange(1),
-    default=limits.ASK_STATES,
-    show_default=True,
-    help="The budget for exact odds.",
-)
+@states_option(default=limits.ASK_STATES)
 @json_option
 @position_options
 def ask_command(

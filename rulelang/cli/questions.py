@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 
 import click
 from attrs import evolve
@@ -29,6 +30,9 @@ answer_option = click.option(
     multiple=True,
     metavar="[QUESTION:]ANSWER",
     help="Take a decision on the way like this. May be repeated.",
+)
+states_option = partial(
+    click.option, "--states", type=click.IntRange(1), show_default=True, help="The budget for exact odds."
 )
 
 
@@ -76,13 +80,7 @@ def evaluate_command(
 @situation_options
 @answer_option
 @choices_option
-@click.option(
-    "--states",
-    type=click.IntRange(1),
-    default=limits.ODDS_STATES,
-    show_default=True,
-    help="The budget for exact odds.",
-)
+@states_option(default=limits.ODDS_STATES)
 @click.option("--samples", type=click.IntRange(1), help="Estimate from this many runs instead.")
 @click.option("--seed", default=1, show_default=True, help="Of the first sample.")
 @json_option
