@@ -80,6 +80,11 @@ class RulesError(Exception):
         super().__init__(*diagnostics)
         self.diagnostics = diagnostics
 
+    @property
+    def code(self) -> str:
+        """That of its first diagnostic."""
+        return self.diagnostics[0].code
+
     def __str__(self) -> str:
         return "\n".join(f"{d.span}: {d.message}" if d.span else d.message for d in self.diagnostics)
 

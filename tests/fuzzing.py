@@ -309,7 +309,8 @@ def exercise(version, is_large=False):
     with (
         mock.patch("rulelang.limits.STEPS", 3_000),
         mock.patch("rulelang.limits.FIRINGS", 50),
-        mock.patch("rulelang.interpreter.machine._FULL_TANK", 3_000 * STEP),
+        mock.patch("rulelang.interpreter.machine.FULL_TANK", 3_000 * STEP),
+        mock.patch("rulelang.interpreter.position.FULL_TANK", 3_000 * STEP),
     ):
         code = Code(program)
         for outcome in run_examples(code):

@@ -24,6 +24,7 @@ from rulelang.play.saves import SavedEvent
 from rulelang.play.starts import Beginning
 from rulelang.program import types as t
 from rulelang.program.declarations import Function, Routine, Store
+from rulelang.program.layout import turn_counter
 from rulelang.program.words import TURN
 from rulelang.values import Member, Thing, Value, show
 
@@ -73,7 +74,7 @@ class _Scorer(Tracer):
         self.program = program = code.program
         asked = {path: entry.summary for path, entry in program.words.entries.items() if entry.summary}
         sources = {path: x for path in asked if isinstance(x := program.symbols.get(path), Source)}
-        self.clock = next((sources[x] for x in sources if asked[x] == TURN), None) or self._usual_clock()
+        self.clock = next((sources[x] for x in sources if asked[x] == TURN), None) or turn_counter(program)
         asked = {path: heading for path, heading in asked.items() if heading != TURN}
         self.counted = {path: heading for path, heading in asked.items() if path not in sources}
         self.shown = {source: asked[path] for path, source in sources.items() if path in asked}
@@ -94,10 +95,6 @@ class _Scorer(Tracer):
         if self.clock and (now := self._value(position, self.clock)) != self.turns[0].number:
             self.end_turn(position)
             self.turns.append(Turn(now))
-
-    def _usual_clock(self) -> Store | None:
-        turn = self.program.symbols.get("turn")
-        return turn if isinstance(turn, Store) and not turn.keys else None
 
     def _is_a_score(self, store: Store) -> bool:
         is_plain = not (store.kind or store.is_internal or store.is_unlogged) and store is not self.clock

@@ -236,7 +236,7 @@ def _restore(session: Session) -> None:
     try:
         session.restore()
     except RulesError as failure:
-        if session.last_choice and failure.diagnostics[0].code != "save":
+        if session.last_choice and failure.code != "save":
             advice = "To choose again, delete this line of the save and all after it."
             say(f"{session.last_choice}: This game stopped at an error. {advice}", err=True)
         raise

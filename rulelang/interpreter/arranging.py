@@ -182,7 +182,7 @@ class _Arranging:
         try:
             machine = Machine(self.code, procedure, position=self.position.afresh(), args=args)
         except RulesError as failure:
-            if failure.diagnostics[0].code == "untold":
+            if failure.code == "untold":
                 raise Untold(None) from None
             raise RulesError(
                 *(evolve(d, related=(*d.related, (span, f"in {doing}"))) for d in failure.diagnostics)

@@ -23,6 +23,7 @@ from rulelang.program.declarations import HOLDS, PHASES, SECRECY, Function, Rout
 from rulelang.values import Compound, Member, Thing, Value
 
 Cells = list[Any]
+FULL_TANK = limits.STEPS * prices.STEP
 
 
 class Rules(Protocol):
@@ -102,7 +103,7 @@ class Position:
         # Of `when` triggers, since it was last settled.
         self.firings = 0
         self.checks_invariants = False
-        self.fuel = limits.STEPS * prices.STEP
+        self.fuel = FULL_TANK
         # How many calls of routines, dice and changes there have been.
         self.effects = 0
         # Of recursive defs.
@@ -141,7 +142,7 @@ class Position:
         return other
 
     def refuel(self) -> None:
-        self.fuel = limits.STEPS * prices.STEP
+        self.fuel = FULL_TANK
 
     def take_over(self, other: Position) -> None:
         """Its state, but for the phases and `secretly` blocks that are running here."""

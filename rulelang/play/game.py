@@ -60,7 +60,7 @@ class Game:
         try:
             self.machine = first_machine(code, beginning, tracer, checks_invariants)
         except RulesError as failure:
-            if failure.diagnostics[0].code == "position":
+            if failure.code == "position":
                 raise
             raise fit_to_tell(failure, tracer) from None
         self.seed = seed

@@ -210,10 +210,10 @@ def _add_chances(verdict: Verdict, reply: Reply, chances: Chances, other: Names 
 
 
 def _explanation(reply: Reply) -> Iterator[str]:
-    assert reply.working
-    common, *extremes = reply.working[:3]
-    yield from GameReport(reply.scene.program).lines(common)
-    for dice, events in zip(("lowest", "highest"), extremes, strict=True):
+    working = reply.working
+    assert working
+    yield from GameReport(reply.scene.program).lines(working.common)
+    for dice, events in (("lowest", working.lowest), ("highest", working.highest)):
         if lines := list(GameReport(reply.scene.program).lines(events)):
             yield from (f"With the {dice} dice:", *lines)
 

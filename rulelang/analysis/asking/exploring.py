@@ -36,7 +36,7 @@ def first_choice(machine: Machine, decision: Decision) -> list[Value]:
     try:
         return [*tactics_bot(machine, decision)][:1]
     except RulesError as failure:
-        if failure.diagnostics[0].code != "untold":
+        if failure.code != "untold":
             raise
         return [*decision.bot_options][:1]
 
@@ -60,7 +60,7 @@ class Unseeing(Machine):
         try:
             return super()._run(given)
         except RulesError as failure:
-            if failure.diagnostics[0].code != "untold":
+            if failure.code != "untold":
                 raise
             return Finished(UNTOLD)
 

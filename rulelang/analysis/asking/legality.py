@@ -62,7 +62,7 @@ class Judge:
                     for objection in step(args):
                         self.found.append(objection)
             except RulesError as failure:
-                if failure.diagnostics[0].code == "untold":
+                if failure.code == "untold":
                     self.is_unsure = True
                 elif not self.found:
                     raise

@@ -134,7 +134,7 @@ def _open_actions(scene: Scene, sides: list[Member]) -> list[Open]:
                     if Search(scene.position_for(action).cells, Mode.PLAIN, action).can_finish((side,)):
                         found.append(Open(side, action, is_sure=True))
             except RulesError as failure:
-                if failure.diagnostics[0].code == "untold":
+                if failure.code == "untold":
                     found.append(Open(side, action, is_sure=False))
                 elif scene.phase:  # Otherwise the position may just be one that its phase never has.
                     raise
@@ -216,6 +216,6 @@ def _add_options(reply: Reply, action: Action) -> None:
             else:
                 reply.options = legal_picks(cells, Mode.PLAIN, action, args)
     except RulesError as failure:
-        if failure.diagnostics[0].code != "untold":
+        if failure.code != "untold":
             raise
         reply.options, reply.is_unsure = None, True

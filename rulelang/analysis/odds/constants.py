@@ -12,11 +12,11 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from rulelang import limits
 from rulelang.analysis.odds.forms import Forms, routine_called
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Machine
 from rulelang.interpreter.memory import Mode
+from rulelang.interpreter.position import FULL_TANK
 from rulelang.lower import blocks as b
 from rulelang.program import ir
 from rulelang.program import types as t
@@ -178,11 +178,11 @@ class Constants:
         function = Function("part", "part", "part", origin, node.span, locals=list(choices), body=body)
         run, position = self.code.function(function, Mode.PLAIN), self.position
         for args in product(*choices.values()):
-            position.fuel = limits.STEPS * STEP
+            position.refuel()
             try:
                 value = run(position.cells, *args)
             # Values that never meet in play may meet here, such as none and a look at its fields.
             except (RulesError, RecursionError, AttributeError, TypeError, ValueError, LookupError):
                 value = FAILS
-            self.spend(2 + (limits.STEPS * STEP - position.fuel) // STEP)
+            self.spend(2 + (FULL_TANK - position.fuel) // STEP)
             yield value

@@ -8,7 +8,6 @@ from collections.abc import Callable, Hashable, Iterable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from rulelang import limits
 from rulelang.analysis.odds import dice, flow
 from rulelang.analysis.odds.hands import Deal, dealt
 from rulelang.analysis.odds.merging import reads_if_only_chance
@@ -17,6 +16,7 @@ from rulelang.analysis.odds.tallies import Tally
 from rulelang.diagnostics import Diagnostic, RulesError, Span, error
 from rulelang.interpreter import Decision, Draw, Finished, Machine, Roll
 from rulelang.interpreter.frames import Frame
+from rulelang.interpreter.position import FULL_TANK
 from rulelang.interpreter.requests import Request, Summary, made
 from rulelang.play.answers import Answers, Used
 from rulelang.program import prices
@@ -30,7 +30,6 @@ Weighted = Iterable[tuple[Value, int]]
 _DEEPEST_SUMMARY = 200
 # The outcomes of a larger roll are listed afresh each time, to save memory.
 _MOST_KEPT = 10_000
-_FULL_TANK = limits.STEPS * prices.STEP
 
 # Work is priced so that a unit of any sort takes about as long. The budget allows so much for each state.
 STATE = 14
@@ -116,10 +115,10 @@ class Explorer:
         for answer, weight in answers:
             if states.current != state:
                 states.restore(state)
-            position.fuel = _FULL_TANK
+            position.fuel = FULL_TANK
             go_on(frame, answer)
             stop = self.stop(used)
-            fuel = _FULL_TANK - position.fuel
+            fuel = FULL_TANK - position.fuel
             if free:
                 fuel = max(fuel - free, fuel // 8)
             rate = _FUEL_PER_WORK_TO_OFFER if type(stop.request) is Decision else _FUEL_PER_WORK
@@ -170,10 +169,10 @@ class Explorer:
         if isinstance(request, Summary):
             answers = self.summary(request) or [(None, 1)]
         elif isinstance(request, Decision):
-            self.machine.position.fuel = _FULL_TANK
+            self.machine.position.fuel = FULL_TANK
             options, used, _ = self.answers.take(self.machine, request, used)
             answers = list(Counter(options).items())
-            fuel = _FULL_TANK - self.machine.position.fuel
+            fuel = FULL_TANK - self.machine.position.fuel
             self.spend(_OPTION_OF_A_DECISION * len(request.options) + fuel // _FUEL_PER_WORK_TO_OFFER)
         elif isinstance(request, Draw):
             answers = list(Counter(request.options).items())

@@ -128,7 +128,7 @@ class _Quest:
         for root in roots:
             with suppress(*[RulesError] if root.example else []):
                 pair = root.pair(self.matching, steering.codes, self.minding)
-                if pair.failure and pair.failure.diagnostics[0].code == "position":
+                if pair.failure and pair.failure.code == "position":
                     raise pair.failure
                 found.append((root, pair))
         return found

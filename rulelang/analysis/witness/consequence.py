@@ -70,12 +70,8 @@ class Consequence:
     @property
     def words(self) -> list[str]:
         """All that `ask` takes after the book, if this is an action."""
-        if not self.line:
-            return []
-        return [
-            *self.line,
-            *(word for answer in self.answers for word in ("--answer", answer)),
-        ]
+        answers = (word for answer in self.answers for word in ("--answer", answer))
+        return [*self.line, *answers] if self.line else []
 
 
 def _line(action: Action, args: Args) -> list[str]:
