@@ -140,6 +140,14 @@ def test_the_hint_is_a_command_that_gives_an_estimate(run):
     assert run(*words).stdout.startswith("An estimate from 1,000 samples")
 
 
+def test_the_hint_starts_from_the_same_position(write, run):
+    book = write("b.rules", 'rulebook "B":\n  sides red\nrule 1 "R":\n  var a: Int = 0\n  var b: Int = 0\n')
+    start = ["--from", str(write("start.txt", "a = 10")), "--put", "b=200"]
+    said = run("odds", book, "a + b + 0 * roll 30d6", *start, "--states", "1", exit=2).stderr
+    words = shlex.split(said.split("run: rulelang ")[1].splitlines()[0])
+    assert run(*words).stdout.splitlines()[1].split()[0] == "210"
+
+
 def test_an_error_past_the_cap_is_still_an_error():
     with pytest.raises(RulesError, match="divides by zero"):
         exact_or_bounded(CUPS._version, Asked("6 / (open_d6() - 37) > 0"))

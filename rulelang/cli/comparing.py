@@ -126,7 +126,7 @@ def diff(
         # The new version is the one being edited, so it is seldom met again.
         comparison = compare_books(Code(build(before)), Code(build(after, keeps=False)))
         asked = Asked(question, given, example, answers, choices, start) if question else None
-        with offering_an_estimate(new or old, asked or Asked(""), has_budget=False):
+        with offering_an_estimate(new or old, asked or Asked(""), whence.words(), has_budget=False):
             odds = [exact(version, asked) for version in (before, after)] if asked else []
         failing = list(broken_examples(comparison))
         broken = [(example, why) for example, why in failing if not is_dropped(comparison, example)]

@@ -104,7 +104,7 @@ def odds(
         seeds = range(seed, seed + samples)
         found = estimate(version, asked, seeds, lambda seeds: progress(seeds, len(seeds), "Sampling"))
     else:
-        with offering_an_estimate(book, asked):
+        with offering_an_estimate(book, asked, whence.words()):
             found = exact_or_bounded(version, asked, states)
     if as_json:
         say_json(odds_json(found))

@@ -30,6 +30,11 @@ class Whence(NamedTuple):
     def __bool__(self) -> bool:
         return bool(self.path or self.edits)
 
+    def words(self) -> list[str]:
+        """For a command that is to start from the same position."""
+        options = [("--from", self.path), ("--at", self.at), *(("--put", x) for x in self.edits.splitlines())]
+        return [word for flag, value in options if value is not None for word in (flag, str(value))]
+
     def save(self) -> Save | None:
         """If the file is a saved game. Raises RulesError."""
         from rulelang.cli.savefile import open_save

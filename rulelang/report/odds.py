@@ -76,14 +76,17 @@ def _outcome_json(value: str, share: Fraction, unexplored: Fraction) -> dict[str
 
 
 @contextmanager
-def offering_an_estimate(book: str, asked: Asked, has_budget: bool = True) -> Iterator[None]:
-    """If exact odds turn out to be out of reach, the hint gives the command for an estimate."""
+def offering_an_estimate(
+    book: str, asked: Asked, start: list[str], has_budget: bool = True
+) -> Iterator[None]:
+    """If exact odds turn out to be out of reach, the hint gives the command for an estimate. `start` has
+    the options that gave the position."""
     try:
         yield
     except OutOfReach as failure:
         options = [("--given", asked.given), ("--example", asked.example)]
         options += [*(("--answer", answer) for answer in asked.answers), ("--choices", asked.choices)]
-        words = [word for flag, value in options if value for word in (flag, value)]
+        words = [*start, *(word for flag, value in options if value for word in (flag, value))]
         # A bot may be there to play whole games, which are slow.
         line = command("odds", book, asked.text, *words, "--samples", "1000" if asked.choices else "10000")
         hint = f"{'`--states` raises the budget. ' if has_budget else ''}For an estimate, run: {line}"
