@@ -7,7 +7,7 @@ from rulelang.diagnostics import RulesError, Span, error
 from rulelang.interpreter.code import Code
 from rulelang.interpreter.frames import Call, End, Frame, Jump, Return, Wait
 from rulelang.interpreter.operations import ENDED
-from rulelang.interpreter.position import FULL_TANK, Position, too_deep
+from rulelang.interpreter.position import Position, full_tank, too_deep
 from rulelang.interpreter.requests import Decision, Draw, Finished, Request, Roll
 from rulelang.interpreter.trace.tracer import CLEAN, Tracer
 from rulelang.lower.blocks import BlockId
@@ -106,7 +106,7 @@ class Machine:
             if value not in (options := request.options):
                 raise _not_an_option(value)
             self.decisions += 1
-            self._fuel_used += FULL_TANK - position.fuel + prices.OPTION * len(options)
+            self._fuel_used += full_tank() - position.fuel + prices.OPTION * len(options)
             if self.decisions > limits.DECISIONS:
                 raise _endless(f"{limits.DECISIONS:,} decisions", request)
             if position.effects > limits.EFFECTS:
@@ -119,7 +119,7 @@ class Machine:
                 raise _endless(f"{limits.GAME_STEPS:,} steps", request)
             if events > limits.LOG_LINES:
                 raise _endless(f"{limits.LOG_LINES:,} lines of its log", request)
-            position.fuel = FULL_TANK
+            position.fuel = full_tank()
             position.secret_actor = request.side if position.cells[SECRECY][0] else None
         elif type(request) is Roll:
             if len(value) != request.count or not all(1 <= face <= request.sides for face in value):

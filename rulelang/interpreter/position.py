@@ -23,7 +23,10 @@ from rulelang.program.declarations import HOLDS, PHASES, SECRECY, Function, Rout
 from rulelang.values import Compound, Member, Thing, Value
 
 Cells = list[Any]
-FULL_TANK = limits.STEPS * prices.STEP
+
+
+def full_tank() -> int:
+    return limits.STEPS * prices.STEP
 
 
 class Rules(Protocol):
@@ -103,7 +106,7 @@ class Position:
         # Of `when` triggers, since it was last settled.
         self.firings = 0
         self.checks_invariants = False
-        self.fuel = FULL_TANK
+        self.fuel = full_tank()
         # How many calls of routines, dice and changes there have been.
         self.effects = 0
         # Of recursive defs.
@@ -142,7 +145,7 @@ class Position:
         return other
 
     def refuel(self) -> None:
-        self.fuel = FULL_TANK
+        self.fuel = full_tank()
 
     def take_over(self, other: Position) -> None:
         """Its state, but for the phases and `secretly` blocks that are running here."""

@@ -16,7 +16,7 @@ from rulelang.analysis.odds.forms import Forms, routine_called
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Machine
 from rulelang.interpreter.memory import Mode
-from rulelang.interpreter.position import FULL_TANK
+from rulelang.interpreter.position import full_tank
 from rulelang.lower import blocks as b
 from rulelang.program import ir
 from rulelang.program import types as t
@@ -184,5 +184,5 @@ class Constants:
             # Values that never meet in play may meet here, such as none and a look at its fields.
             except (RulesError, RecursionError, AttributeError, TypeError, ValueError, LookupError):
                 value = FAILS
-            self.spend(2 + (FULL_TANK - position.fuel) // STEP)
+            self.spend(2 + (full_tank() - position.fuel) // STEP)
             yield value

@@ -16,7 +16,7 @@ from rulelang.analysis.odds.tallies import Tally
 from rulelang.diagnostics import Diagnostic, RulesError, Span, error
 from rulelang.interpreter import Decision, Draw, Finished, Machine, Roll
 from rulelang.interpreter.frames import Frame
-from rulelang.interpreter.position import FULL_TANK
+from rulelang.interpreter.position import full_tank
 from rulelang.interpreter.requests import Request, Summary, made
 from rulelang.play.answers import Answers, Used
 from rulelang.program import prices
@@ -115,10 +115,10 @@ class Explorer:
         for answer, weight in answers:
             if states.current != state:
                 states.restore(state)
-            position.fuel = FULL_TANK
+            position.fuel = full_tank()
             go_on(frame, answer)
             stop = self.stop(used)
-            fuel = FULL_TANK - position.fuel
+            fuel = full_tank() - position.fuel
             if free:
                 fuel = max(fuel - free, fuel // 8)
             rate = _FUEL_PER_WORK_TO_OFFER if type(stop.request) is Decision else _FUEL_PER_WORK
@@ -169,10 +169,10 @@ class Explorer:
         if isinstance(request, Summary):
             answers = self.summary(request) or [(None, 1)]
         elif isinstance(request, Decision):
-            self.machine.position.fuel = FULL_TANK
+            self.machine.position.fuel = full_tank()
             options, used, _ = self.answers.take(self.machine, request, used)
             answers = list(Counter(options).items())
-            fuel = FULL_TANK - self.machine.position.fuel
+            fuel = full_tank() - self.machine.position.fuel
             self.spend(_OPTION_OF_A_DECISION * len(request.options) + fuel // _FUEL_PER_WORK_TO_OFFER)
         elif isinstance(request, Draw):
             answers = list(Counter(request.options).items())

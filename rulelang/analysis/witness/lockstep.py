@@ -14,7 +14,7 @@ from rulelang.analysis.diff import Change
 from rulelang.analysis.diff.matching import Matching
 from rulelang.diagnostics import RulesError, listing
 from rulelang.interpreter import Decision, Draw, Finished, Machine, Roll, veil
-from rulelang.interpreter.position import FULL_TANK, Position
+from rulelang.interpreter.position import Position, full_tank
 from rulelang.interpreter.requests import Request
 from rulelang.play.edits import edit
 from rulelang.program import ir
@@ -162,7 +162,7 @@ class Lockstep:
         if isinstance(new.request, Decision | Draw) and same not in new.request.options:
             self.parting = self._options(old.request, new.request)
         else:
-            tank = FULL_TANK if isinstance(old.request, Decision) else old.position.fuel
+            tank = full_tank() if isinstance(old.request, Decision) else old.position.fuel
             failures = self._attempt(lambda: old.answer(value)), self._attempt(lambda: new.answer(same))
             self.fuel = max(0, tank - old.position.fuel)
             self._compare(*failures)
