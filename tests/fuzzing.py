@@ -23,7 +23,6 @@ from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Code, Tracer
 from rulelang.play.bots import BOTS
 from rulelang.play.game import Game
-from rulelang.program.prices import STEP
 from rulelang.report.diagnostics import render
 from rulelang.report.game_report import GameReport
 from rulelang.report.log import Log
@@ -309,8 +308,6 @@ def exercise(version, is_large=False):
     with (
         mock.patch("rulelang.limits.STEPS", 3_000),
         mock.patch("rulelang.limits.FIRINGS", 50),
-        mock.patch("rulelang.interpreter.machine.FULL_TANK", 3_000 * STEP),
-        mock.patch("rulelang.interpreter.position.FULL_TANK", 3_000 * STEP),
     ):
         code = Code(program)
         for outcome in run_examples(code):

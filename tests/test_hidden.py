@@ -546,7 +546,7 @@ FAILING = {
 @pytest.mark.parametrize("start", ["", ASK], ids=["at once", "after a decision"])
 @pytest.mark.parametrize("name", FAILING)
 def test_an_error_says_the_same_whatever_the_secret(sittings, monkeypatch, name, start):
-    monkeypatch.setattr("rulelang.interpreter.machine.FULL_TANK", 50_000)
+    monkeypatch.setattr("rulelang.limits.STEPS", 5_000)
     body, more = FAILING[name]
     first, second = sittings(start.replace("go", "first") + body, more, ["yes", "yes"], exit=2)
     assert "could give away a secret" in first
