@@ -1,8 +1,11 @@
+import csv
+import io
 import json
 import shutil
 import textwrap
 from pathlib import Path
 
+import openpyxl
 import pytest
 from click.testing import CliRunner
 
@@ -56,3 +59,26 @@ def run(folder):
 def ask(run):
     """Runs a command with --json, and gives the document."""
     return lambda *args, **options: json.loads(run(*args, "--json", **options).stdout)
+
+
+@pytest.fixture
+def save(folder):
+    def save(rows, encoding="utf-8", **dialect):
+        csv.writer(text := io.StringIO(), **dialect).writerows(rows)
+        (folder / "chart.csv").write_bytes(text.getvalue().encode(encoding))
+        return "chart.csv"
+
+    return save
+
+
+@pytest.fixture
+def workbook(folder):
+    def workbook(rows, change=lambda sheet: None):
+        book = openpyxl.Workbook()
+        for row in rows:
+            book.active.append(row)
+        change(book.active)
+        book.save(folder / "chart.xlsx")
+        return "chart.xlsx"
+
+    return workbook

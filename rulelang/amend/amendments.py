@@ -50,10 +50,12 @@ def extend(draft: Draft, change: n.Extend, reserved: Slot | None) -> None:
             marks = change.origin.marks + member.origin.marks
             members.append(structs.replace(member, origin=structs.replace(change.origin, marks=marks)))
         slot.node = structs.replace(old, members=(*old.members, *members))
-        if isinstance(more, n.Kind) and (more.low_columns or more.joined_by):
-            word = "hexes" if more.low_columns else "areas"
+        if isinstance(more, n.Kind) and (more.stagger or more.joined_by):
+            word = "hexes" if more.stagger else "areas"
             hint = f"Put `{word}` in the kind itself, or `replace` the kind."
             raise error("amendment", f"`extend` cannot make a kind into {word}.", change.span, hint)
+        if isinstance(more, n.Kind):
+            slot.node = structs.replace(slot.node, drawings=(*old.drawings, *more.drawings))
         if isinstance(more, n.Kind) and more.shown:
             draft.touch((more.name, "shown"), more.shown.span)
             slot.node = structs.replace(slot.node, shown=more.shown)

@@ -77,7 +77,7 @@ def respect_corrections(draft: Draft) -> None:
             corrections.setdefault((slot.node.kind, slot.node.field), []).append(slot)
     for (name, field), slots in corrections.items():
         kind = next((slot.node for slot in draft.find_all(name)), None)
-        if not (isinstance(kind, n.Kind) and kind.low_columns):
+        if not (isinstance(kind, n.Kind) and kind.stagger):
             continue
         last = {entry.place: (slot, entry) for slot, entry in _drawn(slots, kind)}
         own = [x for x in draft.find_all(f"map {name}.{field}") if x.layer is draft.layer and x not in slots]

@@ -22,7 +22,7 @@ def set_value(draft: Draft, change: n.Set) -> None:
         _set_field(draft, things[name], change, grids.set_cell(change.value))
         return
     for found in draft.find_all(name) if len(change.path) == 2 else ():
-        if isinstance(found.node, n.Kind) and found.node.low_columns:
+        if isinstance(found.node, n.Kind) and found.node.stagger:
             maps.set_places(draft, found.node, change, grids.set_cell(change.value))
             return
     if len(change.path) == 2 and not draft.find_all(name):
@@ -183,7 +183,7 @@ def set_condition(draft: Draft, change: n.SetCondition) -> None:
 def _set_field(draft: Draft, kind: str, change: n.Set, cell: n.Cell) -> None:
     declared = draft.find(kind, change.span).node
     draft.book.starts.append(Start(".".join(change.path), change.span))
-    if isinstance(declared, n.Kind) and declared.low_columns and maps.is_drawn(draft, declared, change):
+    if isinstance(declared, n.Kind) and declared.stagger and maps.is_drawn(draft, declared, change):
         thing, field = change.path
         maps.set_places(draft, declared, replace(change, path=(kind, field), keys=(thing,)), cell)
     else:

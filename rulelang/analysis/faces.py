@@ -111,12 +111,13 @@ def _units_of(node: Any, layer: str | None) -> Iterator[Unit]:
         )
 
     match node:
-        case n.Kind(name, members, shown, low_columns, joined_by):
-            head = n.Kind(name, (), None, low_columns, joined_by, span=node.span)
-            yield unit(head, head, [name, HEXES] if low_columns or joined_by else [name])
+        case n.Kind(name, members, shown, stagger, joined_by):
+            head = n.Kind(name, (), None, stagger, joined_by, span=node.span)
+            yield unit(head, head, [name, HEXES] if stagger or joined_by else [name])
             for index, field in enumerate(members):
                 names = [field.name, _FIELDS] if field.default else [field.name, _FIELDS, _REQUIRED]
                 yield unit(field, field, names, uses=(name, index))
+            yield from (unit(drawing, (), (), uses=(name, _FIELDS)) for drawing in node.drawings)
             if shown:
                 yield unit(n.Say(shown, span=node.span), (), (), uses=name)
         case n.Roster(name, rows) | n.Extend(n.Roster(name, rows)):

@@ -19,7 +19,7 @@ from rulelang.values import Thing
 
 
 def _declaration(context: Context) -> n.Kind | None:
-    kinds = (x for x in context.book.declarations if isinstance(x, n.Kind) and x.low_columns)
+    kinds = (x for x in context.book.declarations if isinstance(x, n.Kind) and x.stagger)
     return next(kinds, None)
 
 
@@ -35,14 +35,14 @@ def declare_hexes(context: Context) -> None:
     """The first picture, with any others of the same field, gives the map its shape."""
     declared = _declaration(context)
     for node in context.book.declarations:
-        if declared and isinstance(node, n.Kind) and node.low_columns and node is not declared:
+        if declared and isinstance(node, n.Kind) and node.stagger and node is not declared:
             hint = f"Draw every map in `{declared.name}`, each with numbers of its own."
             context.fail("map", "A book has only one kind of hex.", node.span, hint)
         elif isinstance(node, n.Map) and not (declared and node.kind == declared.name):
             hint = "Put `hexes odd columns low`, or `hexes even columns low`, among the kind's fields."
             if node.kind not in context.book.lost:
                 context.fail("map", f"`{node.kind}` is not a kind of hex.", node.span, hint)
-    if not (declared and declared.low_columns):
+    if not (declared and declared.stagger):
         return
     pictures = [node for node in _maps(context) if node.kind == declared.name and maps.is_picture(node)]
     if not pictures and "map" not in context.book.lost:
@@ -55,7 +55,7 @@ def declare_hexes(context: Context) -> None:
         for entry in _entries(context, node, declared)
     }
     kind = context.program.map = context.program.kinds[declared.name]
-    grid = kind.grid = Grid(kind.name, declared.low_columns, drawn)
+    grid = kind.grid = Grid(kind.name, "odd" if "odd" in declared.stagger else "even", drawn)
     context.used.add(kind.name)
     kind.things += grid.hexes
     kind.roster_size = len(grid.hexes)

@@ -21,7 +21,7 @@ from rulelang.program import Program
 from rulelang.program.charts import Chart
 from rulelang.report import diagnostics
 from rulelang.report.log import Log, without_library_detail
-from rulelang.report.reference import grid_of, rule_text, table_csv, table_text
+from rulelang.report.reference import grid_of, rule_text, table_text
 
 # Of a failed example's explanation.
 _LAST_LINES = 30
@@ -125,12 +125,14 @@ def table(book: str, name: str, as_csv: bool, xlsx: Path | None, overwrite: bool
     _, chart = find_table(load(book).program, name)
     if xlsx:
         with needs_extra("xlsx", "Writing an xlsx file"):
-            from rulelang.sheets.workbook import write_workbook
+            from rulelang.sheets.writing import write_workbook
         write_whole(xlsx, write_workbook(name, grid_of(chart)))
     if as_json:
         say_json({"name": name, "rule": chart.origin.number or None, "grid": grid_of(chart)})
     elif as_csv:
-        say_file(table_csv(chart))
+        from rulelang.sheets.csv_writing import csv_text
+
+        say_file(csv_text(grid_of(chart)))
     else:
         say(f"Wrote {xlsx}" if xlsx else table_text(chart))
 

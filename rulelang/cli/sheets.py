@@ -52,8 +52,9 @@ def import_chart(
     from rulelang.editing.grids import grid_lines
     from rulelang.sheets.cells import read_range
     from rulelang.sheets.erratum import axes_of, write_erratum
+    from rulelang.sheets.files import read_cells
     from rulelang.sheets.finding import find_chart
-    from rulelang.sheets.reading import Axes, grid_from, read_cells
+    from rulelang.sheets.reading import Axes, grid_from
 
     if bool(against) != bool(table) or ((name or date) and not against):
         raise click.UsageError("An erratum needs both --against BOOK and --table NAME.")

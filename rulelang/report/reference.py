@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import csv
 import inspect
-import io
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
@@ -82,16 +79,6 @@ def _laid_out(
     if any(cell.endswith("?") for row in grid for cell in row):
         lines.append("? marks a doubtful reading.")
     return "\n".join([*lines, *_marks(origin, spelt)])
-
-
-def table_csv(chart: Chart) -> str:
-    def guarded(cell: str) -> str:
-        is_number = re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", cell)
-        return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) and not is_number else cell
-
-    output = io.StringIO()
-    csv.writer(output, lineterminator="\n").writerows([map(guarded, row) for row in grid_of(chart)])
-    return output.getvalue()
 
 
 def prose(code: Code, rule: Rule | None) -> list[str]:

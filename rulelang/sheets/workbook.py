@@ -1,4 +1,4 @@
-"""Reads and writes xlsx files. Importing this needs openpyxl."""
+"""Reads xlsx files. Importing this needs openpyxl."""
 
 from __future__ import annotations
 
@@ -7,41 +7,22 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
 import openpyxl
-from openpyxl.styles import Font
 
 from rulelang import limits
 from rulelang.diagnostics import error, listing, suggest_or_list
-from rulelang.report.text import harmless
 from rulelang.sheets.cells import Cell, Place, Range, text_cell
-from rulelang.spelling import width
 
-_TEXT_FORMAT = "@"
 # Typing -1/-2 into a cell that is not text makes this.
 _ACCIDENTAL_FORMULA = re.compile(r"=[-+][0-9.]+[-+*/][-+*/0-9.]+")
 
 
-def write_workbook(title: str, grid: Sequence[Sequence[str]]) -> bytes:
-    """Whole columns are text, so that what is typed into them later stays as typed too."""
-    book = openpyxl.Workbook()
-    sheet = book.worksheets[0]
-    sheet.title = title[:31]
-    for down, row in enumerate(grid, 1):
-        for across, text in enumerate(row, 1):
-            cell: Any = sheet.cell(down, across)
-            cell.value = ("'" if text.startswith(("'", "’", '="')) else "") + harmless(text)
-            cell.data_type, cell.number_format = "s", _TEXT_FORMAT
-            cell.font = Font(bold=1 in (down, across))
-    for across, column in enumerate(zip(*grid, strict=True), 1):
-        dimensions = sheet.column_dimensions[Place(1, across).letters]
-        dimensions.width, dimensions.number_format = max(6, *map(width, column)) + 2, _TEXT_FORMAT
-    sheet.freeze_panes = "B2"
-    book.save(output := io.BytesIO())
-    return output.getvalue()
+def read_every_sheet(file: str, data: bytes) -> dict[str, list[Cell]]:
+    titles = _load(file, data, values=True).sheetnames
+    return {title: read_workbook(f"{file}, sheet {title}", data, title, None) for title in titles}
 
 
 def read_workbook(file: str, data: bytes, name: str | None, within: Range | None) -> list[Cell]:

@@ -159,6 +159,7 @@ class Builder:
     map = _node(n.Map)
     case = _node(n.Case)
     field = _node(n.Field)
+    drawing = _node(n.Drawing)
     trait = _node(n.Trait)
     resets = _node(n.Trait, "resets")
     param = _node(n.Param)
@@ -318,14 +319,16 @@ class Builder:
             hint = "Keep one line: `areas joined by` may name several fields, with commas."
             raise error("syntax", f"`{name}` says twice how its places touch.", span, hint)
         joined_by = links[0] if links else ()
+        drawings = tuple(member for member in members if isinstance(member, n.Drawing))
         return n.Kind(
-            name, fields, shown[0] if shown else None, low[0] if low else None, joined_by, span=span
+            name, fields, shown[0] if shown else None, low[0] if low else "", joined_by, drawings, span=span
         )
 
     def record(self, parts: Parts) -> n.Record:
         kind = self.kind(parts)
-        if kind.low_columns or kind.joined_by:
-            message = f"Only a kind can have `{'hexes' if kind.low_columns else 'areas'}`."
+        if kind.stagger or kind.joined_by or kind.drawings:
+            word = "hexes" if kind.stagger else "areas" if kind.joined_by else "draw"
+            message = f"Only a kind can have `{word}`."
             raise error("syntax", message, kind.span, "Write `kind` for `record`.")
         if kind.shown:
             hint = "For a value with a printed form, declare a `result`."
@@ -454,7 +457,7 @@ class Builder:
     def passing(self, parts: Parts) -> n.Passing:
         return n.Passing(span=_from(parts[0].span))
 
-    def comparator(self, parts: Parts) -> str:
+    def phrase_of(self, parts: Parts) -> str:
         return " ".join(part.text for part in parts)
 
     def attribute(self, parts: Parts) -> n.Attribute:

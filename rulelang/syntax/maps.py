@@ -38,7 +38,7 @@ def has_hexsides(kind: n.Kind, field: str) -> bool:
 
 
 def entries(node: n.Map, kind: n.Kind, complain: Complain) -> Iterator[Entry]:
-    assert kind.low_columns
+    assert kind.stagger
     if is_picture(node) and not has_hexsides(kind, node.field):
         yield from _picture(node, complain)
         return
@@ -49,7 +49,9 @@ def entries(node: n.Map, kind: n.Kind, complain: Complain) -> Iterator[Entry]:
         elif has_hexsides(kind, node.field):
             text = row.cells[0].text if node.is_correction else "true"
             for item, span in _items(row.cells[1]):
-                sides = _hexsides(item.removesuffix("?"), span, kind.low_columns, complain)
+                sides = _hexsides(
+                    item.removesuffix("?"), span, "odd" if "odd" in kind.stagger else "even", complain
+                )
                 marked = f"{text}?" if item.endswith("?") else text
                 yield from (Entry(side, marked, span) for side in sides)
         else:

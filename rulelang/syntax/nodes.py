@@ -540,13 +540,21 @@ class Record(Declaration, frozen=True):
     members: tuple[Field, ...]
 
 
+class Drawing(Node, frozen=True):
+    """Such as `draw roads, rails as links`. It is for pages, and never changes play."""
+
+    fields: tuple[str, ...]
+    style: str
+
+
 class Kind(Declaration, frozen=True):
     members: tuple[Field, ...]
     shown: Template | None
-    # For a kind of hex, which columns sit half a hex lower.
-    low_columns: OneOf["odd", "even"] | None = None
+    # For a kind of hex, such as "odd columns low".
+    stagger: str = ""
     # For a kind of area, the fields that list its neighbours.
     joined_by: tuple[str, ...] = ()
+    drawings: tuple[Drawing, ...] = ()
 
 
 # The field that every kind of hex has, in which an off-map box lists what it touches.

@@ -206,9 +206,9 @@ class Outline:
                     meaning = types, order, shape.form if self.noticed.shows_forms_of(type) else None
                     part.add("case", name, origin, text, shape, meaning, (shape.form,))
         if isinstance(type, t.Kind):
-            part.meaning += (node.low_columns, type.joined_by, self.noticed.of_shown(type))
+            part.meaning += (node.stagger, type.joined_by, self.noticed.of_shown(type))
             part.wording = (type.shown,)
-            part.text += f", hexes {node.low_columns} columns low" if node.low_columns else ""
+            part.text += f", hexes {node.stagger}" if node.stagger else ""
             part.text += f", areas joined by {', '.join(node.joined_by)}" if node.joined_by else ""
             part.text += f", shown {unparse(node.shown)}" if node.shown else ""
             rosters = (
