@@ -12,7 +12,11 @@ from pathlib import Path
 from rulelang.diagnostics import error
 from rulelang.paths import note_path
 
-_LIBRARIES = {"xlsx": "openpyxl", "lsp": "pygls", "cluster": "distributed"}
+_LIBRARIES = {
+    "xlsx": ["openpyxl", "rustypyxl", "xlrd", "odfdo"],
+    "lsp": ["pygls"],
+    "cluster": ["distributed"],
+}
 
 
 def _pip() -> str:
@@ -29,9 +33,10 @@ def needs_extra(extra: str, doing: str) -> Iterator[None]:
     """Goes round an import, and raises RulesError if its library is not installed."""
     try:
         yield
-    except ModuleNotFoundError:
-        library = _LIBRARIES[extra]
-        hint = f"Install the extra `rulelang[{extra}]`, or run: {_pip()} install {library}"
+    except ModuleNotFoundError as missing:
+        libraries = _LIBRARIES[extra]
+        library = missing.name if missing.name in libraries else libraries[0]
+        hint = f"Install the extra `rulelang[{extra}]`, or run: {_pip()} install {' '.join(libraries)}"
         raise error(
             "missing-extra", f"{doing} needs {library}, which is not installed.", None, hint
         ) from None

@@ -1,7 +1,8 @@
-"""The geometry of a hex map, whose hexes stand in columns and are numbered column, then row.
+"""The geometry of a hex map, whose hexes stand in columns or lie in rows.
 
-The arithmetic is done on axial coordinates: `column` as printed, and `slant`, a row number that
-runs down to the right so that every hex has its neighbours at the same six offsets.
+The arithmetic is done on axial coordinates, so that every hex has its neighbours at the same six offsets.
+On a map in columns they are `file`, the column, and `slant`, a row number that runs down to the right.
+A map in rows is that map mirrored along its diagonal.
 """
 
 from __future__ import annotations
@@ -9,68 +10,53 @@ from __future__ import annotations
 from collections.abc import Iterable
 from fractions import Fraction
 from functools import lru_cache
-from typing import Literal
+from itertools import pairwise
 
 from rulelang.diagnostics import error
+from rulelang.numbering import OFFSETS, Numbering, Offset, Place
 from rulelang.values import Thing
-
-# Which columns sit half a hex lower.
-Parity = Literal["odd", "even"]
-Offset = tuple[int, int]
-DIRECTIONS: dict[str, Offset] = {
-    "N": (0, -1), "NE": (1, -1), "SE": (1, 0), "S": (0, 1), "SW": (-1, 1), "NW": (-1, 0),
-}  # fmt: skip
-
-
-def number_of(column: int, row: int) -> str:
-    return f"{column:02}{row:02}"
-
-
-def _rise(column: int, low: Parity) -> int:
-    return (column + (low == "even")) // 2
-
-
-def beside(number: str, direction: str, low: Parity) -> str:
-    """The number that the hex on that side has, or would have."""
-    column, row = int(number[:2]), int(number[2:])
-    across, down = DIRECTIONS[direction]
-    return number_of(column + across, row - _rise(column, low) + down + _rise(column + across, low))
 
 
 class Hex(Thing):
     """A hex, or an off-map box."""
 
-    __slots__ = ("column", "grid", "near", "on_map", "row", "slant")
+    __slots__ = ("column", "file", "grid", "near", "on_map", "row", "slant")
 
-    def __init__(self, grid: Grid, name: str, index: int) -> None:
+    def __init__(self, grid: Grid, name: str, index: int, place: Place | None = None) -> None:
         super().__init__(grid.name, name, index)
-        self.grid, self.on_map = grid, name.isdigit()
-        self.column, self.row = divmod(int(name), 100) if self.on_map else (0, 0)
-        self.slant = self.row - _rise(self.column, grid.low)
+        self.grid, self.on_map = grid, place is not None
+        self.column, self.row = place or (0, 0)
+        self.file, self.slant = grid.stagger.axial((self.column, self.row))
         # Clockwise from north, then any boxes.
         self.near: tuple[Hex, ...] = ()
 
     @property
-    def is_low(self) -> bool:
-        return self.column % 2 == (self.grid.low == "odd")
+    def is_staggered(self) -> bool:
+        """Whether it sits half a hex lower, or further right."""
+        return self.file % 2 == self.grid.stagger.is_odd
+
+
+def is_on_a_grid(value: object) -> bool:
+    return isinstance(value, Hex) and value.on_map
 
 
 class Grid:
-    def __init__(self, name: str, low: Parity, numbers: Iterable[str]) -> None:
-        self.name, self.low = name, low
-        self.hexes = [Hex(self, number, index) for index, number in enumerate(sorted(numbers))]
+    def __init__(self, name: str, numbering: Numbering, numbers: Iterable[str]) -> None:
+        self.name, self.numbering, self.stagger = name, numbering, numbering.stagger
+        places = sorted((numbering.place_of(number) or (0, 0), number) for number in numbers)
+        self.hexes = [Hex(self, number, index, place) for index, (place, number) in enumerate(places)]
         self.by_number = {hex.name: hex for hex in self.hexes}
         # The symbol that the map's first picture gives each hex, and what each symbol stands for.
         self.symbols: dict[Hex, str] = {}
         self.legend: dict[str, str] = {}
-        self._at = {(hex.column, hex.slant): hex for hex in self.hexes}
+        self._at = {(hex.file, hex.slant): hex for hex in self.hexes}
         for hex in self.hexes:
-            hex.near = self.offset(hex, DIRECTIONS.values())
+            hex.near = self.offset(hex, self.stagger.sides.values())
 
     def offset(self, origin: Hex, offsets: Iterable[Offset]) -> tuple[Hex, ...]:
         """The hexes at these offsets, as far as the map has them."""
-        at, column, slant = self._at, origin.column, origin.slant
-        return tuple([hex for x, y in offsets if (hex := at.get((column + x, slant + y)))])
+        at, file, slant = self._at, origin.file, origin.slant
+        return tuple([hex for x, y in offsets if (hex := at.get((file + x, slant + y)))])
 
     def rectangle(self, a: Hex, b: Hex) -> tuple[Hex, ...]:
         """With these at opposite corners, by number."""
@@ -78,7 +64,7 @@ class Grid:
         return tuple([hex for hex in self.hexes if left <= hex.column <= right and top <= hex.row <= bottom])
 
     def find(self, column: int, row: int) -> Hex | None:
-        return self._at.get((column, row - _rise(column, self.low)))
+        return self._at.get(self.stagger.axial((column, row)))
 
 
 def _length(x: int, y: int) -> int:
@@ -87,7 +73,7 @@ def _length(x: int, y: int) -> int:
 
 def distance(a: Hex, b: Hex) -> int:
     if a.on_map and b.on_map:
-        x, y = a.column - b.column, a.slant - b.slant
+        x, y = a.file - b.file, a.slant - b.slant
         return (abs(x) + abs(y) + abs(x + y)) // 2
     if a is b or b in a.near:
         return int(a is not b)
@@ -109,7 +95,10 @@ def within(centre: Hex, radius: int) -> tuple[Hex, ...]:
     if radius < 0:
         return ()
     if centre.on_map and 3 * radius * radius < len(centre.grid.hexes):
-        return centre.grid.offset(centre, _disc(radius))
+        disc = centre.grid.offset(centre, _disc(radius))
+        if centre.grid.stagger.in_rows:
+            return tuple(sorted(disc, key=lambda hex: (distance(centre, hex), hex.index)))
+        return disc
     is_joined = centre.on_map or any(hex.on_map for hex in centre.near)
     found = [hex for hex in centre.grid.hexes if is_joined and 0 < distance(centre, hex) <= radius]
     return (centre, *sorted(found, key=lambda hex: distance(centre, hex)))
@@ -118,16 +107,77 @@ def within(centre: Hex, radius: int) -> tuple[Hex, ...]:
 def opposite(hex: Hex, centre: Hex) -> Hex | None:
     if not (hex.on_map and centre.on_map and hex in centre.near):
         return None
-    across = centre.grid.offset(centre, [(centre.column - hex.column, centre.slant - hex.slant)])
+    across = centre.grid.offset(centre, [(centre.file - hex.file, centre.slant - hex.slant)])
     return across[0] if across else None
 
 
-def line(a: Hex, b: Hex) -> tuple[tuple[Hex, ...], ...]:
-    """What a thread between the centres crosses: one hex at a time, or two along their hexside."""
+def _way(a: Hex, b: Hex, what: str) -> Offset:
     if box := next((end for end in (a, b) if not end.on_map), None):
-        raise error("run", f"{box} is off the map, so no line leads to it.", None, "Test `on_map` first.")
-    steps = (a.grid.offset(a, step) for step in _crossed((b.column - a.column, b.slant - a.slant)))
-    return tuple([step for step in steps if step])
+        raise error("run", f"{box} is off the map, so {what}.", None, "Test `on_map` first.")
+    return b.file - a.file, b.slant - a.slant
+
+
+def _steps(a: Hex, b: Hex) -> list[tuple[int, tuple[Hex, ...]]]:
+    """Of a line. Each has how many hexes there would be if the map went on, and those that there are."""
+    steps = _crossed(_way(a, b, "no line leads to it"))
+    return [(len(x), tuple(sorted(a.grid.offset(a, x), key=lambda hex: hex.index))) for x in steps]
+
+
+def line(a: Hex, b: Hex) -> tuple[tuple[Hex, ...], ...]:
+    """What a thread between the centres meets: one hex at a time, or two along their hexside."""
+    return tuple([hexes for _, hexes in _steps(a, b) if hexes])
+
+
+def crossed(a: Hex, b: Hex) -> tuple[Hex, ...]:
+    return tuple([hexes[0] for count, hexes in _steps(a, b) if count == len(hexes) == 1])
+
+
+def alongside(a: Hex, b: Hex) -> tuple[tuple[Hex, ...], ...]:
+    """The pairs that the thread runs between. The edge of the map is no such pair."""
+    return tuple([hexes for _, hexes in _steps(a, b) if len(hexes) == 2])
+
+
+def _side(grid: Grid, direction: int) -> Offset:
+    return list(grid.stagger.sides.values())[direction % 6]
+
+
+def neighbour(hex: Hex, direction: int) -> Hex | None:
+    found = hex.grid.offset(hex, [_side(hex.grid, direction)]) if hex.on_map else ()
+    return found[0] if found else None
+
+
+def _turn(grid: Grid, a: Offset, b: Offset) -> int:
+    """Above 0 if the second points clockwise of the first, by less than half a circle."""
+    return (a[0] * b[1] - a[1] * b[0]) * (-1 if grid.stagger.in_rows else 1)
+
+
+def _is_between(grid: Grid, first: Offset, way: Offset, last: Offset) -> bool:
+    """Going clockwise, for two that are less than half a circle apart. The last itself is not."""
+    return _turn(grid, first, way) >= 0 and _turn(grid, way, last) > 0
+
+
+def bearing(a: Hex, b: Hex) -> int:
+    """The side by which a line to the other leaves the hex. At a corner, it is the next side clockwise."""
+    way, grid = _way(a, b, "it has no bearing"), a.grid
+    sides = list(grid.stagger.sides.values())
+    corners = [(x + i, y + j) for (x, y), (i, j) in zip(sides[-1:] + sides, sides, strict=False)]
+    for side, corner in enumerate(corners):
+        if _is_between(grid, corner, way, corners[(side + 1) % 6]):
+            return side
+    raise error("run", f"{a} has no bearing from itself.", None, "Test that the two hexes differ first.")
+
+
+def arc(centre: Hex, first: int, last: int, radius: int) -> tuple[Hex, ...]:
+    """From the straight row of hexes in one direction, clockwise to that in another. Both rows are in it."""
+    grid = centre.grid
+    sides = [_side(grid, first + turn) for turn in range((last - first) % 6 + 1)]
+
+    def is_inside(way: Offset) -> bool:
+        is_on_the_last = _turn(grid, sides[-1], way) == 0 and _turn(grid, _side(grid, last - 1), way) > 0
+        return is_on_the_last or any(_is_between(grid, a, way, b) for a, b in pairwise(sides))
+
+    _way(centre, centre, "it has no arcs")
+    return tuple([hex for hex in within(centre, radius) if is_inside(_way(centre, hex, ""))])
 
 
 @lru_cache(maxsize=4096)
@@ -139,7 +189,7 @@ def _crossed(goal: Offset) -> list[list[Offset]]:
         if start < end:
             stretches.setdefault((start, end), []).append((x, y))
         if start <= end:
-            pending += [(x + i, y + j) for i, j in DIRECTIONS.values() if (x + i, y + j) not in pending]
+            pending += [(x + i, y + j) for i, j in OFFSETS if (x + i, y + j) not in pending]
     return [sorted(stretches[stretch]) for stretch in sorted(stretches)][1:-1]
 
 

@@ -17,6 +17,11 @@ def spaced(name: str) -> str:
     return re.sub(r"(?<=\w)_+(?=\w)", " ", name)
 
 
+def snake_case(name: str) -> str:
+    """Of a type: AirUnit gives air_unit."""
+    return re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower()
+
+
 @lru_cache(maxsize=10_000)
 def folded(name: str) -> str:
     """Without what a player need not get right: case, accents, brackets, and spaces or underscores."""

@@ -15,6 +15,7 @@ from rulelang import limits
 
 # Books are type-checked before they run, so Python's checker has nothing to add here.
 Value: TypeAlias = Any
+Number = int | Fraction
 
 
 class Member:

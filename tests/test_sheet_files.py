@@ -5,6 +5,7 @@ import sys
 
 import openpyxl
 import pytest
+from rulelang.sheets.workbook import read_workbook
 from spreadsheets import BOOK, GRID, SHEET, cells
 
 from rulelang.analysis.versions import build
@@ -15,7 +16,6 @@ from rulelang.sheets.csv_writing import csv_text
 from rulelang.sheets.erratum import axes_of
 from rulelang.sheets.finding import find_chart
 from rulelang.sheets.reading import grid_from
-from rulelang.sheets.workbook import read_workbook
 from rulelang.sheets.writing import write_workbook
 
 

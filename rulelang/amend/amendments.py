@@ -45,12 +45,16 @@ def extend(draft: Draft, change: n.Extend, reserved: Slot | None) -> None:
         tables.extend(draft, slot, old, more, change.origin)
     else:
         members = []
-        for member in more.members:
+        has_links = isinstance(more, n.Kind) and more.stagger  # The line `hexes` brings them.
+        for member in more.members[: -1 if has_links else None]:
             draft.touch((more.name, member.name), member.span, adds=True)
             marks = change.origin.marks + member.origin.marks
             members.append(structs.replace(member, origin=structs.replace(change.origin, marks=marks)))
         slot.node = structs.replace(old, members=(*old.members, *members))
-        if isinstance(more, n.Kind) and (more.stagger or more.joined_by):
+        if isinstance(more, n.Kind) and more.stagger and old.stagger:
+            draft.touch((more.name, "hexes"), change.span)
+            slot.node = structs.replace(slot.node, stagger=more.stagger)
+        elif isinstance(more, n.Kind) and (more.stagger or more.joined_by):
             word = "hexes" if more.stagger else "areas"
             hint = f"Put `{word}` in the kind itself, or `replace` the kind."
             raise error("amendment", f"`extend` cannot make a kind into {word}.", change.span, hint)

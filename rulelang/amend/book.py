@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from attrs import Factory, define, frozen
 
 from rulelang.amend.version import Version
-from rulelang.citations import Rule
+from rulelang.citations import Origin, Rule
 from rulelang.diagnostics import Diagnostic, Span, error, suggest_or_list
 from rulelang.paths import split_revision
 from rulelang.syntax import nodes as n
@@ -85,6 +85,12 @@ class Book:
     # The path of each change that a layer made, with the layer's label and the rule that it stood in.
     changes: list[tuple[tuple[str, ...], str, Rule | None]] = Factory(list)
     starts: list[Start] = Factory(list)
+    # The ids of the things that one row of a roster stands for, by the row's own.
+    copies: dict[str, dict[str, None]] = Factory(dict)
+    # The labels of the layers from the first amending file that replaces a stand-in onward.
+    since_real_data: set[str] = Factory(set)
+    # The examples, and their helpers, that name stand-ins that have gone.
+    set_aside: list[n.Cited] = Factory(list)
     diagnostics: list[Diagnostic] = Factory(list)
     # Warnings that an erratum has left a rule's words as they were.
     unworded: list[Diagnostic] = Factory(list)
@@ -127,6 +133,10 @@ class Book:
         return [
             (x.name, rule) for x in layers for rule in x.entries if isinstance(rule, n.Rule) and rule.title
         ]
+
+    def is_older_than_its_data(self, origin: Origin) -> bool:
+        """Whether it was written before some stand-in was replaced."""
+        return bool(self.since_real_data) and self.since_real_data.isdisjoint(origin.layers)
 
     def is_in_library(self, span: Span) -> bool:
         return span.source.name in self.libraries

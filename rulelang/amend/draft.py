@@ -49,6 +49,8 @@ class Draft:
         self.rule: Rule | None = None
         self.also_builds_on: str | None = None
         self.repeals = False
+        # Once a file replaces a stand-in: the place of that file, and the invented ids that there were.
+        self.invented: tuple[int, set[str]] | None = None
         self._by_name: dict[str, list[Slot]] = {}
         self._changes: dict[str | Rule, list[_Change]] = {}
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from rulelang.amend.book import SetCell
 from rulelang.amend.draft import Draft, Slot
 from rulelang.diagnostics import error
+from rulelang.numerals import plain_fractions, unbracketed
 from rulelang.syntax import nodes as n
 from rulelang.syntax.lexer import plain_cell
 from rulelang.syntax.unparse import unparse
@@ -61,7 +62,7 @@ def same_cell(one: str, other: str) -> bool:
 
 def _number(text: str) -> Fraction | None:
     """A cell such as 2/2 or 3/1 is two results, so only a fraction in its lowest terms is a number."""
-    text = text.replace(" ", "")
+    text = plain_fractions(unbracketed(text)).replace(" ", "")
     try:
         number = None if "e" in text.lower() else Fraction(text.replace(":", "/"))
     except (ValueError, ZeroDivisionError):
@@ -95,6 +96,16 @@ def _put_rows(slot: Slot, roster: n.Roster, rows: tuple[n.Row, ...]) -> None:
 def roster_ids(draft: Draft) -> dict[str, str]:
     """The kind of each thing."""
     return {row.cells[0].text: roster.name for _, roster in _rosters(draft) for row in roster.rows[1:]}
+
+
+def for_each_copy(draft: Draft, change: n.Amendment) -> list[n.Amendment]:
+    """The id of a row that stands for several things names them all."""
+    if not (isinstance(change, n.Set | n.Remove) and (copies := draft.book.copies.get(change.path[0]))):
+        return [change]
+    things = roster_ids(draft)
+    if change.path[0] in things or draft.find_all(change.path[0]):
+        return [change]
+    return [replace(change, path=(x, *change.path[1:])) for x in copies if x in things] or [change]
 
 
 def _cells(draft: Draft, kind: str, field: str) -> Iterator[tuple[Slot, int, int, str, str]]:

@@ -21,6 +21,8 @@ class Layer:
     entries: tuple[n.Node, ...]
     # The layers whose changes this one may change again.
     builds_on: frozenset[str] = frozenset()
+    # The place of its file among the book's, where 0 is the book itself.
+    file: int = 0
 
     def lines(self) -> Iterator[tuple[n.Node, n.Rule | None]]:
         """Each entry, with the rule that it stands in."""
@@ -39,16 +41,16 @@ def select_layers(book: Book, files: list[File]) -> list[Layer]:
     def in_force(entries: tuple[n.Node, ...]) -> tuple[n.Node, ...]:
         return tuple(x for x in entries if not isinstance(x, n.Rule) or _exists(book, x, declared, on))
 
-    for file in files:
+    for place, file in enumerate(files):
         plain = in_force(tuple(entry for entry in file.entries if not isinstance(entry, n.Layer)))
         label = None if file is files[0] else f"file {file.stem}"
-        layers.append(Layer(label, file.stem, plain))
+        layers.append(Layer(label, file.stem, plain, file=place))
         own = [x for x in file.entries if isinstance(x, n.Layer) and on.get(x.name) is x]
         errata = sorted((x for x in own if x.sort == "erratum"), key=lambda x: x.date or "")
         variants = sorted((x for x in own if x.sort == "variant"), key=lambda x: x.name)
         for x in (*_after_those_named(book, errata), *_after_those_named(book, variants)):
             builds_on = x.named("after", "requires")
-            layers.append(Layer(f"{x.sort} {x.name}", x.name, in_force(x.entries), builds_on))
+            layers.append(Layer(f"{x.sort} {x.name}", x.name, in_force(x.entries), builds_on, place))
     return layers
 
 

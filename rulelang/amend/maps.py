@@ -8,6 +8,7 @@ from typing import NoReturn
 from rulelang.amend import grids
 from rulelang.amend.draft import Draft, Slot, key_of
 from rulelang.diagnostics import Span, error
+from rulelang.numbering import Numbering
 from rulelang.syntax import maps
 from rulelang.syntax import nodes as n
 
@@ -21,22 +22,27 @@ def _rostered(draft: Draft, kind: n.Kind, field: str) -> Iterator[tuple[Slot, ma
         assert slot.node
         if maps.has_hexsides(kind, field):
             for other in grids.items_of(text):
-                yield slot, maps.Entry("/".join(sorted((thing, other))), "true", slot.node.span)
+                yield slot, maps.Entry(maps.side_between(thing, other), "true", slot.node.span)
         else:
             yield slot, maps.Entry(thing, text, slot.node.span)
 
 
-def _drawn(slots: Iterable[Slot], kind: n.Kind) -> Iterator[tuple[Slot, maps.Entry]]:
+def _numbering(draft: Draft, kind: n.Kind) -> Numbering:
+    return maps.numbering_of(kind, draft.nodes())
+
+
+def _drawn(draft: Draft, slots: Iterable[Slot], kind: n.Kind) -> Iterator[tuple[Slot, maps.Entry]]:
     """Faults in these are for the checker to report."""
+    numbering = _numbering(draft, kind)
     for slot in slots:
         assert isinstance(slot.node, n.Map)
-        yield from ((slot, entry) for entry in maps.entries(slot.node, kind, lambda *_: None))
+        yield from ((slot, entry) for entry in maps.entries(slot.node, kind, numbering, lambda *_: None))
 
 
 def is_drawn(draft: Draft, kind: n.Kind, change: n.Set) -> bool:
     """Whether a map has a say in the field that this sets by a roster's id."""
     thing, field = change.path
-    drawn = _drawn(draft.find_all(f"map {kind.name}.{field}"), kind)
+    drawn = _drawn(draft, draft.find_all(f"map {kind.name}.{field}"), kind)
     found = any(thing in entry.place.split("/") for _, entry in drawn)
     if found and maps.has_hexsides(kind, field):
         hint = f"Set them one by one, as in set {kind.name}.{field}[0101/0102] = true."
@@ -57,9 +63,9 @@ def set_places(draft: Draft, kind: n.Kind, change: n.Set, cell: n.Cell) -> None:
     correction = n.Map(kind.name, name, (), (row,), True, span=span, origin=change.origin)
     default = fields[name].default
     unset = "false" if maps.has_hexsides(kind, name) else grids.as_cell(default) if default else ""
-    written = (*_rostered(draft, kind, name), *_drawn(draft.find_all(key_of(correction)), kind))
+    written = (*_rostered(draft, kind, name), *_drawn(draft, draft.find_all(key_of(correction)), kind))
     known = {entry.place: entry.text for _, entry in written}
-    for entry in maps.entries(correction, kind, _refuse):
+    for entry in maps.entries(correction, kind, _numbering(draft, kind), _refuse):
         old = known.get(entry.place, unset)
         if change.was and not grids.same_cell(old, was := grids.as_cell(change.was)):
             raise draft.stale(f"{kind.name}.{name}[{entry.place}]", old or "empty", was, span)
@@ -79,9 +85,9 @@ def respect_corrections(draft: Draft) -> None:
         kind = next((slot.node for slot in draft.find_all(name)), None)
         if not (isinstance(kind, n.Kind) and kind.stagger):
             continue
-        last = {entry.place: (slot, entry) for slot, entry in _drawn(slots, kind)}
+        last = {entry.place: (slot, entry) for slot, entry in _drawn(draft, slots, kind)}
         own = [x for x in draft.find_all(f"map {name}.{field}") if x.layer is draft.layer and x not in slots]
-        for slot, entry in (*_rostered(draft, kind, field), *_drawn(own, kind)):
+        for slot, entry in (*_rostered(draft, kind, field), *_drawn(draft, own, kind)):
             by, first = last.get(entry.place, (slot, entry))
             if slot.layer is draft.layer is not by.layer and not grids.same_cell(first.text, entry.text):
                 place = f"{name}.{field}[{entry.place}]"

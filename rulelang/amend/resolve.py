@@ -8,11 +8,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from rulelang.amend import amendments, grids, libraries, maps, rewording, steps, tables, values
+from rulelang.amend import amendments, grids, libraries, maps, rewording, standins, steps, tables, values
 from rulelang.amend.book import Book
 from rulelang.amend.draft import Draft, Slot, key_of
 from rulelang.amend.files import read_files
 from rulelang.amend.layers import Layer, select_layers
+from rulelang.amend.short_forms import spelt_out
 from rulelang.amend.unworded import unworded
 from rulelang.amend.version import Version
 from rulelang.citations import Origin, Rule
@@ -26,23 +27,33 @@ _HOSTS: dict[type, tuple[tuple[type, ...], str]] = {
 _WITH_CLAUSES = (n.Modifiers, n.Permission, n.Action, n.Const, n.Def)
 
 
-def resolve(version: Version) -> Book:
-    """Faults in the files become the book's diagnostics. Raises RulesError only for a bad version."""
+def resolve(version: Version, keeps_standins: bool = False) -> Book:
+    """Faults in the files become the book's diagnostics. Raises RulesError only for a bad version.
+
+    If it `keeps_standins`, it leaves out whatever amending files put in their place.
+    """
     book = Book(version)
     draft = Draft(book)
     book.files = read_files(book)
-    for layer in libraries.fit(book, select_layers(book, book.files)):
+    layers = spelt_out(book, libraries.fit(book, select_layers(book, book.files)))
+    for layer in layers:
         book.unworded += unworded(draft, layer)
-        _LayerPass(draft, layer).run()
+        _LayerPass(draft, layer, keeps_standins).run()
     book.declarations = list(_with_clauses_joined(draft))
+    if draft.invented and not keeps_standins:
+        file, ids = draft.invented
+        book.since_real_data = {str(layer.label) for layer in layers if layer.file >= file}
+        if gone := ids - standins.ids_in(draft):
+            standins.set_aside(book, gone)
     return book
 
 
 class _LayerPass:
     """A name may be used before it is declared, so a layer declares everything before it amends."""
 
-    def __init__(self, draft: Draft, layer: Layer) -> None:
+    def __init__(self, draft: Draft, layer: Layer, keeps_standins: bool) -> None:
         self.draft, self.book, self.layer = draft, draft.book, layer
+        self.keeps_standins = keeps_standins
         # Each with the variant that its rule needs, and so builds on.
         self.amendments: list[tuple[n.Amendment, str | None]] = []
         # For more of a roster, by the id of its `extend`.
@@ -67,10 +78,22 @@ class _LayerPass:
             self.draft.rule, self.draft.also_builds_on = amendment.origin.rule, needs
             self.draft.repeals = isinstance(amendment, n.Remove | n.RemoveRule | n.RemoveMap)
             with self.reporting():
-                self.apply(amendment)
+                for one in grids.for_each_copy(self.draft, amendment):
+                    if not self.is_left_out(one):
+                        self.apply(one)
         with self.reporting():
             maps.respect_corrections(self.draft)
         self.settle_numbers()
+
+    def is_left_out(self, change: n.Amendment) -> bool:
+        """It also notes the first that replaces a stand-in."""
+        draft = self.draft
+        if not self.layer.file or (draft.invented and not self.keeps_standins):
+            return False
+        if not standins.replaces_a_standin(draft, change):
+            return False
+        draft.invented = draft.invented or (self.layer.file, standins.ids_in(draft, only_invented=True))
+        return self.keeps_standins
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -194,6 +217,8 @@ class _LayerPass:
                 amendments.remove_example(self.draft, change)
             case n.RemoveMap():
                 amendments.remove_map(self.draft, change)
+            case n.Confirm():
+                standins.confirm(self.draft, change)
             case n.Insert():
                 steps.insert(self.draft, change)
             case n.Move():

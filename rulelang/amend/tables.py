@@ -8,24 +8,37 @@ from rulelang.amend.draft import Draft, Path, Slot
 from rulelang.amend.grids import as_cell, same_cell, set_cell, text_in, with_cell
 from rulelang.citations import Origin
 from rulelang.diagnostics import Span, error, listing
+from rulelang.keys import read_keys
 from rulelang.syntax import nodes as n
+from rulelang.syntax.tables import scale_of
 
 
 def _stamped(row: n.Row, origin: Origin) -> n.Row:
     return replace(row, cells=tuple(replace(cell, origin=origin) for cell in row.cells), origin=origin)
 
 
+def _places(table: n.Table, cells: list[n.Cell], way: str, key: str) -> list[int]:
+    """Counted from 1. A key may be given as it is printed or as the language writes it: 6+ is 6.."""
+    if found := [index for index, cell in enumerate(cells, 1) if same_cell(cell.text, key)]:
+        return found
+    is_an_axis = way == "row" or (len(table.axes) == 2 and not table.inverted)
+    if not (is_an_axis and table.axes):
+        return []
+    scale = scale_of(table.axes[0 if way == "row" else -1])
+    wanted, readings = read_keys([key], scale)[0].bands, read_keys([cell.text for cell in cells], scale)
+    return [index for index, reading in enumerate(readings, 1) if wanted and reading.bands == wanted]
+
+
 def _position(
-    draft: Draft, path: Path, cells: list[n.Cell], what: str, span: Span, last: bool = False
+    draft: Draft, table: n.Table, keys: Path, way: str, span: Span, cells: list[n.Cell] | None = None
 ) -> int:
-    found = [index for index, cell in enumerate(cells, 1) if same_cell(cell.text, path[-1])]
-    if not found:
-        draft.touch(path, span)
-        hint = (
-            f"Give the key as the grid has it. The {what}s are {listing((c.text for c in cells), most=20)}."
-        )
-        raise error("unknown-name", f"`{path[0]}` has no {what} `{path[-1]}`.", span, hint)
-    return found[-1 if last else 0]
+    """Of the last of the keys. Among `cells`, if they are given, it is the last that fits."""
+    among = cells or _headings(table)[way]
+    if not (found := _places(table, among, way, keys[-1])):
+        draft.touch((table.name, *keys), span)
+        hint = f"Give the key as the grid has it. The {way}s are {listing((c.text for c in among), most=20)}."
+        raise error("unknown-name", f"`{table.name}` has no {way} `{keys[-1]}`.", span, hint)
+    return found[-1 if cells else 0]
 
 
 def _headings(table: n.Table) -> dict[str, list[n.Cell]]:
@@ -42,7 +55,9 @@ def _which_way(table: n.Table, path: Path, key: str, span: Span) -> str:
         return axes[path[1]]
     keys = [(way, cell.text) for way, cells in _headings(table).items() for cell in cells]
     # The odds 5:1 are the number 5, so a key that is spelt the same comes first.
-    ways = {way for way, text in keys if text == key} or {way for way, text in keys if same_cell(text, key)}
+    ways = {way for way, text in keys if text == key} or {
+        way for way, cells in _headings(table).items() if _places(table, cells, way, key)
+    }
     if len(ways) > 1:
         hint = f"Name the axis: {listing((f'{table.name}.{axis}[{key}]' for axis in axes), 'or')}."
         raise error("amendment", f"`{table.name}` has both a row and a column `{key}`.", span, hint)
@@ -63,8 +78,8 @@ def set_cells(draft: Draft, slot: Slot, table: n.Table, change: n.Set) -> None:
             f"To make one row or column like another, write set {table.name}[this] = {table.name}[that]."
         )
         raise error("amendment", f"This does not name one cell of `{table.name}`.", span, hint)
-    row = _position(draft, (table.name, keys[0]), headings["row"], "row", span)
-    column = _position(draft, (table.name, *keys), headings["column"], "column", span) if keys[1:] else 1
+    row = _position(draft, table, keys[:1], "row", span)
+    column = _position(draft, table, keys, "column", span) if keys[1:] else 1
     old = text_in(table.rows[row], column)
     if change.was and not same_cell(old, as_cell(change.was)):
         raise draft.stale(f"{table.name}[{', '.join(keys)}]", f'"{old}"', f'"{as_cell(change.was)}"', span)
@@ -87,9 +102,7 @@ def _treat_as(draft: Draft, slot: Slot, table: n.Table, change: n.Set, model: st
         hint = "Leave it out. To build on another erratum, put `after NAME` in the heading."
         raise error("amendment", "`was` is for one cell, not a whole row or column.", span, hint)
     way = _which_way(table, change.path, change.keys[0], span)
-    this, that = (
-        _position(draft, (table.name, key), _headings(table)[way], way, span) for key in (*change.keys, model)
-    )
+    this, that = (_position(draft, table, (key,), way, span) for key in (*change.keys, model))
     for across in range(1, len(rows[0].cells) if way == "row" else len(rows)):
         (row, column), source = ((x, across) if way == "row" else (across, x) for x in (this, that))
         draft.touch(_cell_path(table, row, column), span)
@@ -109,7 +122,7 @@ def set_heading(draft: Draft, change: n.SetHeading) -> None:
         )
         raise error("amendment", "This does not name one heading of a table.", span, hint)
     way = _which_way(table, change.path, change.keys[0], span)
-    index = _position(draft, (table.name, *change.keys), _headings(table)[way], way, span)
+    index = _position(draft, table, change.keys, way, span)
     row, column = (index, 0) if way == "row" else (0, index)
     draft.touch((table.name, f"{way} heading", table.rows[row].cells[column].text), span)
     cell = n.Cell(as_cell(change.value), span=change.value.span, origin=change.origin)
@@ -122,9 +135,9 @@ def remove_row(draft: Draft, slot: Slot, table: n.Table, change: n.Remove) -> No
         raise error("amendment", "Only a whole row of a table can be removed.", change.span, hint)
     keys = _headings(table)["row"]
     older = [key for key in keys if key.origin.layer != draft.layer.label]
-    if any(same_cell(key.text, change.keys[0]) for key in older):  # This layer's own row is it anew.
+    if _places(table, older, "row", change.keys[0]):  # This layer's own row is it anew.
         keys = older
-    row = _position(draft, (table.name, change.keys[0]), keys, "row", change.span, last=True)
+    row = _position(draft, table, change.keys, "row", change.span, keys)
     draft.touch((table.name, keys[row - 1].text), change.span)
     slot.node = replace(table, rows=table.rows[:row] + table.rows[row + 1 :])
 

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cached_property
 
-from attrs import evolve, frozen
+from attrs import define, evolve, frozen
 
-from rulelang.amend import Book
+from rulelang.amend import Book, resolve
 from rulelang.analysis.versions import other_variants
+from rulelang.check import check
+from rulelang.citations import Origin
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Code, Tracer
 from rulelang.interpreter.script import run_example
@@ -17,10 +20,13 @@ from rulelang.syntax import nodes as n
 
 @frozen
 class Outcome:
-    example: Routine
+    title: str
+    origin: Origin
     failure: RulesError | None
     # What happened, if it failed.
     tracer: Tracer | None
+    # Why it is set aside, if it rests on stand-ins that have been replaced. It then has no failure.
+    outdated: str = ""
 
 
 def versions_with_examples(code: Code) -> Iterator[tuple[Code, list[Routine]]]:
@@ -35,16 +41,46 @@ def _with_own_examples(variant: str, book: Book) -> Book:
         is_own = f"variant {variant}" in node.origin.layers or book.examples_needing.get(node.span) == variant
         return is_own or not isinstance(node, n.Example)
 
-    return evolve(book, declarations=list(filter(is_kept, book.declarations)))
+    kept = (list(filter(is_kept, nodes)) for nodes in (book.declarations, book.set_aside))
+    return evolve(book, declarations=next(kept), set_aside=next(kept))
 
 
 def run_examples(code: Code, only: str = "") -> Iterator[Outcome]:
     """`only` is a rule's number, or part of a title. Raises RulesError if a variant does not load."""
+
+    def is_wanted(title: str, origin: Origin) -> bool:
+        return only == origin.number or only.casefold() in title.casefold()
+
     for version, examples in versions_with_examples(code):
-        for example in examples:
-            if only == example.origin.number or only.casefold() in example.name.casefold():
-                failure = run_example(version, example)
-                tracer = Tracer() if failure else None
-                if tracer:
-                    run_example(version, example, tracer)
-                yield Outcome(example, failure, tracer)
+        book, on_standins = version.program.book, _OnStandins(version)
+        for example in (example for example in examples if is_wanted(example.name, example.origin)):
+            if not (failure := run_example(version, example)):
+                yield Outcome(example.name, example.origin, None, None)
+            elif book.is_older_than_its_data(example.origin) and on_standins.passes(example.name):
+                yield Outcome(example.name, example.origin, None, None, failure.diagnostics[0].message)
+            else:
+                run_example(version, example, tracer := Tracer())
+                yield Outcome(example.name, example.origin, failure, tracer)
+        for node in book.set_aside:
+            if isinstance(node, n.Example) and is_wanted(node.title, node.origin):
+                yield Outcome(
+                    node.title, node.origin, None, None, "It names a piece or a place that has gone."
+                )
+
+
+@define(slots=False)
+class _OnStandins:
+    """A version with all its amendments, but for those that replace stand-ins."""
+
+    real: Code
+
+    @cached_property
+    def code(self) -> Code | None:
+        program = check(resolve(self.real.program.book.version, keeps_standins=True))
+        return Code(program) if program.loads else None
+
+    def passes(self, title: str) -> bool:
+        if not (code := self.code):
+            return False
+        found = [example for example in code.program.examples if example.name == title]
+        return bool(found) and not any(run_example(code, example) for example in found)

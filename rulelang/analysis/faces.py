@@ -18,6 +18,8 @@ from msgspec.structs import replace
 
 from rulelang.amend import Book
 from rulelang.syntax import nodes as n
+from rulelang.syntax.lexer import is_id
+from rulelang.syntax.unparse import as_designation
 
 # Words for what is used without being named: that there is a map, and its shape; every field of a
 # kind, and those that have no default; and the things that a table's cells may name.
@@ -26,7 +28,7 @@ _SUMMARY = "(summary)"
 # In a name that is typed with spaces.
 _MOST_WORDS = 6
 _WORD = re.compile(r"\w+")
-_HEX_NUMBER = re.compile(r"\b[0-9]{4}\b")
+_HEX_NUMBER = re.compile(r"\b([0-9]{4,6}|[A-Z]+[0-9]+)\b")
 
 
 class Text(Struct, frozen=True):
@@ -127,7 +129,7 @@ def _units_of(node: Any, layer: str | None) -> Iterator[Unit]:
             yield unit(node, (_text(node).digest,), [SHAPE], f"things of {kind}", _REQUIRED)
         case n.Table(name, axes, gives, inverted, rows):
             keys = rows[0], tuple((row.cells[0], len(row.cells)) for row in rows)
-            yield unit(node, (name, axes, gives, inverted, keys), [name], uses=_THINGS)
+            yield unit(node, (name, axes, gives, inverted, keys, node.headings), [name], uses=_THINGS)
         case n.Enum(name, cases) | n.Result(name, cases):
             yield unit(node, node, [name, *(case.name for case in cases)])
         case n.Def(name, params, n.TypeName() as gives) | n.Modifiers(name, params, n.TypeName() as gives):
@@ -189,6 +191,8 @@ def _text(value: object) -> Text:
             pending += item
         elif item is None or not issubclass(sort, n.Node):
             atoms.append(item)
+        elif sort is n.Template and is_id(text := as_designation(item)):
+            pending.append(text)
         elif sort is n.Template:  # Its own words name nothing.
             pending.append(tuple([part for part in item.parts if not isinstance(part, str)]))
         elif sort is n.Position:  # It may have spaces for underscores, and make things and place them.

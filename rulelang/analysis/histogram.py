@@ -11,7 +11,7 @@ from attrs import Factory, define
 
 from rulelang.analysis.intervals import Interval, for_lopsided, student
 from rulelang.program import types as t
-from rulelang.program.charts import Number
+from rulelang.values import Number
 
 # How many different numbers, and how many other values, are counted apart.
 MOST_VALUES = 1_000

@@ -26,10 +26,9 @@ from rulelang.play.paired import PairedGame, Sites, shared_sites
 from rulelang.play.starts import ROSTERS, Start, begin, code_for
 from rulelang.program import Program, ir
 from rulelang.program import types as t
-from rulelang.program.charts import Number
 from rulelang.program.declarations import Routine
 from rulelang.program.operations import Op
-from rulelang.values import show
+from rulelang.values import Number, show
 
 # Every broken game keeps its seed, and only this many their message.
 MOST_MESSAGES = 100

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import math
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from rulelang.check.cells import NUMBER, WHOLE, CellReader, number, undoubted
+from rulelang.check.cells import CellReader, undoubted
 from rulelang.check.context import Context, dice_type
 from rulelang.diagnostics import Diagnostic, Span, listing
+from rulelang.keys import Band, is_column_name, key_hint, read_keys
 from rulelang.program import types as t
-from rulelang.program.charts import Axis, Band, Key, Number
+from rulelang.program.charts import Axis, Key
 from rulelang.syntax import nodes as n
-from rulelang.values import Value, show
+from rulelang.syntax.tables import scale_of
+from rulelang.values import Number, Value, show
 
 _MOST_OVERLAPS = 100
 
@@ -37,38 +38,26 @@ def declare_axis(context: Context, node: n.Param) -> Axis:
     return Axis(node.name, "names", type)
 
 
-def read_key(reader: CellReader, axis: Axis, cell: n.Cell) -> Key:
-    text = undoubted(cell)
+def keys_in(
+    reader: CellReader, axis: Axis, node: n.Param, cells: Sequence[n.Cell], takes_names: bool = False
+) -> list[Key]:
+    """One whole axis. If it `takes_names`, a column among odds may have a name."""
+    texts = [undoubted(cell) for cell in cells]
     if axis.sort == "names":
-        return Key(text, cell.span, names=reader.value(cell, t.ListOf(axis.type), "table-cell") or ())
-    bands = [_band(part.strip(), axis) for part in text.split(",")]
-    if None in bands:
-        message = f"`{text}` is not a key for `{axis.name}`." if text else "This key is missing."
-        reader.context.fail("table-cell", message, cell.span, _key_hint(text, axis))
-    return Key(text, cell.span, tuple(band for band in bands if band))
-
-
-def _band(text: str, axis: Axis) -> Band | None:
-    digits = WHOLE if axis.type == t.INT else NUMBER
-    if axis.sort == "odds":  # Many charts print 3:1 as 3-1.
-        text = re.sub(r"(?<=[0-9]) ?- ?(?=[0-9])", ":", text)
-    if re.fullmatch(digits, text):
-        return number(text), number(text)
-    ends = re.fullmatch(rf"({digits})? ?\.\. ?({digits})?", text)
-    if not ends or not any(ends.groups()) or (axis.sort == "odds" and all(ends.groups())):
-        return None
-    low, high = (None if end is None else number(end) for end in ends.groups())
-    return None if low is not None and high is not None and low > high else (low, high)
-
-
-def _key_hint(text: str, axis: Axis) -> str:
-    if axis.sort == "odds":
-        return "Odds are written 1:2, 1:1, 3:2. The last needs no +, since it takes all higher odds."
-    if found := re.fullmatch(rf"({WHOLE}) ?(?:-|to) ?({WHOLE})", text):
-        return f"Type {found[1]}..{found[2]} for a band of numbers."
-    if found := re.fullmatch(rf"({WHOLE}) ?(\+|or more|or less)", text):
-        return f"Type ..{found[1]} instead." if "less" in found[2] else f"Type {found[1]}.. instead."
-    return "Keys are written 3, 1..2, 31.. or ..0, with the lower number first."
+        values = (reader.value(cell, t.ListOf(axis.type), "table-cell") or () for cell in cells)
+        return [Key(text, cell.span, names=x) for text, cell, x in zip(texts, cells, values, strict=True)]
+    keys = []
+    for text, cell, reading in zip(texts, cells, read_keys(texts, scale_of(node)), strict=True):
+        if reading.bands:  # As it is printed, unless its comma would then be taken for that of a list.
+            keys.append(Key(reading.text if "," in text else text, cell.span, reading.bands))
+            continue
+        keys.append(Key(text, cell.span, names=(text,)))
+        if reading.fault:
+            reader.context.fail("table-cell", f"`{text}` {reading.fault}.", cell.span, reading.hint)
+        elif not (takes_names and axis.sort == "odds" and is_column_name(text)):
+            message = f"`{text}` is not a key for `{axis.name}`." if text else "This key is missing."
+            reader.context.fail("table-cell", message, cell.span, key_hint(scale_of(node)))
+    return keys
 
 
 def check_coverage(context: Context, table: str, axis: Axis, span: Span) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from attrs import frozen
 from msgspec.structs import replace
 
-from rulelang.check import calls, geometry
+from rulelang.check import calls, directions, geometry
 from rulelang.check import expressions as e
 from rulelang.check.context import dice_type, unknown
 from rulelang.check.scope import Scope
@@ -292,6 +292,22 @@ def _adjacent(use: _Use) -> ir.Expr:
     return ir.Compare(use.span, t.BOOL, (use.expect("other", kind), near), ("in",))
 
 
+def _by_direction(use: _Use) -> ir.Expr:
+    signature = SIGNATURES[use.name]
+    args = (
+        directions.direction(use.scope, use.args[label])[0]
+        if type == "T"
+        else use.expect(label, _plain_type(use.scope, type))
+        for label, type in signature.parameters.items()
+    )
+    return use.op(_plain_type(use.scope, signature.gives), *args)
+
+
+def _bearing(use: _Use) -> ir.Expr:
+    ends = (use.expect(label, _plain_type(use.scope, "Hex")) for label in ("hex", "other"))
+    return directions.bearing(use.scope, tuple(ends), use.span, use.hint)
+
+
 def _searching(use: _Use) -> ir.Expr:
     signature = SIGNATURES[use.name]
     search = geometry.search(use.scope, use.args["start"], use.args["cost"])
@@ -343,12 +359,18 @@ _RULES: dict[str, Callable[[_Use], ir.Expr]] = {
     "visible": _visible,
     "reveal": _reveal,
     "adjacent": _adjacent,
+    "neighbour": _by_direction,
+    "arc": _by_direction,
+    "bearing": _bearing,
+    "turned": lambda use: directions.turned(use.scope, use.args["direction"], use.args["sides"], use.span),
 }
 # These take any number of values, so they match their own arguments.
 _OPEN_ENDED = {"min": _extreme, "max": _extreme, "copy": _copy}
 _ON_AREAS = {Op.DISTANCE: Op.AREA_DISTANCE, Op.WITHIN: Op.AREAS_WITHIN}
+_FOR_HEXES = ("line", "crossed", "alongside", "opposite", "neighbour", "bearing", "arc", "turned")
 # In a book with no map, these names are free for other uses.
 FOR_MAPS = {name for name, signature in SIGNATURES.items() if "Hex" in str(signature.parameters.values())}
+FOR_MAPS.add("turned")
 
 for _name in SIGNATURES.keys() - _RULES.keys() - _OPEN_ENDED.keys():
     if _name not in OPERATIONS or not _is_plain(SIGNATURES[_name]):
@@ -358,7 +380,7 @@ for _name in SIGNATURES.keys() - _RULES.keys() - _OPEN_ENDED.keys():
 def call(scope: Scope, name: str, node: n.Call, hint: t.Type | None) -> ir.Expr:
     if name in _OPEN_ENDED:
         return _OPEN_ENDED[name](scope, name, node)
-    program, needs_hexes = scope.context.program, name in ("line", "opposite")
+    program, needs_hexes = scope.context.program, name in _FOR_HEXES
     if name in FOR_MAPS and not (program.hexes if needs_hexes else program.map):
         return geometry.needs_a_map(scope, name, node.span, needs_hexes)
     labels, needed = list(SIGNATURES[name].parameters), SIGNATURES[name].needed

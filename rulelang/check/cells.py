@@ -11,9 +11,11 @@ from rulelang.amend.grids import as_cell
 from rulelang.check.context import Context
 from rulelang.citations import Mark, Origin
 from rulelang.diagnostics import listing, suggest
+from rulelang.numerals import plain_fractions, unbracketed
 from rulelang.program import types as t
 from rulelang.syntax import nodes as n
-from rulelang.syntax.unparse import unparse
+from rulelang.syntax.lexer import character_name
+from rulelang.syntax.unparse import as_designation, unparse
 from rulelang.values import Compound, Value
 
 WHOLE = r"[-+]?[0-9]{1,100}"
@@ -37,10 +39,14 @@ class Unreadable(Exception):
             self.hint += f'with `name = "{text}"` on a line of its own.'
         if type == t.INT:
             self.hint = "Give a whole number. For a fraction, declare the type as `Number`, and write 0.5."
+        if t.is_numeric(type) and re.fullmatch(r"\([0-9]+\)", text):
+            self.hint = f"Write {text[1:-1]} or -{text[1:-1]}. If the brackets mean more, declare a `result`."
         if type is t.TEXT:
             self.hint = "Put it in quotes."
-        if isinstance(type, t.Kind) and type.grid and text.isdigit():
-            self.hint = "Give the four digits of a hex that is on the map, as in 0101."
+        if isinstance(type, t.Kind) and type.grid and type.grid.hexes and text.isdigit():
+            self.hint = f"Give a hex that is on the map, in full, as in {type.grid.hexes[0]}."
+        if curly := re.search("[‘’“”]", text):
+            self.message += f" It has {character_name(curly[0])}."
 
 
 def _names(type: t.Type) -> dict[str, Value]:
@@ -61,19 +67,24 @@ def number(text: str) -> int | Fraction:
     return value.numerator if value.denominator == 1 else value
 
 
+def _figure(text: str, depth: int) -> str:
+    """Inside a result, brackets belong to its printed form."""
+    return plain_fractions(text if depth else unbracketed(text))
+
+
 class CellReader:
     def __init__(self, context: Context) -> None:
         self.context = context
-        self._known: dict[tuple[str, t.Type], Value] = {}
+        self._known: dict[tuple[str, t.Type, bool], Value] = {}
 
     def read(self, text: str, type: t.Type, depth: int = 0) -> Value:
         """Raises Unreadable."""
-        if (text, type) not in self._known:
+        if (key := (text, type, depth > 0)) not in self._known:
             found = next(self._readings(text, type, depth), ...)
             if found is ...:
                 raise Unreadable(text, t.required(type))
-            self._known[text, type] = found
-        return self._known[text, type]
+            self._known[key] = found
+        return self._known[key]
 
     def _readings(self, text: str, type: t.Type, depth: int) -> Iterator[Value]:
         match type:
@@ -88,8 +99,8 @@ class CellReader:
                 items = [] if inside in ("none", "-") else [part.strip() for part in inside.split(",")]
                 yield tuple(value for part in items if part for value in self._items(part, item, depth))
             case t.Whole():
-                if re.fullmatch(WHOLE, text) and type.holds(int(text)):
-                    yield int(text)
+                if re.fullmatch(WHOLE, figure := _figure(text, depth)) and type.holds(int(figure)):
+                    yield int(figure)
             case t.Enum(members=members):
                 if (name := text.removeprefix(f"{type.name}.")) in members:
                     yield members[name]
@@ -100,8 +111,8 @@ class CellReader:
             case t.Variants() if depth < _DEEPEST_FORM:
                 for case in sorted(type.cases.values(), key=lambda case: bool(case.fields)):
                     yield from self._case(text, case, depth + 1)
-            case t.NUMBER if re.fullmatch(NUMBER, text):
-                yield number(text)
+            case t.NUMBER if re.fullmatch(NUMBER, figure := _figure(text, depth)):
+                yield number(figure)
             case t.BOOL if text.lower() in _TRUTH:
                 yield _TRUTH[text.lower()]
             case t.TEXT | t.UNKNOWN:
@@ -109,7 +120,7 @@ class CellReader:
 
     def _items(self, text: str, type: t.Type, depth: int) -> tuple[Value, ...]:
         """One item of a list, or the hexes of a rectangle."""
-        corners = re.fullmatch(r"([0-9]{4}) ?\.\. ?([0-9]{4})", text)
+        corners = re.fullmatch(r"(\w+) ?\.\. ?(\w+)", text)
         if corners and isinstance(type, t.Kind) and type.grid:
             return type.grid.rectangle(*(self.read(corner, type) for corner in corners.groups()))
         return (self.read(text, type, depth),)
@@ -161,6 +172,8 @@ class CellReader:
                 return self.read(as_cell(value), type)
             case n.Attribute(n.Name(owner), name), t.Enum() | t.Variants() as wanted if owner == wanted.name:
                 return self.read(name, type)
+            case n.Arithmetic(), t.Kind() if as_designation(value):
+                return self.read(as_designation(value), type)
             case n.Arithmetic(), t.Whole() | t.NUMBER:
                 return self.read(as_cell(value), type)
             case _, wanted if wanted is t.UNKNOWN or (

@@ -15,6 +15,7 @@ from rulelang.check import (
     areas,
     bodies,
     data,
+    drawings,
     effects,
     examples,
     hides,
@@ -94,6 +95,8 @@ def _check(context: Context) -> None:
     for node, symbol in declared:
         if isinstance(node, n.Var) and isinstance(symbol, Store):
             rosters.fill_starts(reader, symbol, node)
+        elif isinstance(node, n.Kind) and isinstance(symbol, t.Kind):
+            drawings.check_drawings(context, symbol, node)
         elif isinstance(node, n.Trigger) and isinstance(symbol, Routine):
             triggers.check_trigger(context, symbol, node)
         elif isinstance(node, n.Hide) and isinstance(symbol, Origin):

@@ -66,7 +66,7 @@ def _answer(scope: Scope, node: n.Expr) -> ir.Expr:
             return _answer(scope, value)
         case n.Passing():
             return constant("pass", span, t.TEXT)
-        case n.Literal(_, text) if text.isdigit() and len(text) == 4 and text[0] == "0":
+        case n.Literal(_, text) if text.isdigit() and len(text) >= 4 and text[0] == "0":
             return constant(text, span, t.TEXT)
         case n.Name(name) if name not in scope.locals:
             is_ambiguous = len(scope.context.owners.get(name, ())) > 1

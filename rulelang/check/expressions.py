@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from rulelang import limits
-from rulelang.check import calls, geometry, history, lookups, patterns
+from rulelang.check import calls, designations, directions, geometry, history, lookups, patterns
 from rulelang.check.context import dice_type, unknown
 from rulelang.check.scope import Scope, present_if, present_in
 from rulelang.diagnostics import Span, listing
@@ -102,7 +102,7 @@ def _advice(given: t.Type, wanted: t.Type) -> str:
     if isinstance(wanted, t.ListOf) and t.fits(given, wanted.item):
         return "Put it in square brackets to make a list of one."
     if getattr(t.core(wanted), "grid", None) and isinstance(t.core(given), t.Whole):
-        return f"A hex has four digits. Where they could be a number, write {t.core(wanted)}[0101]."
+        return f"Give a hex's number in full. Where it could be a plain number, write {t.core(wanted)}[0101]."
     if isinstance(wanted, t.Enum):
         return f"It can be {listing(wanted.members, 'or')}."
     return "Check the value against the declaration."
@@ -156,7 +156,7 @@ def _is_ambiguous(scope: Scope, node: n.Expr) -> bool:
             return name not in scope.locals and meanings > 1
         case n.List(items):
             return any(_is_ambiguous(scope, item) for item in items)
-    return geometry.is_number(scope, node)
+    return geometry.is_number(scope, node) or designations.thing_of(scope, node) is not None
 
 
 def _infer(scope: Scope, node: n.Expr, hint: t.Type | None) -> ir.Expr:
@@ -167,7 +167,11 @@ def _infer(scope: Scope, node: n.Expr, hint: t.Type | None) -> ir.Expr:
         case n.Attribute():
             return _attribute(scope, node)
         case n.Literal() if geometry.is_a_hex(scope, node, hint):
-            return geometry.numbered(scope, node)
+            return geometry.numbered(scope, node.text, span)
+        case n.Literal() | n.Template() | n.Arithmetic() if hint and (
+            thing := designations.designated(scope, node, hint)
+        ):
+            return thing
         case n.Literal(value):
             return literal(value, span)
         case n.Call():
@@ -341,7 +345,7 @@ def _attribute(scope: Scope, node: n.Attribute) -> ir.Expr:
         if name in names:
             return _member(scope, owner, name, span)
         return context.no_such(name, f"`{owner.name}` has no member called `{name}`.", span, names)
-    subject = infer(scope, node.subject)
+    subject = designations.designated(scope, node.subject, None) or infer(scope, node.subject)
     subject = placed(subject) if isinstance(subject.type, t.Whereabouts) else subject
     type = subject.type
     if isinstance(type, t.Kind):
@@ -367,7 +371,10 @@ def _attribute(scope: Scope, node: n.Attribute) -> ir.Expr:
         message = f"`{unparse(node.subject)}` may be none, which has no `{name}`."
         return context.fail("type", message, span, _test_first(unparse(node.subject)))
     message = f"`{unparse(node.subject)}` is {t.described(type)}, which has no `{name}`."
-    return context.fail("type", message, span, "Only things, records and results have fields.")
+    hint = "Only things, records and results have fields."
+    if isinstance(node.subject, n.Literal):
+        hint += f' Put an id such as 2/7 in quotes: "2/7".{name}'
+    return context.fail("type", message, span, hint)
 
 
 def _index(scope: Scope, node: n.Index) -> ir.Expr:
@@ -377,6 +384,8 @@ def _index(scope: Scope, node: n.Index) -> ir.Expr:
             return lookups.look_up(scope, symbol, node)
         case t.Kind() if symbol.grid:
             return geometry.index(scope, symbol, node)
+        case t.Kind() if thing := designations.index(scope, symbol, node):
+            return thing
         case Store(keys=wanted) if wanted:
             if len(wanted) != len(node.keys):
                 hint = f"Write {symbol.name}[{', '.join(map(str, wanted))}]."
@@ -391,6 +400,7 @@ def _index(scope: Scope, node: n.Index) -> ir.Expr:
         return scope.context.fail("type", "A list takes one position.", span, "The first item is at [0].")
     if item is t.UNKNOWN:
         return unknown(span)
+    directions.doubt_place(scope, items, span)
     return ir.Apply(span, item, Op.ITEM, (items, expect(scope, node.keys[0], t.INT, "A position in a list")))
 
 
@@ -502,6 +512,8 @@ def _comprehension(scope: Scope, node: n.Comprehension, hint: t.Type | None) -> 
             parts.append(condition(scope, part))
             scope.present |= present_if(part, True)
     item = infer(scope, node.item, hint.item if isinstance(hint, t.ListOf) else None)
+    if isinstance(item, ir.Comprehension) and item.gives == "all" and isinstance(parts[0], ir.Each):
+        directions.doubt_line(scope, parts[0].items, span)
     type = t.ListOf(item.type)
     if node.order is None:
         return ir.Comprehension(span, type, tuple(parts), item)

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from rulelang.check import calls
+from rulelang.check import calls, designations
 from rulelang.check import expressions as e
 from rulelang.check.context import unknown
 from rulelang.check.maps import off_the_map
 from rulelang.check.scope import Scope
 from rulelang.diagnostics import Span
+from rulelang.hexes import is_on_a_grid
 from rulelang.program import ir
 from rulelang.program import types as t
 from rulelang.program.declarations import Function
 from rulelang.program.ir import constant
 from rulelang.program.operations import Op
 from rulelang.syntax import nodes as n
+from rulelang.syntax.unparse import unparse
 
 FIELDS = {"column": (Op.HEX_COLUMN, t.INT), "row": (Op.HEX_ROW, t.INT), "on_map": (Op.HEX_ON_MAP, t.BOOL)}
 
@@ -21,7 +23,7 @@ FIELDS = {"column": (Op.HEX_COLUMN, t.INT), "row": (Op.HEX_ROW, t.INT), "on_map"
 def is_number(scope: Scope, node: n.Expr) -> bool:
     """Whether it could be a hex's number."""
     has_map = scope.context.program.hexes is not None
-    return has_map and isinstance(node, n.Literal) and len(node.text) == 4 and node.text.isdigit()
+    return has_map and isinstance(node, n.Literal) and 4 <= len(node.text) <= 6 and node.text.isdigit()
 
 
 def is_a_hex(scope: Scope, node: n.Literal, hint: t.Type | None) -> bool:
@@ -32,21 +34,23 @@ def is_a_hex(scope: Scope, node: n.Literal, hint: t.Type | None) -> bool:
     return t.core(hint) is kind if hint else node.text[0] == "0" and node.text in kind.grid.by_number
 
 
-def numbered(scope: Scope, node: n.Literal) -> ir.Expr:
+def numbered(scope: Scope, name: str, span: Span) -> ir.Expr:
     kind = scope.context.program.hexes
     assert kind and kind.grid
-    if hex := kind.grid.by_number.get(node.text):
-        return constant(hex, node.span, kind)
-    off_the_map(scope.context, kind, node.text, node.span)
-    return unknown(node.span)
+    if hex := kind.grid.by_number.get(name):
+        return constant(hex, span, kind)
+    off_the_map(scope.context, kind, name, span)
+    return unknown(span)
 
 
 def index(scope: Scope, kind: t.Kind, node: n.Index) -> ir.Expr:
     """`Hex[0101]`."""
     match node.keys:
         case (n.Literal() as number,) if is_number(scope, number):
-            return numbered(scope, number)
-    hint = f"Write {kind}[0101], with four digits."
+            return numbered(scope, number.text, number.span)
+        case (n.Name(name) | n.Template((str(name),)) as key,) if name not in scope.locals:
+            return designations.index(scope, kind, node) or numbered(scope, name, key.span)
+    hint = f"Write {kind}[{kind.things[0] if kind.things else '0101'}], with the hex's number in full."
     return scope.context.fail("type", "This does not name a hex.", node.span, hint)
 
 
@@ -56,19 +60,20 @@ def rectangle(scope: Scope, node: n.Range, hint: t.Type | None) -> ir.Expr | Non
     corners = [_corner(scope, end) for end in (node.low, node.high)]
     if not (kind and kind.grid and corners[0] and corners[1]):
         return None
-    if not is_a_hex(scope, corners[0], hint if corners[0] is node.low else kind):
+    first = corners[0]
+    if isinstance(first, n.Literal) and not is_a_hex(scope, first, hint if first is node.low else kind):
         return None
-    a, b = (numbered(scope, corner) for corner in corners if corner)
+    a, b = (numbered(scope, unparse(corner), corner.span) for corner in corners if corner)
     if not (isinstance(a, ir.Const) and isinstance(b, ir.Const) and a.value and b.value):
         return unknown(node.span)
     hexes = (constant(hex, node.span, kind) for hex in kind.grid.rectangle(a.value, b.value))
     return ir.Apply(node.span, t.ListOf(kind), Op.LIST, tuple(hexes))
 
 
-def _corner(scope: Scope, node: n.Expr) -> n.Literal | None:
+def _corner(scope: Scope, node: n.Expr) -> n.Expr | None:
     if isinstance(node, n.Index) and e.global_named(scope, node.subject) is scope.context.program.hexes:
         node = node.keys[0]
-    return node if isinstance(node, n.Literal) and is_number(scope, node) else None
+    return node if is_number(scope, node) or is_on_a_grid(e.global_named(scope, node)) else None
 
 
 def field(kind: t.Kind, hex: ir.Expr, name: str, span: Span) -> ir.Expr | None:

@@ -16,11 +16,15 @@ from rulelang.syntax import nodes as n
 
 
 def look_up(scope: Scope, chart: Chart, node: n.Index) -> ir.Expr:
+    if chart.declaration.headings:
+        return _through_headings(scope, chart, node.keys, node.span, Op.LOOK_UP)
     return _read(scope, chart, node.keys, node.span, Op.LOOK_UP, chart.type)
 
 
 def method(scope: Scope, chart: Chart, name: str, node: n.Call) -> ir.Expr:
     keys, span = [argument.value for argument in node.arguments], node.span
+    if name == "has" and chart.declaration.headings:
+        return _through_headings(scope, chart, keys, span, Op.HAS)
     if name == "has":
         return _read(scope, chart, keys, span, Op.HAS, t.BOOL)
     if name != "column":
@@ -47,6 +51,11 @@ def shift(scope: Scope, node: n.Shift, chart: Chart | None = None) -> ir.Expr:
 def _key(scope: Scope, chart: Chart, axis: int, node: n.Expr) -> ir.Expr:
     wanted = chart.axes[axis]
     match node:
+        case n.Name(name) | n.Template((str(name),)) if (
+            wanted is chart.axes[-1] and wanted.sort == "odds" and name not in scope.locals
+        ) and any(name in key.names for key in wanted.keys):
+            scope.context.asked[wanted].append(chart.columns)
+            return constant(chart.columns.members[name], node.span, chart.columns)
         case n.Arithmetic((n.Literal(_, a), n.Literal(_, b)), ("-",)) if wanted.sort == "odds":
             return scope.context.fail(
                 "type", f"`{a}-{b}` is a subtraction.", node.span, f"Write {a}:{b} for odds."
@@ -82,3 +91,23 @@ def _read(scope: Scope, chart: Chart, keys: Sequence[n.Expr], span: Span, op: Op
     else:
         column = _column(scope, chart, last)
     return ir.Apply(span, type, op, (constant(chart, span), row, column, by))
+
+
+def _through_headings(scope: Scope, chart: Chart, keys: Sequence[n.Expr], span: Span, op: Op) -> ir.Expr:
+    """For a table that was written with three axes: the row of headings gives the number of the column."""
+    assert chart.declaration.headings
+    name, place = chart.declaration.headings
+    headings = scope.context.lookup(name)
+    if not isinstance(headings, Chart) or len(headings.axes) != 2:
+        return scope.context.fail("type", f"`{chart.name}` has lost its headings, `{name}`.", span, None)
+    if len(keys) != 3:
+        names = [chart.axes[0].name, headings.axes[1].name]
+        names.insert(place, headings.axes[0].name)
+        hint = f"Write {chart.name}[{', '.join(names)}]."
+        return scope.context.fail("type", f"`{chart.name}` has the wrong number of keys here.", span, hint)
+    across = keys[place], keys[2]
+    column = n.Index(n.Name(name, span=span), across, span=keys[2].span)
+    found = _read(scope, chart, (keys[1 - place], column), span, op, t.BOOL if op is Op.HAS else chart.type)
+    if op is not Op.HAS:
+        return found
+    return ir.Logic(span, t.BOOL, "and", (_read(scope, headings, across, span, op, t.BOOL), found))

@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from rulelang.check.cells import CellReader
 from rulelang.check.context import Context
 from rulelang.citations import Origin
-from rulelang.diagnostics import Span
-from rulelang.hexes import DIRECTIONS, Grid, Hex, beside
+from rulelang.diagnostics import Span, listing
+from rulelang.hexes import Grid, Hex
+from rulelang.numbering import Numbering
 from rulelang.program import types as t
 from rulelang.program.declarations import Store
 from rulelang.syntax import maps
@@ -27,8 +28,10 @@ def _maps(context: Context) -> list[n.Map]:
     return [node for node in context.book.declarations if isinstance(node, n.Map)]
 
 
-def _entries(context: Context, node: n.Map, kind: n.Kind) -> Iterator[maps.Entry]:
-    return maps.entries(node, kind, lambda message, span, hint: context.fail("map", message, span, hint))
+def _entries(context: Context, node: n.Map, kind: n.Kind, numbering: Numbering) -> Iterator[maps.Entry]:
+    return maps.entries(
+        node, kind, numbering, lambda message, span, hint: context.fail("map", message, span, hint)
+    )
 
 
 def declare_hexes(context: Context) -> None:
@@ -39,23 +42,18 @@ def declare_hexes(context: Context) -> None:
             hint = f"Draw every map in `{declared.name}`, each with numbers of its own."
             context.fail("map", "A book has only one kind of hex.", node.span, hint)
         elif isinstance(node, n.Map) and not (declared and node.kind == declared.name):
-            hint = "Put `hexes odd columns low`, or `hexes even columns low`, among the kind's fields."
+            hint = "Put a line such as `hexes odd columns low` or `hexes even rows right` among its fields."
             if node.kind not in context.book.lost:
                 context.fail("map", f"`{node.kind}` is not a kind of hex.", node.span, hint)
     if not (declared and declared.stagger):
         return
-    pictures = [node for node in _maps(context) if node.kind == declared.name and maps.is_picture(node)]
+    pictures, numbering = maps.shaping(declared, _maps(context)), maps.numbering_of(declared, _maps(context))
     if not pictures and "map" not in context.book.lost:
         hint = f"Draw one of its fields in `map {declared.name}.FIELD:`, with columns across and rows down."
         context.fail("map", f"No picture says which hexes `{declared.name}` has.", declared.span, hint)
-    drawn = {
-        entry.place: (entry, node)
-        for node in pictures
-        if node.field == pictures[0].field and not maps.has_hexsides(declared, node.field)
-        for entry in _entries(context, node, declared)
-    }
+    drawn = {x.place: (x, node) for node in pictures for x in _entries(context, node, declared, numbering)}
     kind = context.program.map = context.program.kinds[declared.name]
-    grid = kind.grid = Grid(kind.name, "odd" if "odd" in declared.stagger else "even", drawn)
+    grid = kind.grid = Grid(kind.name, numbering, drawn)
     context.used.add(kind.name)
     kind.things += grid.hexes
     kind.roster_size = len(grid.hexes)
@@ -80,7 +78,7 @@ def fill_maps(reader: CellReader, written: dict[tuple[Thing, Store], Span]) -> b
             context.no_such(node.field, message, node.span, kind.fields)
             continue
         origin = context.cite(node.origin, f"{kind}.{store.name}", "map")
-        for entry in _entries(context, node, declared):
+        for entry in _entries(context, node, declared, kind.grid.numbering):
             if hexes := _hexes(context, kind, entry):
                 if len(hexes) == 2:
                     _set_hexside(reader, store, hexes, entry, origin, node.is_correction)
@@ -110,19 +108,18 @@ def _hexes(context: Context, kind: t.Kind, entry: maps.Entry) -> list[Hex]:
 
 
 def _beyond_the_edge(context: Context, hex: Hex, name: str, span: Span) -> None:
-    ways = [way for way in DIRECTIONS if hex.on_map and beside(hex.name, way, hex.grid.low) == name]
+    ways = [way for way, other in hex.grid.numbering.around(hex.name).items() if other == name]
     if not ways or context.book.lost & {name, "map"}:
         off_the_map(context, context.program.kinds[hex.kind], name, span)
         return
-    message = f"The {ways[0]} side of {hex} is the edge of the map: there is no hex beyond it."
-    context.fail("unknown-name", message, span, "Leave that side out, since nothing can cross it.")
+    context.fail("unknown-name", maps.beyond_the_edge(hex.name, ways[0]), span, maps.LEAVE_IT_OUT)
 
 
 def off_the_map(context: Context, kind: t.Kind, name: str, span: Span) -> None:
     if name not in context.book.lost and "map" not in context.book.lost:
         hint = f"Check it against the first picture of `{kind}`, which gives the map its shape."
-        if name.upper() in ("E", "W"):
-            hint = "A hex's sides are N, NE, SE, S, SW and NW."
+        if kind.grid and name.upper() in ("N", "E", "S", "W"):
+            hint = f"A hex's sides are {listing(kind.grid.stagger.sides)}."
         context.fail("unknown-name", f"There is no hex {name} on the map.", span, hint)
 
 

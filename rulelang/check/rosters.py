@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from rulelang.areas import Area
 from rulelang.check import areas, maps
 from rulelang.check.cells import CellReader, has_width
@@ -13,7 +11,7 @@ from rulelang.hexes import Hex
 from rulelang.program import types as t
 from rulelang.program.declarations import Store
 from rulelang.syntax import nodes as n
-from rulelang.syntax.lexer import RESERVED
+from rulelang.syntax.lexer import is_id
 from rulelang.values import Thing, show
 
 
@@ -46,16 +44,21 @@ def declare_things(context: Context) -> None:
         for row in roster.rows[1:]:
             name, span = row.cells[0].text, row.cells[0].span
             known = context.symbols.get(name)
-            is_again = isinstance(node, n.Extend) or name.isdigit()
+            is_a_hex = kind.grid and (name.isdigit() or kind.grid.numbering.place_of(name))
+            is_again = isinstance(node, n.Extend) or is_a_hex
             if is_again and isinstance(known, Thing) and known.kind == kind.name:
                 continue
             if isinstance(node, n.Extend) and (node.origin.layer, kind.name, name) in plain:
                 continue
-            if kind.grid and name.isdigit():
+            if is_a_hex:
                 maps.off_the_map(context, kind, name, span)
                 continue
-            if not name.isidentifier() or name in RESERVED or re.fullmatch(r"d[0-9]+", name):
-                hint = "An id is letters, digits and underscores, starts with a letter, and is not reserved."
+            if not is_id(name):
+                hint = (
+                    "An id has letters, digits, spaces and any of _ / - . ' & + *, and is no reserved word."
+                )
+                if not name:
+                    hint = f"Give it one. In a roster with a column `{n.COPIES}`, such rows are numbered."
                 context.fail(
                     "syntax", f"`{name}` cannot be an id." if name else "This row has no id.", span, hint
                 )

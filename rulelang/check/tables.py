@@ -5,7 +5,7 @@ from __future__ import annotations
 from attrs import evolve
 from msgspec.structs import replace
 
-from rulelang.check.axes import check_coverage, closed, declare_axis, read_key
+from rulelang.check.axes import check_coverage, closed, declare_axis, keys_in
 from rulelang.check.cells import CellReader, Unreadable, has_width, undoubted
 from rulelang.citations import UNSTAMPED, Origin
 from rulelang.diagnostics import listing
@@ -14,6 +14,9 @@ from rulelang.program.charts import Axis, Cell, Chart, Key
 from rulelang.syntax import nodes as n
 from rulelang.values import Compound, Member
 
+# In an inverted table, no key leads to such a cell.
+_BLANKS = ("", "-", "n/a")
+
 
 def build_chart(reader: CellReader, chart: Chart) -> None:
     context, node = reader.context, chart.declaration
@@ -21,7 +24,7 @@ def build_chart(reader: CellReader, chart: Chart) -> None:
     chart.axes = [declare_axis(context, axis) for axis in node.axes]
     heading, *rows = node.rows
     if len(chart.axes) not in (1, 2) or not rows or len(heading.cells) < 2:
-        hint = "A table has one or two axes, a row of headings, and rows that each start with a key."
+        hint = "A table has up to three axes, a row of headings, and rows that each start with a key."
         context.fail("table-cell", f"`{chart.name}` does not have the shape of a table.", node.span, hint)
         return
     if not all([has_width(context, row, len(heading.cells), "table-cell") for row in rows]):  # noqa: C419
@@ -39,10 +42,15 @@ def build_chart(reader: CellReader, chart: Chart) -> None:
         check_coverage(context, chart.name, axis, row.span)
 
 
+def _read_row_keys(reader: CellReader, chart: Chart, rows: list[n.Row]) -> None:
+    axis = chart.axes[0]
+    axis.keys = keys_in(reader, axis, chart.declaration.axes[0], [row.cells[0] for row in rows])
+
+
 def _plain(reader: CellReader, chart: Chart, heading: n.Row, rows: list[n.Row]) -> None:
     last = chart.axes[-1]
     if len(chart.axes) == 2:
-        chart.axes[0].keys = [read_key(reader, chart.axes[0], row.cells[0]) for row in rows]
+        _read_row_keys(reader, chart, rows)
         keys = list(heading.cells[1:])
         chart.cells = [
             [
@@ -63,9 +71,9 @@ def _plain(reader: CellReader, chart: Chart, heading: n.Row, rows: list[n.Row]) 
             chart.cells = [
                 [_cell(reader, chart, row.cells[1], row.cells[0].text, chart.type) for row in rows]
             ]
-    last.keys = [read_key(reader, last, key) for key in keys]
+    last.keys = keys_in(reader, last, chart.declaration.axes[-1], keys, takes_names=True)
     printed = sum(key.origin is UNSTAMPED for key in keys)
-    if printed < len(keys) and all(key.bands for key in last.keys):
+    if printed < len(keys) and last.sort != "names":
         _put_in_order(chart, last, printed)
     for index, key in enumerate(last.keys):
         name = key.text if key.text not in chart.columns.members else f"{key.text} ({index + 1})"
@@ -77,11 +85,13 @@ def _put_in_order(chart: Chart, axis: Axis, printed: int) -> None:
 
     Among printed keys that neither rise nor fall they have no such place, and stay last.
     """
-    starts = [closed(key.bands[0]) for key in axis.keys]
-    rises = starts[:printed] == sorted(starts[:printed])
-    if not rises and starts[:printed] != sorted(starts[:printed], reverse=True):
+    starts = {index: closed(key.bands[0]) for index, key in enumerate(axis.keys) if key.bands}
+    first = [start for index, start in starts.items() if index < printed]
+    rises = first == sorted(first)
+    if not rises and first != sorted(first, reverse=True):
         return
-    order = sorted(range(len(starts)), key=starts.__getitem__, reverse=not rises)
+    numbered = iter(sorted(starts, key=starts.__getitem__, reverse=not rises))
+    order = [next(numbered) if index in starts else index for index in range(len(axis.keys))]
     axis.keys = [axis.keys[index] for index in order]
     chart.cells = [[row[index] for index in order] for row in chart.cells if len(row) == len(order)]
 
@@ -123,7 +133,7 @@ def _records(reader: CellReader, chart: Chart, case: t.Case, heading: n.Row, row
 def _inverted(reader: CellReader, chart: Chart, heading: n.Row, rows: list[n.Row]) -> None:
     last, skip = chart.axes[-1], 1
     if len(chart.axes) == 2:
-        chart.axes[0].keys = [read_key(reader, chart.axes[0], row.cells[0]) for row in rows]
+        _read_row_keys(reader, chart, rows)
     elif len(rows) > 1:
         hint = "Give it an axis for the rows too."
         reader.context.fail("table-cell", f"`{chart.name}` has too many rows.", rows[1].span, hint)
@@ -132,9 +142,11 @@ def _inverted(reader: CellReader, chart: Chart, heading: n.Row, rows: list[n.Row
     results = [reader.value(cell, chart.type, "table-cell") for cell in heading.cells[skip:]]
     for row in rows:
         axis, cells = evolve(last, keys=[]), []
-        for result, cell in zip(results, row.cells[skip:], strict=True):
-            is_blank = cell.text in ("", "-", "n/a")
-            axis.keys.append(Key("", cell.span) if is_blank else read_key(reader, last, cell))
+        written = row.cells[skip:]
+        keyed = [cell for cell in written if cell.text not in _BLANKS]
+        keys = iter(keys_in(reader, last, chart.declaration.axes[-1], keyed))
+        for result, cell in zip(results, written, strict=True):
+            axis.keys.append(Key("", cell.span) if cell.text in _BLANKS else next(keys))
             place = ", ".join([row.cells[0].text] * (len(chart.axes) - 1) + [undoubted(cell)])
             cells.append(
                 Cell(result, reader.origin(cell, f"{chart.name}[{place}]", chart.origin), cell.span, place)

@@ -20,7 +20,7 @@ Ranks = list[list[Any]]
 
 def warn_of_breaks(context: Context, chart: Chart) -> None:
     is_ruled = any(mark.sort == "ruling" for mark in chart.origin.all_marks)
-    is_ordered = len(chart.axes) == 2 and all(axis.sort != "names" for axis in chart.axes)
+    is_ordered = len(chart.axes) == 2 and all(key.bands for axis in chart.axes for key in axis.keys)
     if is_ruled or chart.is_inverted or not is_ordered or min(len(x.keys) for x in chart.axes) < _SMALLEST:
         return
     keys = chart.axes[0].keys

@@ -34,7 +34,7 @@ def warn(context: Context) -> None:
 
 
 def _unused(context: Context) -> None:
-    used = context.used | {"game"}
+    used = context.used.union(["game"], *map(n.words_in, context.book.set_aside))
     for node in context.book.declarations:
         is_named = isinstance(node, n.Declaration) and not isinstance(node, _SELF_STARTING)
         is_named &= not context.book.is_in_library(node.span)

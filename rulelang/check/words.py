@@ -21,7 +21,7 @@ from rulelang.program.words import BLANK, COLUMNS, SILENT, TURN, Entry
 from rulelang.syntax import nodes as n
 from rulelang.values import Member, Thing
 
-_CHANGE = re.compile(r"(\S+?)(?: ?= ?(\S+)| (rises|falls))?")
+_CHANGE = re.compile(r"(\S+?)(?: ?= ?(\S.*)| (rises|falls))?")
 _TRUTHS = {"yes": "true", "no": "false", "true": "true", "false": "false"}
 
 
@@ -97,7 +97,7 @@ def _read_grid(context: Context, node: n.Words) -> None:
     for row in (row for row in rows if has_width(context, row, len(heading.cells), "table-cell")):
         cells = {column: cell for column, cell in zip(columns, row.cells[1:], strict=True) if cell.text}
         for target in row.cells[0].text.split(","):
-            with _unless_outdated(context, node, set(re.findall(r"\w+", target))):
+            with _unless_outdated(context, node, {target.strip(), *re.findall(r"\w+", target)}):
                 for subject in _subjects(context, target.strip(), row.cells[0].span):
                     texts = {x: cell.text for x, cell in cells.items() if _suits(context, subject, x, cell)}
                     context.used |= {subject.path} if "summary" in texts else set()
@@ -145,6 +145,8 @@ def _rival(context: Context, subject: _Subject, heading: str) -> str | None:
 
 
 def _subjects(context: Context, target: str, span: Span) -> list[_Subject]:
+    if isinstance(context.symbols.get(target), Thing) and not target.isidentifier():
+        return [_Subject(target)]
     if not (found := _CHANGE.fullmatch(target)):
         hint = "Write a name or NAME.PART. After a field or variable may come = VALUE, `rises` or `falls`."
         context.fail("words", f"`{target}` does not name anything.", span, hint)

@@ -27,7 +27,7 @@ _MODULES = {
     "diff": "comparing",
     "git-diff": "git_driver",
     **dict.fromkeys(("render", "errata"), "publishing"),
-    "import": "sheets",
+    **dict.fromkeys(("export", "import"), "sheets"),
     **dict.fromkeys(("fmt", "new", "lsp"), "editing"),
     "git-setup": "git_setup",
 }

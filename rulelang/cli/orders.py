@@ -26,7 +26,7 @@ from rulelang.play.views import View, pick_type
 from rulelang.report.options import question_text
 from rulelang.report.why import why_text
 from rulelang.session import Session
-from rulelang.values import Member, Value
+from rulelang.values import Member, Thing, Value
 
 _NOTHING_TAKEN = "Nothing was done."
 
@@ -291,8 +291,18 @@ class _Order:
                     break
                 if self._match(view, self.first, words[index:]).words[1:]:
                     break
+                named = [x for x in self.options if isinstance(x, Thing) and view.names.id(x) == word.text]
                 if not 1 <= int(word.text) <= len(self.options):
+                    if named:
+                        break
                     raise _Refused
+                if named and named[0] is not (listed := self.options[int(word.text) - 1]):
+                    other = view.names.id(listed)
+                    raise _Refused(
+                        f"`{word.text}` is both an id and a place in the list. "
+                        f"Type ={word.text} for {view.names.printed(named[0])}, "
+                        f"or {'=' if other.isdigit() else ''}{other} for {view.names.printed(listed)}."
+                    )
                 option = self.numbered[len(words) - index] = self.options[int(word.text) - 1]
                 words[index] = Word(view.names.id(option), True, word.has_comma)
         bare = (x if x.is_quoted else x._replace(text=x.text.removeprefix("=")) for x in words)

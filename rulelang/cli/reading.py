@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from rulelang.amend import Version
-from rulelang.analysis.examples import run_examples
+from rulelang.analysis.examples import Outcome, run_examples
 from rulelang.analysis.versions import build, other_variants
 from rulelang.books import find_version
 from rulelang.cache import remembered
@@ -72,29 +72,34 @@ def test(book: str, only: str, as_json: bool) -> None:
     failures = []
     for outcome in outcomes:
         if outcome.failure and outcome.tracer:
-            example, found = outcome.example, outcome.failure.diagnostics
+            found = outcome.failure.diagnostics
             story = list(Log(code.program).lines(without_library_detail(code.program, outcome.tracer.events)))
-            failures.append(
-                {
-                    "title": example.name,
-                    "rule": example.origin.number or None,
-                    **diagnostics.as_json(found[0]),
-                    "explanation": story,
-                }
-            )
+            failures.append({**_named(outcome), **diagnostics.as_json(found[0]), "explanation": story})
             if not as_json:
-                rule = f" (rule {example.origin.number})" if example.origin.rule else ""
                 say(
-                    f'FAILED "{example.name}"{rule}',
+                    f"FAILED {_called(outcome)}",
                     *(["...", *story[-_LAST_LINES:]] if len(story) > _LAST_LINES else story),
                 )
                 say(diagnostics.render(found), "")
-    passed = len(outcomes) - len(failures)
+    aside = [outcome for outcome in outcomes if outcome.outdated]
+    passed = len(outcomes) - len(failures) - len(aside)
     if as_json:
-        say_json({"passed": passed, "failed": len(failures), "failures": failures})
+        set_aside = [{**_named(outcome), "reason": outcome.outdated} for outcome in aside]
+        say_json({"passed": passed, "failed": len(failures), "failures": failures, "set_aside": set_aside})
     else:
-        say(f"{passed} passed, {len(failures)} failed")
+        if aside:
+            say("These examples rest on stand-ins that have been replaced, so they are set aside:")
+            say(*(f"  {_called(outcome)}. {outcome.outdated}" for outcome in aside), "")
+        say(f"{passed} passed, {len(failures)} failed" + (f", {len(aside)} set aside" if aside else ""))
     sys.exit(int(bool(failures)))
+
+
+def _named(outcome: Outcome) -> dict[str, str | None]:
+    return {"title": outcome.title, "rule": outcome.origin.number or None}
+
+
+def _called(outcome: Outcome) -> str:
+    return f'"{outcome.title}"' + (f" (rule {outcome.origin.number})" if outcome.origin.rule else "")
 
 
 def find_table(program: Program, name: str) -> tuple[Program, Chart]:
@@ -122,19 +127,23 @@ def table(book: str, name: str, as_csv: bool, xlsx: Path | None, overwrite: bool
         raise click.UsageError("The file for --xlsx must end in .xlsx.")
     if xlsx and not overwrite:
         refuse_to_replace(xlsx)
-    _, chart = find_table(load(book).program, name)
+    program, chart = find_table(load(book).program, name)
     if xlsx:
         with needs_extra("xlsx", "Writing an xlsx file"):
+            from rulelang.sheets.exporting import Draft
             from rulelang.sheets.writing import write_workbook
-        write_whole(xlsx, write_workbook(name, grid_of(chart)))
+        write_whole(xlsx, write_workbook([Draft(name, grid=grid_of(chart))]))
     if as_json:
         say_json({"name": name, "rule": chart.origin.number or None, "grid": grid_of(chart)})
     elif as_csv:
         from rulelang.sheets.csv_writing import csv_text
 
         say_file(csv_text(grid_of(chart)))
+    elif xlsx:
+        say(f"Wrote {xlsx}")
     else:
-        say(f"Wrote {xlsx}" if xlsx else table_text(chart))
+        headings = chart.declaration.headings
+        say(*([table_text(program.charts[headings[0]]), ""] if headings else []), table_text(chart))
 
 
 @click.command()

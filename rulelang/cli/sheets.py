@@ -1,4 +1,4 @@
-"""The command that brings a chart in from a spreadsheet."""
+"""The commands that take a book's data to a spreadsheet, and bring it back."""
 
 from __future__ import annotations
 
@@ -9,12 +9,60 @@ from typing import Any
 import click
 
 from rulelang.cli.output import FILE, load, say, say_file
-from rulelang.cli.reading import find_table
+from rulelang.diagnostics import error, plural
 from rulelang.editing.files import refuse_to_replace, write_whole
+from rulelang.editing.grids import grid_lines
+from rulelang.extras import needs_extra
+from rulelang.keys import Scale
+from rulelang.numbering import STAGGERS, Stagger
+from rulelang.report.shell import command, quoted
 from rulelang.report.text import harmless
+from rulelang.sheets import counters, declaring, importing, pictures
+from rulelang.sheets.cells import Range, Sheet, read_range
+from rulelang.sheets.csv_writing import csv_text
+from rulelang.sheets.exporting import drafts_of
+from rulelang.sheets.files import cells_of, chosen, read_sheets
+from rulelang.sheets.finding import Cells, find_chart
+from rulelang.sheets.pages import read_page
+from rulelang.sheets.parts import find_part, grid_for, parts_of
+from rulelang.sheets.patches import Heading, amending_file
+from rulelang.sheets.reading import Axes, grid_from
+from rulelang.sheets.spelling import as_name
 
 _SORT = click.Choice(["odds", "bands", "names"])
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t"}
+_overwrite_option = click.option("--overwrite", is_flag=True, help="Let it replace a file.")
+
+
+@click.command()
+@click.argument("book")
+@click.option("-o", "--output", "path", type=FILE, required=True, help="The xlsx file, or a CSV for --table.")
+@click.option("--standins", is_flag=True, help="Only the data that is invented.")
+@click.option("--table", metavar="NAME", help="Only this table, roster or map, such as Unit or Hex.terrain.")
+@_overwrite_option
+def export(book: str, path: Path, standins: bool, table: str | None, overwrite: bool) -> None:
+    """Write a book's charts, rosters and maps to a workbook, a sheet for each."""
+    is_csv = path.suffix.lower() == ".csv"
+    if not (path.suffix.lower() == ".xlsx" or (is_csv and table)):
+        raise click.UsageError("The file must end in .xlsx. With --table NAME, it may end in .csv.")
+    if not overwrite:
+        refuse_to_replace(path)
+    program = load(book).program
+    parts = [find_part(program, table)] if table else parts_of(program)
+    parts = [part for part in parts if part.standins or not standins]
+    if not parts:
+        what = "is a stand-in" if standins else "to export"
+        raise error("usage", f"{book} has no table, roster or map {'that ' * standins}{what}.")
+    back = ["import", str(path), "--against", book, *(["--table", str(table)] if is_csv else [])]
+    if is_csv:
+        write_whole(path, harmless(csv_text(grid_for(parts[0]))).encode())
+    else:
+        with needs_extra("xlsx", "Writing an xlsx file"):
+            from rulelang.sheets.writing import write_workbook
+        inside = f"rulelang import {quoted(path.name)} --against {quoted(Path(book).name)} -o printed.rules"
+        write_whole(path, write_workbook(drafts_of(program, parts, inside)))
+    say(f"Wrote {path}" + ("." if is_csv else f", with {plural(len(parts), 'sheet')} of data."))
+    say(f"When you have edited it, run: {command(*back, '-o', 'printed.rules')}")
 
 
 @click.command("import")
@@ -22,64 +70,103 @@ _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t"}
 @click.option("--rows", type=_SORT, help="What the keys down the side are, if they do not show it.")
 @click.option("--columns", type=_SORT, help="Likewise for the keys across the top.")
 @click.option("--inverted", is_flag=True, help="The results are across the top, and the keys in the cells.")
-@click.option("--sheet", metavar="NAME", help="Which sheet of an xlsx file.")
+@click.option("--hexes", type=click.Choice(STAGGERS), help="The sheet is a map, whose hexes lie like this.")
+@click.option("--sheet", metavar="NAME", help="Which sheet of a workbook.")
 @click.option("--range", "corners", metavar="A3:F9", help="Where on the sheet the chart is.")
 @click.option("--separator", type=click.Choice(list(_SEPARATORS)), help="What separates a CSV's cells.")
-@click.option(
-    "--against", metavar="BOOK", help="Print the erratum that turns this book's table into the sheet's."
-)
-@click.option("--table", metavar="NAME", help="The table, for --against.")
+@click.option("--against", metavar="BOOK", help="Print the file that gives this book the sheets' data.")
+@click.option("--table", metavar="NAME", help="The table, roster or map, such as Unit or Hex.terrain.")
+@click.option("--confirm", is_flag=True, help="The sheet is as printed, so it is no longer a stand-in.")
+@click.option("--declare", is_flag=True, help="Also propose the kind and the enums for a roster or a map.")
 @click.option("--name", metavar="NAME", help="The erratum's name.")
 @click.option("--date", type=click.DateTime(["%Y-%m-%d"]), metavar="2026-03-31", help="The erratum's date.")
 @click.option("-o", "--output", "path", type=FILE, help="Write it to this file.")
-@click.option("--overwrite", is_flag=True, help="Let it replace a file.")
-def import_chart(
+@_overwrite_option
+def import_sheets(
     file: str,
     rows: Any,
     columns: Any,
     inverted: bool,
+    hexes: str | None,
     sheet: str | None,
     corners: str | None,
     separator: str | None,
     against: str | None,
     table: str | None,
+    confirm: bool,
+    declare: bool,
     name: str | None,
     date: datetime.datetime | None,
     path: Path | None,
     overwrite: bool,
 ) -> None:
-    """Print a CSV or xlsx chart as a grid, or as an erratum."""
-    from rulelang.editing.grids import grid_lines
-    from rulelang.sheets.cells import read_range
-    from rulelang.sheets.erratum import axes_of, write_erratum
-    from rulelang.sheets.files import read_cells
-    from rulelang.sheets.finding import find_chart
-    from rulelang.sheets.reading import Axes, grid_from
-
-    if bool(against) != bool(table) or ((name or date) and not against):
-        raise click.UsageError("An erratum needs both --against BOOK and --table NAME.")
-    if against and (rows or columns or inverted):
+    """Print a sheet as a grid, or a sheet or a workbook as a file that amends a book."""
+    if (name or date or confirm) and (declare or not against):
+        raise click.UsageError(
+            "--name, --date and --confirm are for an erratum: give --against BOOK, and no --declare."
+        )
+    if table and not (against or declare):
+        raise click.UsageError("--table NAME needs --against BOOK, or --declare.")
+    if (against or declare or hexes) and (rows or columns or inverted):
         raise click.UsageError("The book says what the keys are: leave out --rows, --columns and --inverted.")
     if name and not name.isidentifier():
         raise click.UsageError("An erratum's name is one word, such as fire_misprint.")
+    if declare and table and not all(part.isidentifier() for part in table.split(".", 1)):
+        raise click.UsageError("A kind's name is one word, such as Unit.")
     if path and not overwrite:
         refuse_to_replace(path)
     notes: list[str] = []
-    cells = read_cells(
-        file, sheet, read_range(corners) if corners else None, _SEPARATORS.get(separator or "")
-    )
-    found = find_chart(file, cells, notes)
+    sheets = read_sheets(file, _SEPARATORS.get(separator or ""))
+    stagger, folder = Stagger.of(hexes) if hexes else None, path.parent if path else Path()
+    day, within = date.date().isoformat() if date else None, read_range(corners) if corners else None
+    program = load(against).program if against else None
     text: str | None
-    if against and table:
-        program, chart = find_table(load(against).program, table)
-        grid = grid_from(found, axes_of(chart), notes)
-        day = date.date().isoformat() if date else None
-        text = write_erratum(program, chart, grid, found, name, day, path.parent if path else Path())
+    if program and not (table or declare):
+        called = [
+            (x, f"{file}, sheet {x.name}") for x in ([chosen(file, sheets, sheet)] if sheet else sheets)
+        ]
+        pages = {x.name: read_page(cells_of(x, label), notes) for x, label in called if x.is_in_use}
+        if not (found := [page for page in pages.values() if page]):
+            raise click.UsageError("This is not a workbook from `export`, so give --table NAME as well.")
+        notes += [f"Left out the sheet {x}." for x, page in pages.items() if not page and x != "Read me"]
+        if confirm:
+            raise click.UsageError(
+                "Leave out --confirm: each sheet says for itself whether it is as printed."
+            )
+        given = importing.given_in(program, found, notes)
+        patches = importing.patches_for(program, given, stagger or importing.stagger_in(found), notes)
+        subject = f"data from {Path(file).name}"
+        heading = Heading(subject, f"D{subject[1:]}", "from_workbook", name, day)
+        text = amending_file(program, patches, heading, folder)
+    elif program and table and not declare:
+        part = find_part(program, table)
+        given = [importing.given_for(part, _cells(file, sheets, sheet, within, notes), confirm)]
+        rule = next((node.origin.rule for node in part.nodes if node.origin.rule), None)
+        title = f"Corrections to {table}" + (f", rule {rule.number}" if rule else "")
+        heading = Heading(
+            table, title, f"{table if part.sort == 'table' else as_name(table)}_corrected", name, day
+        )
+        patches = importing.patches_for(part.program, given, stagger, notes)
+        text = amending_file(part.program, patches, heading, folder)
+    elif declare:
+        cells = _cells(file, sheets, sheet, within, notes)
+        if stagger:
+            text = declaring.declared_map(table or "Hex", cells, stagger, program, folder)
+        elif pictures.is_a_picture(cells):
+            hint = (
+                f'Say how its hexes lie, as in --hexes "{STAGGERS[2]}". They can be: {", ".join(STAGGERS)}.'
+            )
+            raise error("usage", f"{file} looks like a map.", None, hint)
+        else:
+            text = declaring.declared_roster(
+                table or declaring.kind_name(file), cells, program, folder, notes
+            )
     else:
-        text = "\n".join([*grid_lines(grid_from(found, Axes(rows, columns, inverted), notes)), ""])
+        cells = _cells(file, sheets, sheet, within, notes)
+        text = _as_a_grid(cells, Axes(Scale(rows), Scale(columns), inverted), stagger, notes)
     say(*notes, err=True)
     if text is None:
-        say(f"{file} agrees with `{table}`.", err=True)
+        say(f"{file} agrees with {f'`{table}`' if table else 'the book'}.", err=True)
     if path and text:
         write_whole(path, harmless(text).encode())
         say(f"Wrote {path}.")
@@ -87,4 +174,21 @@ def import_chart(
         say_file(text or "")
 
 
-COMMANDS = (import_chart,)
+def _cells(file: str, sheets: list[Sheet], name: str | None, within: Range | None, notes: list[str]) -> Cells:
+    cells = cells_of(chosen(file, sheets, name), file, within)
+    return page.cells if (page := read_page(cells, notes)) else find_chart(file, cells, notes)
+
+
+def _as_a_grid(cells: Cells, axes: Axes, stagger: Stagger | None, notes: list[str]) -> str:
+    if stagger:
+        numbering = pictures.numbering_in(cells, stagger)
+        values = {name: as_name(cell.text) for name, cell in pictures.hexes_in(cells, numbering).items()}
+        lines = [x.text for x in pictures.picture_lines("map Hex.terrain", numbering, values, values, [])]
+    elif axes == Axes() and counters.is_a_roster(cells):
+        lines = grid_lines([[cell.text for cell in row] for row in counters.with_ids(cells, (), notes)])
+    else:
+        lines = grid_lines(grid_from(cells, axes, notes))
+    return "\n".join([*lines, ""])
+
+
+COMMANDS = (export, import_sheets)

@@ -119,7 +119,7 @@ class Machine:
                 raise _endless(f"{limits.GAME_STEPS:,} steps", request)
             if events > limits.LOG_LINES:
                 raise _endless(f"{limits.LOG_LINES:,} lines of its log", request)
-            position.fuel = full_tank()
+            position.refuel()
             position.secret_actor = request.side if position.cells[SECRECY][0] else None
         elif type(request) is Roll:
             if len(value) != request.count or not all(1 <= face <= request.sides for face in value):

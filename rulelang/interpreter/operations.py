@@ -10,6 +10,7 @@ import operator
 from collections import Counter
 from collections.abc import Callable, Sized
 from fractions import Fraction
+from functools import partial
 from typing import Any, NoReturn, TypeVar
 
 from rulelang import areas, hexes, limits
@@ -20,10 +21,10 @@ from rulelang.interpreter.routes import Routes
 from rulelang.interpreter.sizes import too_long
 from rulelang.program import prices
 from rulelang.program import types as t
-from rulelang.program.charts import Chart, Number
+from rulelang.program.charts import Chart
 from rulelang.program.declarations import Clause, Store
 from rulelang.program.operations import Op
-from rulelang.values import Compound, Value, in_words, show
+from rulelang.values import Compound, Number, Value, in_words, show
 
 Items = tuple[Value, ...]
 S = TypeVar("S", bound=Sized)
@@ -113,10 +114,17 @@ def areas_within(cells: Cells, centre: areas.Area, radius: int) -> Items:
     return found
 
 
-def line(cells: Cells, a: hexes.Hex, b: hexes.Hex) -> Items:
-    crossed = hexes.line(a, b)
+def along_a_line(
+    find: Callable[[hexes.Hex, hexes.Hex], Items], cells: Cells, a: hexes.Hex, b: hexes.Hex
+) -> Items:
+    found = find(a, b)
     cells[-1].spend(hexes.distance(a, b) ** 2 * prices.ITEM_VISITED)
-    return crossed
+    return found
+
+
+def arc(cells: Cells, centre: hexes.Hex, first: int, last: int, radius: int) -> Items:
+    cells[-1].spend(prices.ITEM_VISITED * 6 * len(within(cells, centre, radius)))
+    return hexes.arc(centre, first, last, radius)
 
 
 def sum_of_fractions(numbers: Items) -> Number:
@@ -312,6 +320,9 @@ ON_VALUES: dict[Op, Callable[..., Any]] = {
     Op.HEX_ROW: lambda hex: hex.row,
     Op.HEX_ON_MAP: lambda hex: hex.on_map,
     Op.OPPOSITE: hexes.opposite,
+    Op.RANK: lambda member: member.index,
+    Op.NEIGHBOUR: hexes.neighbour,
+    Op.BEARING: hexes.bearing,
     Op.DISTANCE: hexes.distance,
     Op.AREA_DISTANCE: area_distance,
     Op.AGREE: agree,
@@ -331,7 +342,10 @@ ON_POSITION: dict[Op, Callable[..., Any]] = {
     Op.ROUNDS: rounds,
     Op.WITHIN: within,
     Op.AREAS_WITHIN: areas_within,
-    Op.LINE: line,
+    Op.LINE: partial(along_a_line, hexes.line),
+    Op.CROSSED: partial(along_a_line, hexes.crossed),
+    Op.ALONGSIDE: partial(along_a_line, hexes.alongside),
+    Op.ARC: arc,
     Op.REACH: lambda cells, routes, points: routes.reach(cells, points),
     Op.ROUTE: lambda cells, routes, goal: routes.route(cells, goal),
     Op.ROUTE_COST: lambda cells, routes, goal: routes.route_cost(cells, goal),

@@ -11,9 +11,8 @@ from rulelang.hexes import Hex
 from rulelang.interpreter.memory import Mode
 from rulelang.interpreter.position import Cells
 from rulelang.program import prices
-from rulelang.program.charts import Number
 from rulelang.program.declarations import Function
-from rulelang.values import Value
+from rulelang.values import Number, Value
 
 # Costs are counted in sixtieths, since whole numbers add and compare far faster than fractions.
 _SCALE = 60

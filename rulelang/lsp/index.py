@@ -163,6 +163,8 @@ def _amended(node: n.Amendment, within: Entry) -> Iterator[Entry]:
         ):
             yield _at(change, path[0] if path[1:] else "", path[-1], "", node)
             yield from _parts(path[0], node, within)
+        case n.Confirm(_, subject):
+            yield _at(change, subject[0] if subject[1:] else "", subject[-1], "", node)
         case n.RemoveMap(kind, field):
             yield _at(change, kind, field, "field", node)
         case n.SetRoster(kind, rows):

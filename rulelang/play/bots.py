@@ -13,9 +13,8 @@ from rulelang.interpreter.offers import Args, Search
 from rulelang.interpreter.position import Position
 from rulelang.interpreter.veil import Hidden
 from rulelang.program import prices
-from rulelang.program.charts import Number
 from rulelang.program.declarations import Action, Function
-from rulelang.values import Value
+from rulelang.values import Number, Value
 
 Bot = Callable[[Machine, Decision], Sequence[Value]]
 # Of a longer list, only some groups are scored.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from fractions import Fraction
 from typing import Literal
 
 from attrs import Factory, define
@@ -10,13 +9,11 @@ from msgspec import Struct
 
 from rulelang.citations import Origin
 from rulelang.diagnostics import Diagnostic, RulesError, Span
+from rulelang.keys import Band
 from rulelang.program import types as t
 from rulelang.syntax import nodes as n
-from rulelang.values import Member, Value, show
+from rulelang.values import Member, Number, Value, show
 
-Number = int | Fraction
-# Inclusive ends, with None for an open one.
-Band = tuple[Number | None, Number | None]
 _MOST_REMEMBERED = 10_000
 
 
@@ -29,10 +26,13 @@ class Key(Struct, frozen=True):
     text: str
     span: Span
     bands: tuple[Band, ...] = ()
+    # A named column among odds has its own text.
     names: tuple[Value, ...] = ()
 
     def holds(self, value: Value) -> bool:
-        return any(within(band, value) for band in self.bands) if self.bands else value in self.names
+        if self.bands and not isinstance(value, str):
+            return any(within(band, value) for band in self.bands)
+        return value in self.names
 
 
 @define(eq=False)
@@ -58,7 +58,7 @@ class Axis:
         return None if None in lows else min(lows), None if None in highs else max(highs)
 
     def matches(self, value: Value) -> list[int]:
-        if extent := self.extent:
+        if (extent := self.extent) and not isinstance(value, str):
             low, high = extent
             if self.clamp and low is not None:
                 value = max(value, low)
@@ -112,12 +112,12 @@ class Chart:
 
     def _find(self, row: Value, column: Value, shift: int) -> Cell:
         index = self._index(self.axes[0], row) if len(self.axes) == 2 else 0
+        axis = self.row_axes[index] if self.is_inverted else self.axes[-1]
         if isinstance(column, Member) and self.columns.members.get(column.name) is column:
             across = column.index
         else:
-            across = self._index(self.row_axes[index] if self.is_inverted else self.axes[-1], column)
-        cells = self.cells[index]
-        cell = cells[max(0, min(across + shift, len(cells) - 1))]
+            across = self._index(axis, column)
+        cell = self.cells[index][self._moved(axis, across, shift)]
         if cell.fault:
             hint = f"Fill the cell in, or ask `{self.name}.has(...)` first."
             raise self._miss(f"{self.name}[{cell.place}] {cell.fault}.", hint, cell.span)
@@ -131,11 +131,22 @@ class Chart:
         return [(self.axes[0], self.axes[0].keys[row]), last] if len(self.axes) == 2 else [last]
 
     def column(self, key: Value) -> Member:
-        return self.shifted(None, self._index(self.axes[-1], key))
+        return list(self.columns.members.values())[self._index(self.axes[-1], key)]
 
-    def shifted(self, column: Member | None, by: int) -> Member:
+    def shifted(self, column: Member, by: int) -> Member:
         members = list(self.columns.members.values())
-        return members[max(0, min((column.index if column else 0) + by, len(members) - 1))]
+        return members[self._moved(self.axes[-1], column.index, by)]
+
+    def _moved(self, axis: Axis, across: int, by: int) -> int:
+        """A shift stays among the odds, and among the keys of one row of headings."""
+        places = list(range(len(axis.keys)))
+        if self.declaration.finds_columns or (axis.sort == "odds" and not self.is_inverted):
+            places = [
+                x for x, key in enumerate(axis.keys) if key.bands or (key.names and axis.sort == "names")
+            ]
+        if across not in places:
+            return across
+        return places[max(0, min(places.index(across) + by, len(places) - 1))]
 
     def _index(self, axis: Axis, value: Value) -> int:
         found = axis.matches(value)
@@ -147,7 +158,7 @@ class Chart:
             message = f"Table `{self.name}` has {what} under both {keys}."
             raise self._miss(message, "Correct the overlap with an erratum.", axis.keys[found[-1]].span)
         hint = "Add the missing key."
-        if axis.extent and not within(axis.extent, value):
+        if axis.extent and not isinstance(value, str) and not within(axis.extent, value):
             hint = f"If such keys count as the nearest one, say `clamp` on the axis `{axis.name}`."
         raise self._miss(f"Table `{self.name}` has nothing for {what}.", hint, self.declaration.span)
 

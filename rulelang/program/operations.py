@@ -190,6 +190,15 @@ class Op(Enum):
     AREA_DISTANCE = "(hex: Hex, other: Hex) -> Int",             FREE,        MINDS,   READS,  FAILS
     AREAS_WITHIN  = "(hex: Hex, steps: Int) -> [Hex]",           FREE,        MINDS,   READS,  NONE
     LINE          = "line(hex: Hex, other: Hex) -> [[Hex]]",     FREE,        MINDS,   READS,  FAILS
+    CROSSED       = "crossed(hex: Hex, other: Hex) -> [Hex]",    FREE,        MINDS,   READS,  FAILS
+    ALONGSIDE     = ("alongside(hex: Hex, other: Hex) -> [[Hex]]",
+                                                                 FREE,        MINDS,   READS,  FAILS)
+    # These take and give a direction as a number. RANK makes one of an enum's member.
+    RANK          = "(member: T) -> Int",                        FREE,        MINDS,   RANKS,  NONE
+    NEIGHBOUR     = "neighbour(hex: Hex, direction: T) -> Hex?", LOOKING_UP,  MINDS,   READS,  NONE
+    BEARING       = "bearing(hex: Hex, other: Hex) -> T",        DIVIDING,    MINDS,   READS,  FAILS
+    ARC           = ("arc(hex: Hex, first: T, last: T, steps: Int) -> [Hex]",
+                                                                 FREE,        MINDS,   READS,  FAILS)
     # The next three are given the search that this starts, in place of their `start` and `cost`.
     SEARCH        = "(starts: [Hex], cost: Def) -> Search",      LOOKING_UP,  MINDS,   READS,  FAILS
     REACH         = ("reach(start: [Hex], points: Number?, cost: Def) -> [Hex]",
@@ -253,6 +262,7 @@ _SHORTHANDS = (
     "exists(thing: T?) -> Bool",
     "copy(model: T, fields...: T) -> T",
     "adjacent(hex: Hex, other?: Hex) -> T",
+    "turned(direction: T, sides: Int) -> T",
     "allowed(action: Call) -> Bool",
     "refusal(action: Call) -> Text?",
     "visible(side: Side, value: T) -> Bool",

@@ -18,7 +18,16 @@ from msgspec.structs import replace
 from rulelang.citations import UNSTAMPED, Origin
 from rulelang.diagnostics import listing
 from rulelang.program.charts import Axis, Cell, Chart, Key
-from rulelang.spelling import capital, cased, key_words, number_words, plural_of, spaced, spellings_in
+from rulelang.spelling import (
+    capital,
+    cased,
+    key_words,
+    number_words,
+    plural_of,
+    snake_case,
+    spaced,
+    spellings_in,
+)
 from rulelang.values import Compound, Member, Shape, Thing, Value, each_shown
 
 # In the column `log` or `outcome`, it leaves something out.
@@ -80,7 +89,7 @@ class Words:
         """For the middle of a sentence."""
         last = path.rpartition(".")[2]
         if re.fullmatch("([A-Z][a-z]+)+", path):  # A type, such as AirUnit.
-            last = re.sub("(?<=[a-z])(?=[A-Z])", "_", path).lower()
+            last = snake_case(path)
         return self[path].name or self.plain(last)
 
     def title(self, path: str) -> str:

@@ -15,6 +15,7 @@ from rulelang.analysis.diff.changes import MARKS, UNPLACED, WORDS
 from rulelang.analysis.diff.matching import Matching
 from rulelang.analysis.diff.parts import Outline, Part
 from rulelang.diagnostics import RulesError, listing
+from rulelang.hexes import is_on_a_grid
 from rulelang.interpreter.memory import Mode
 from rulelang.interpreter.trace.audience import Audience
 from rulelang.interpreter.trace.naming import in_print
@@ -212,7 +213,7 @@ def _called(outline: Outline, thing: Value) -> str:
     kind, words = outline.program.kinds[thing.kind], outline.program.words
     audience = Audience(outline.code.start.afresh(), (), 0)
     name = in_print(audience, thing, None)
-    if kind.grid and thing.name.isdigit():
+    if is_on_a_grid(thing):
         return f"{words.name(kind.name)} {name}" if name == thing.name else name
     others = (x for x in kind.things[: kind.roster_size] if x is not thing) if t.is_piece(kind) else ()
     is_shared = kind.shown and any(in_print(audience, other, None) == name for other in others)

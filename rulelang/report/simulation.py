@@ -13,10 +13,10 @@ from rulelang.analysis.intervals import Interval, wilson
 from rulelang.analysis.simulate import Simulation, Summary
 from rulelang.citations import Mark
 from rulelang.diagnostics import listing, plural
-from rulelang.program.charts import Number
 from rulelang.report.log import reliance, reliance_json
 from rulelang.report.shell import command
 from rulelang.report.text import columns
+from rulelang.values import Number
 
 _MOST_BROKEN = 10
 _MOST_BARS = 25

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from rulelang.diagnostics import error
-from rulelang.sheets.cells import Cell, Place, text_cell
+from rulelang.sheets.cells import Cell, Flaw, Place, text_cell
 from rulelang.syntax.lexer import plain_cell
 
 # A tie goes to the first, since commas are also common inside cells.
@@ -24,14 +24,14 @@ _CLOCK = r"[0-9]{1,4}:[0-5][0-9](?::[0-5][0-9](?:[.,][0-9]+)?)? ?(?:[ap]m|z)?"
 # A CSV keeps only how a cell looked. These are the looks of dates and times that no chart prints: `4-4-10`
 # is a counter, `1:10` odds and `May 1` a turn.
 _DAMAGE = {
-    "a date": re.compile(
+    Flaw.DATE: re.compile(
         rf"(?:{_DAY}(?:[-/]|\. ?){_MONTH}(?:[-/ ][0-9]{{2,4}})?|{_MONTH}[-/][0-9]{{1,4}}|0[1-9] {_MONTH}"
         rf"|(?:19|20)[0-9]{{2}}([-/.]){_DAY}\1{_DAY}|{_DAY}([-/.]){_DAY}\2(?:19|20)[0-9]{{2}}"
         rf"|{_DAY}([/.]){_DAY}\3[2-9][0-9]|0[1-9]([-/.]){_DAY}\4[0-9]{{2}}"
         rf"|[0-9]+月[0-9]+日)(?:[ T]{_CLOCK})?",
         re.IGNORECASE,
     ),
-    "a time": re.compile(rf"(?=0[0-9]:|[0-9]+:0|.*:.*:|.*m$){_CLOCK}", re.IGNORECASE),
+    Flaw.TIME: re.compile(rf"(?=0[0-9]:|[0-9]+:0|.*:.*:|.*m$){_CLOCK}", re.IGNORECASE),
 }
 
 
@@ -57,7 +57,8 @@ def read_csv(file: str, text: str, separator: str | None) -> list[Cell]:
 
 def _rows(text: str, separator: str, strict: bool) -> Iterator[list[str]]:
     # People who type a CSV leave spaces after a closing quote, which a strict reader refuses.
-    text = re.sub(f'" +(?=$|{re.escape(separator)})', '"', text, flags=re.MULTILINE)
+    gap = re.escape(separator)
+    text = re.sub(f'(?<![^{gap}\n])( *+"(?:[^"]++|"")*+") *', r"\1", text)
     return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict)
 
 
@@ -70,5 +71,5 @@ def _evenness(text: str, separator: str) -> int:
     return max(lengths.values(), default=0)
 
 
-def _damage(written: str) -> str:
-    return next((what for what, look in _DAMAGE.items() if look.fullmatch(plain_cell(written))), "")
+def _damage(written: str) -> Flaw | None:
+    return next((flaw for flaw, look in _DAMAGE.items() if look.fullmatch(plain_cell(written))), None)

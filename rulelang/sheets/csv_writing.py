@@ -1,4 +1,4 @@
-"""Writes a grid as CSV."""
+"""Writes a grid as CSV that a spreadsheet opens unchanged."""
 
 from __future__ import annotations
 
@@ -7,12 +7,30 @@ import io
 import re
 from collections.abc import Sequence
 
+from rulelang.sheets.cells import is_at_risk
+
+# A spreadsheet shows these as they are: small whole numbers, and what has a word that is no month.
+_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,3}")
+_WORD = re.compile(
+    r"(?<![^\W\d_])(?!jan|feb|ma[ryi]|apr|ju[nl]|aug|sep|o[ck]t|nov|de[cz]|true|false)[^\W\d_]{3}", re.I
+)
+# The most that a text in a formula can have.
+_LONGEST_QUOTED = 255
+
+
+def _guarded(cell: str) -> str:
+    if _NUMBER.fullmatch(cell) or not is_at_risk(cell):
+        return cell
+    if cell[0] in "=+-@#" or (cell[0] in "'’" and is_at_risk(cell[1:])):
+        return f"'{cell}"
+    if _WORD.search(cell):
+        return cell
+    return f"'{cell}" if '"' in cell or len(cell) > _LONGEST_QUOTED else f'="{cell}"'
+
 
 def csv_text(grid: Sequence[Sequence[str]]) -> str:
-    def guarded(cell: str) -> str:
-        is_number = re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", cell)
-        return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) and not is_number else cell
-
+    """Without the mark at its start, Excel would garble any accents."""
     output = io.StringIO()
-    csv.writer(output, lineterminator="\n").writerows([map(guarded, row) for row in grid])
-    return output.getvalue()
+    csv.writer(output, lineterminator="\n").writerows([map(_guarded, row) for row in grid])
+    text = output.getvalue()
+    return text if text.isascii() else f"\ufeff{text}"

@@ -136,6 +136,7 @@ class Builder:
     remove_example = _node(n.RemoveExample)
     remove_rule = _node(n.RemoveRule)
     remove_map = _node(n.RemoveMap)
+    confirm = _node(n.Confirm)
     insert = _node(n.Insert)
     move = _node(n.Move)
     clarify = _node(n.Clarify)

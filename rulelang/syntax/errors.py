@@ -58,6 +58,8 @@ _FORMS = {
     "replace": "replace, then a whole declaration, as in `replace const last_turn = 8`",
     "hexes": "hexes odd columns low",
     "areas": "areas joined by links",
+    "draw": "draw roads as links",
+    "confirm": "confirm roster Unit, confirm table crt or confirm map Hex.terrain",
     "once": "once each player_turn for unit",
     "move": "move player_turn.supply before player_turn.movement",
     "use": "use hex_game, combat",
@@ -117,6 +119,8 @@ def _hint(token: Token, expected: Collection[str], line: list[Token]) -> str:
         return "Put it in double quotes."
     if {"+", "*", "at"} <= set(expected):
         return "Start with what the clause does, as in +2, -1, *2, = 3 or `at most 4`."
+    if before.isdigit() and token.type == "NAME" and token.text[0].isupper():
+        return f'If this is the id of a piece, put it in quotes: "{before} {token.text}".'
     if before == "roll":
         return "Name the dice, as in `roll d6` or `roll 2d6`."
     if before == "remove" and token.type == "NAME":

@@ -11,6 +11,7 @@ from rulelang import limits
 from rulelang.cache import remembered
 from rulelang.diagnostics import Diagnostic, RulesError, Source, Span
 from rulelang.syntax import nodes as n
+from rulelang.syntax.lexer import with_pasted_break
 
 CONTAINER = re.compile(r"\s*(rule|erratum|variant|rulebook)\s")
 
@@ -57,7 +58,7 @@ def _parse_all_that_can_be(name: str, text: str) -> Parsed:
         except RulesError as failure:
             diagnostic = failure.diagnostics[0]
         assert diagnostic.span
-        diagnostics.append(diagnostic)
+        diagnostics.append(with_pasted_break(diagnostic))
         faulty = _declaration_at(lines, diagnostic.span.line - 1)
         if not faulty or len(diagnostics) == limits.SYNTAX_ERRORS:
             return Parsed(start, (), tuple(diagnostics), frozenset(re.findall(r"\w+", text)))

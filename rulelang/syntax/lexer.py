@@ -14,7 +14,8 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from rulelang import limits
-from rulelang.diagnostics import RulesError, Source, Span, error
+from rulelang.diagnostics import Diagnostic, RulesError, Source, Span, error
+from rulelang.spelling import capital
 from rulelang.values import Value
 
 RESERVED = frozenset(
@@ -44,6 +45,15 @@ _RULE_NUMBER = re.compile(
 )
 _NEW_NUMBER = re.compile(r"[^\S\n]*(\w+(?:\.\w+)*)")
 _KEYS = re.compile(r"(\[[^\]\n]*\])")
+_WORD = r"\w\u0300-\u036f\u0900-\u0dff"
+_ID = re.compile(rf"\w[{_WORD} /'’&+*.-]*(?<!\.\.)")
+# An id that is no name may stand bare after `set` and `remove`, unless it has a full stop.
+_DESIGNATION = rf"\w(?:[{_WORD} /'’&+*-]*[{_WORD}'’+*])?"
+_DESIGNATED = {
+    "set": re.compile(rf'[^\S\n]*("[^"\n]+"|{_DESIGNATION})(?=\.\w+[^\S\n]*=)'),
+    "remove": re.compile(rf'[^\S\n]*("[^"\n]+"|{_DESIGNATION})(?=[^\S\n]*(?:#|\n|\Z))'),
+}
+_NOT_THINGS = ("map ", "rule ", "example ", "heading ", "roster ", "step ")
 _CITING = frozenset({"rule", "clarify", "reword", "renumber", "set", "remove", "keep"})
 # A line may break just after or just before one of these, if the rest is indented further.
 _JOINERS = frozenset(
@@ -55,6 +65,15 @@ _CLOSER = {"(": ")", "[": "]"}
 _DASHES = "‐‑‒–—―−﹘﹣－"
 _PLAIN = dict.fromkeys("“”„«»‘’'", '"') | dict.fromkeys(_DASHES, "-")
 _PLAIN |= {"×": "*", "÷": "/", "≤": "<=", "≥": ">=", "≠": "!=", "…": "..", "→": "->"}
+_CONTROLS = {
+    "\f": "form feed (a page break)",
+    "\v": "vertical tab (a line break)",
+    "\x1e": "non-breaking hyphen",
+    "\x1f": "optional hyphen",
+    "\x85": "next-line mark",
+    "\u2028": "line separator",
+    "\u2029": "paragraph separator",
+}
 _PLAIN |= {"&": "and", "|": "or", "!": "not"}
 
 
@@ -71,10 +90,20 @@ class Token:
 
 
 def plain_cell(text: str) -> str:
-    """A cell's text with every sort of dash and space made the plain one."""
+    """A cell's text with every sort of dash and space made the plain one, and without what has no width."""
     if not text.isascii():
-        text = re.sub("[\u200b\ufeff]", "", re.sub(f"[{_DASHES}]", "-", text))
+        text = re.sub("[\u00ad\u200b\u2060\ufeff]", "", re.sub(f"[{_DASHES}]", "-", text))
     return " ".join(text.split())
+
+
+def is_id(text: str) -> bool:
+    """Whether a roster may call a thing so: by a name, or by a designation such as 2/7, 3 Army or 12."""
+    return bool(_ID.fullmatch(text)) and text not in RESERVED and not re.fullmatch("d[0-9]+", text)
+
+
+def id_as_written(id: str) -> str:
+    """For an amendment, where most designations need no quotes."""
+    return id if re.fullmatch(_DESIGNATION, id) and not id.startswith(_NOT_THINGS) else f'"{id}"'
 
 
 def unquote(text: str) -> str:
@@ -189,9 +218,11 @@ class Lexer:
         return last in _JOINERS or (below[2] in _JOINERS and not opens_a_block)
 
     def by_context(self) -> Token | None:
-        """Rule numbers and a table's printed keys, which follow no rules but those of the printer."""
+        """Rule numbers, designations and a table's printed keys, which follow no rules but the printer's."""
         line = self.current
         opening = line[0].text
+        if len(line) == 1 and opening in _DESIGNATED:
+            return self.designation(_DESIGNATED[opening])
         if len(line) == 1 and opening in ("rule", "clarify", "reword", "renumber"):
             type, pattern = "RULE_NUMBER", _RULE_NUMBER
         elif _takes_a_later_number([token.text for token in line]):
@@ -207,6 +238,13 @@ class Lexer:
         keys = re.findall(r'\s*(?:"([^"]*)"|([^,]+))', found[1][1:-1]) if type == "KEYS" else []
         value = tuple(plain_cell(quoted or bare) for quoted, bare in keys) if type == "KEYS" else None
         return Token(type, found[1], self.span(*found.span(1)), value)
+
+    def designation(self, pattern: re.Pattern[str]) -> Token | None:
+        found = pattern.match(self.text, self.position)
+        if not found or found[1].isidentifier() or found[1].startswith(_NOT_THINGS):
+            return None
+        self.position = found.end()
+        return Token("NAME", found[1], self.span(*found.span(1)), plain_cell(found[1].strip('"')))
 
     def next_token(self) -> Token:
         found = _TOKEN.match(self.text, self.position)
@@ -251,11 +289,28 @@ class Lexer:
         span, sign = self.here(len(self.text) - len(rest)), rest[0]
         if sign == '"':
             quotes = '"""' if rest.startswith('"""') else '"'
+            curly = re.search("[“”„«»]", rest.partition("\n")[0] if quotes == '"' else "")
+            if curly or (curly := re.search('(?<=")[“”]|[“”](?=["“”])', rest)):
+                message = f"This text is never closed: {character_name(curly[0])} does not close it."
+                return error("syntax", message, span, f"Type {quotes} where it should end.")
             return error("syntax", "This text is never closed.", span, f"Add {quotes} where it should end.")
-        name = unicodedata.name(sign, f"character U+{ord(sign):04X}").lower()
         hint = f"Type {_PLAIN[sign]} instead." if sign in _PLAIN else "Remove it, or put it inside quotes."
-        shown = f"`{sign}` ({name})" if sign.isprintable() else f"An invisible {name}"
-        return error("syntax", f"{shown} cannot be used here.", span, hint)
+        return error("syntax", f"{capital(character_name(sign))} cannot be used here.", span, hint)
+
+
+def character_name(sign: str) -> str:
+    name = _CONTROLS.get(sign) or unicodedata.name(sign, f"character U+{ord(sign):04X}").lower()
+    return f"`{sign}` ({name})" if sign.isprintable() else f"an invisible {name}"
+
+
+def with_pasted_break(diagnostic: Diagnostic) -> Diagnostic:
+    """A word processor's break passes for a space, so an error on its line is most likely about that."""
+    span = diagnostic.span
+    if not span or not (found := re.search(f"[{''.join(_CONTROLS)}]", span.source.line(span.line))):
+        return diagnostic
+    message = f"{capital(character_name(found[0]))} is on this line, perhaps pasted from Word."
+    place = Span(span.source, span.line, found.start() + 1)
+    return Diagnostic("syntax", message, place, "Delete it. To start a new line, press Enter.")
 
 
 def _is_path(tokens: list[Token]) -> bool:

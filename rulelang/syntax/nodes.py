@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from enum import StrEnum, auto
 from functools import cache
 from operator import attrgetter
 from typing import Any
@@ -540,6 +541,17 @@ class Record(Declaration, frozen=True):
     members: tuple[Field, ...]
 
 
+class Style(StrEnum):
+    LINKS = auto()
+    HEXSIDES = auto()
+    SIGHT = auto()
+    TRACK = auto()
+    ENDS = auto()
+    POSITION = auto()
+    OUTLINE = auto()
+    COLOUR = auto()
+
+
 class Drawing(Node, frozen=True):
     """Such as `draw roads, rails as links`. It is for pages, and never changes play."""
 
@@ -559,6 +571,8 @@ class Kind(Declaration, frozen=True):
 
 # The field that every kind of hex has, in which an off-map box lists what it touches.
 BOX_LINKS = "adjacent"
+# The column of a roster that says how many things a row stands for.
+COPIES = "copies"
 
 
 class Cell(Cited, frozen=True):
@@ -590,6 +604,10 @@ class Table(Declaration, frozen=True):
     type: TypeName
     inverted: str | None
     rows: tuple[Row, ...]
+    # A table with three axes becomes two. That with the results has the other's name, and the place among
+    # the three of the axis that picks a row of headings. The other finds the columns.
+    headings: tuple[str, int] | None = None
+    finds_columns: bool = False
 
 
 class MoreTable(Declaration, frozen=True):
@@ -752,6 +770,19 @@ class RemoveExample(Amendment, frozen=True):
 class RemoveMap(Amendment, frozen=True):
     kind: str
     field: str
+
+
+class Confirm(Amendment, frozen=True):
+    """Says that a stand-in is as printed after all."""
+
+    sort: OneOf["table", "roster", "map"]
+    subject: tuple[str, ...]
+
+    @property
+    def key(self) -> str:
+        """What an amendment calls the subject."""
+        name = ".".join(self.subject)
+        return name if self.sort == "table" else f"{self.sort} {name}"
 
 
 class Insert(Amendment, frozen=True):

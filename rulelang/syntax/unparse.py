@@ -95,3 +95,15 @@ def unparse(node: n.Node) -> str:
 def on_one_line(texts: Iterable[n.Template]) -> str:
     """As they are written, without their quotes."""
     return " ".join(word for text in texts for word in unparse(text)[1:-1].split())
+
+
+def as_designation(node: n.Node) -> str:
+    """The id that it would be if it were one, as 12, 2/7, 1-3 and "3 Army" may be; otherwise empty."""
+    match node:
+        case n.Literal(int(), text) if text.isdigit():
+            return text
+        case n.Template((str(text),)):
+            return text
+        case n.Arithmetic(operands) if all(isinstance(x, n.Literal) for x in operands):
+            return unparse(node).replace(" ", "")
+    return ""

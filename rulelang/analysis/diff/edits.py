@@ -18,6 +18,7 @@ _TRACELESS: tuple[type, ...] = (
     n.RemoveRule,
     n.RemoveExample,
     n.RemoveMap,
+    n.Confirm,
     n.Move,
     n.Renumber,
     n.Clarify,

@@ -220,8 +220,8 @@ class _Form:
             case Question(option=option, tactics=tactics):
                 self.tactics.append({self.matching.token(self.outline.tactics[x.span]) for x in tactics})
                 return "question", self.of(t.widened(option))
-            case Grid(low=low, hexes=hexes):
-                return low, self.of([(hex, hex.name, hex.near) for hex in hexes])
+            case Grid(stagger=stagger, hexes=hexes):
+                return str(stagger), self.of([(hex, hex.name, hex.near) for hex in hexes])
             case Origin():
                 return "origin"
             case t.Enum():  # The sides.

@@ -46,7 +46,8 @@ def _keys(matching: Matching, olds: list[Axis], news: list[Axis]) -> list[tuple[
         pairs = [(x, matching.translate(x)) for axis in olds for key in axis.keys for x in key.names]
         pairs += [(matching.translate_back(x), x) for axis in news for key in axis.keys for x in key.names]
         return list(dict.fromkeys(pairs))
-    return [(number, number) for number in _numbers(olds + news)]
+    names = (name for axis in olds + news for key in axis.keys for name in key.names)
+    return [(value, value) for value in (*_numbers(olds + news), *names)]
 
 
 def _numbers(axes: list[Axis]) -> Iterator[Value]:

@@ -14,6 +14,7 @@ from fractions import Fraction
 from rulelang.analysis.diff.atoms import Atoms, key
 from rulelang.analysis.diff.noticed import Noticed
 from rulelang.analysis.diff.parts import Outline, Part
+from rulelang.hexes import is_on_a_grid
 from rulelang.interpreter import Code
 from rulelang.program import ir
 from rulelang.program import types as t
@@ -85,7 +86,7 @@ class Matching:
         is_free = a not in self.partner and b not in self.partner
         return (
             is_free
-            and not a.name.isdigit()  # A hex under another number is another hex.
+            and not is_on_a_grid(a.entity)  # A hex under another number is another hex.
             and a.sort == b.sort
             and (self.partner.get(a.parent) if a.parent else None) is b.parent
             and bool(a.parent) == bool(b.parent)
@@ -106,7 +107,9 @@ class Matching:
 
     def _pair_by_likeness(self) -> bool:
         alike: dict[Hashable, list[Part]] = defaultdict(list)
-        olds, news = ([p for p in self.strays(side) if not p.name.isdigit()] for side in (self.old, self.new))
+        olds, news = (
+            [p for p in self.strays(side) if not is_on_a_grid(p.entity)] for side in (self.old, self.new)
+        )
         for part in news:
             alike[self._likeness(self.new, part)].append(part)
         return self._pair_all((a, b) for a in olds for b in alike[self._likeness(self.old, a)])

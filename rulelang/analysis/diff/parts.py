@@ -207,7 +207,9 @@ class Outline:
                     part.add("case", name, origin, text, shape, meaning, (shape.form,))
         if isinstance(type, t.Kind):
             part.meaning += (node.stagger, type.joined_by, self.noticed.of_shown(type))
-            part.wording = (type.shown,)
+            drawings = [f", draw {', '.join(x.fields)} as {x.style}" for x in node.drawings]
+            part.wording = (type.shown, *drawings)
+            part.text += "".join(drawings)
             part.text += f", hexes {node.stagger}" if node.stagger else ""
             part.text += f", areas joined by {', '.join(node.joined_by)}" if node.joined_by else ""
             part.text += f", shown {unparse(node.shown)}" if node.shown else ""

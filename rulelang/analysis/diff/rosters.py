@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from rulelang.analysis.diff.changes import Change
 from rulelang.analysis.diff.matching import Matching
 from rulelang.analysis.diff.parts import Part
+from rulelang.hexes import is_on_a_grid
 from rulelang.program.declarations import Store
 from rulelang.values import Thing, show, things_in
 
@@ -66,7 +67,7 @@ def cell_changes(matching: Matching, old: Part, new: Part) -> Iterator[Change]:
             )
             yield Change(
                 "moved" if is_moved else "changed",
-                f"{b.kind}.{new.name}[{other}]" if other.name.isdigit() else f"{other}.{new.name}",
+                f"{b.kind}.{new.name}[{other}]" if is_on_a_grid(other) else f"{other}.{new.name}",
                 next(texts),
                 next(texts),
                 not is_same,

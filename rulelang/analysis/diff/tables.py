@@ -71,11 +71,11 @@ class TableDiff:
     def pieces_of(self, old: Axis, new: Axis) -> dict[tuple[Found, Found], tuple[Value, Value]]:
         """Each way in which a key can fall on the two axes, with a value for it in each version."""
         samples: list[tuple[Value, Value]]
-        if old.sort == "names":
-            samples = [(name, self.matching.translate(name)) for key in old.keys for name in key.names]
-            known = [other for _, other in samples]
-            samples += [(..., name) for key in new.keys for name in key.names if name not in known]
-        else:
+        samples = [(name, self.matching.translate(name)) for key in old.keys for name in key.names]
+        known = [other for _, other in samples]
+        others = (name for key in new.keys for name in key.names if name not in known)
+        samples += [(name if isinstance(name, str) else ..., name) for name in others]
+        if old.sort != "names":
             ends = sorted(
                 {
                     end
@@ -92,7 +92,7 @@ class TableDiff:
             )
             # Beyond the ends of both, only `clamp` can differ, and the heading reports that.
             printed = [x for x in near | between if any(key.holds(x) for key in old.keys + new.keys)]
-            samples = [
+            samples += [
                 (x, x) for x in sorted(near | between) if x in printed or (ends and ends[0] < x < ends[-1])
             ]
         pieces: dict[tuple[Found, Found], tuple[Value, Value]] = {}
@@ -195,7 +195,7 @@ class TableDiff:
 def _narrower(axes: tuple[Axis, ...], found: tuple[Found, Found], values: tuple[Value, Value]) -> str:
     """The printed key for where two keys overlap, or failing one, the value itself."""
     keys: list[Key] = [axis.keys[x] for axis, indices in zip(axes, found, strict=True) for x in indices]
-    if axes[1].sort == "names":
+    if axes[1].sort == "names" or isinstance(values[1], str):
         single = [key.text for key in keys if len(key.names) == 1 or len({other.text for other in keys}) == 1]
         return single[-1] if single else show(values[1])
     bands = [band for key in keys for band in key.bands if Key("", key.span, (band,)).holds(values[1])]

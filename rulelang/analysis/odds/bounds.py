@@ -15,9 +15,8 @@ from rulelang.analysis.odds.cards import CardExplorer
 from rulelang.analysis.odds.explore import Graph, OutOfReach
 from rulelang.interpreter import Finished
 from rulelang.interpreter.requests import Summary
-from rulelang.program.charts import Number
 from rulelang.program.declarations import Routine
-from rulelang.values import Value
+from rulelang.values import Number, Value
 
 _WHOLE = 10**24
 # How much may be left waiting when it stops. A summary leaves less, since it may be used many times.

@@ -12,7 +12,7 @@ from operator import add
 from typing import Any
 
 from rulelang.interpreter import Roll
-from rulelang.program.charts import Number
+from rulelang.values import Number
 
 # Some faces that give the outcome, and its weight.
 Outcome = tuple[tuple[int, ...], int]

@@ -21,9 +21,8 @@ from rulelang.interpreter.requests import Request, Summary, made
 from rulelang.play.answers import Answers, Used
 from rulelang.program import prices
 from rulelang.program import types as t
-from rulelang.program.charts import Number
 from rulelang.program.declarations import Routine, Store
-from rulelang.values import Compound, Value
+from rulelang.values import Compound, Number, Value
 
 Weighted = Iterable[tuple[Value, int]]
 # Summaries inside summaries use Python's own stack.
@@ -115,7 +114,7 @@ class Explorer:
         for answer, weight in answers:
             if states.current != state:
                 states.restore(state)
-            position.fuel = full_tank()
+            position.refuel()
             go_on(frame, answer)
             stop = self.stop(used)
             fuel = full_tank() - position.fuel
@@ -169,7 +168,7 @@ class Explorer:
         if isinstance(request, Summary):
             answers = self.summary(request) or [(None, 1)]
         elif isinstance(request, Decision):
-            self.machine.position.fuel = full_tank()
+            self.machine.position.refuel()
             options, used, _ = self.answers.take(self.machine, request, used)
             answers = list(Counter(options).items())
             fuel = full_tank() - self.machine.position.fuel

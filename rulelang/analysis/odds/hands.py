@@ -17,9 +17,9 @@ from rulelang.analysis.odds.forms import may_fail
 from rulelang.diagnostics import Span
 from rulelang.program import ir
 from rulelang.program import types as t
-from rulelang.program.charts import Number
 from rulelang.program.declarations import Question, Routine
 from rulelang.program.operations import Op
+from rulelang.values import Number
 
 _ADD = (Op.PLUS, Op.PLUS_FRACTION)
 

@@ -16,8 +16,7 @@ from typing import NoReturn
 
 from attrs import frozen
 
-from rulelang.program.charts import Number
-from rulelang.values import Compound, Value
+from rulelang.values import Compound, Number, Value
 
 
 class Undecided(TypeError):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from rulelang.analysis.witness.story import Story
 from rulelang.diagnostics import error
+from rulelang.hexes import is_on_a_grid
 from rulelang.interpreter import Finished
 from rulelang.interpreter.requests import Decision, Draw, Roll
 from rulelang.interpreter.script import waiting_for
@@ -34,6 +35,8 @@ def _written(value: Value) -> str:
     """A key as an expression. A created thing has no name to write, so it is found in its kind's list."""
     if isinstance(value, Thing) and "#" in value.name:
         return f'[x for x in {value.kind} if "{{x}}" == "{value.name}"][0]'
+    if isinstance(value, Thing) and not value.name.isidentifier() and not is_on_a_grid(value):
+        return f"{value.kind}[{_quoted(value.name)}]"
     return _quoted(value) if isinstance(value, str) else show(value)
 
 

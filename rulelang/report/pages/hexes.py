@@ -1,8 +1,8 @@
-"""Draws a hex map. The book does not say how a field should look, so its data decides.
+"""Draws a hex map.
 
 The field of the first picture colours the hexes. Any other is outlined where its values lie in
 clumps, as countries do, and is otherwise a symbol or a label in each hex. A mutual field runs
-along hexsides, unless the book writes it as routes from hex to hex.
+along hexsides, unless the book draws it as links or writes it as routes from hex to hex.
 """
 
 from __future__ import annotations
@@ -20,8 +20,10 @@ from rulelang.program import types as t
 from rulelang.program.declarations import Store
 from rulelang.report.pages.areas import facts, legend
 from rulelang.report.pages.names import Names
+from rulelang.report.pages.network import drawn_as
 from rulelang.syntax import nodes as n
 from rulelang.syntax.maps import is_picture
+from rulelang.syntax.nodes import Style
 from rulelang.values import Value
 
 Point = tuple[float, float]
@@ -64,6 +66,7 @@ class HexMap:
     legend: dict[str, str]
     # Each off-map box, and what it touches.
     boxes: list[tuple[str, str]]
+    in_rows: bool
     sort: str = "hexes"
 
     @property
@@ -96,11 +99,12 @@ def hex_map(names: Names, kind: t.Kind, changed: set[object]) -> HexMap | None:
     boxes = (x for x in kind.things[: kind.roster_size] if isinstance(x, Hex) and not x.on_map)
     return HexMap(
         drawer.width,
-        round(max(space.y for space in spaces) + _HALF_HEIGHT + _MARGIN),
+        drawer.height,
         spaces,
         sorted(overlays, key=lambda overlay: order.index(overlay.sort)),
         colours,
         [(names.thing(box), names.value(box.near)) for box in boxes],
+        kind.grid.stagger.in_rows,
     )
 
 
@@ -110,16 +114,18 @@ class _Drawer:
         self.maps = [
             x for x in names.program.book.declarations if isinstance(x, n.Map) and x.kind == kind.name
         ]
-        left = min(hex.column for hex in grid.hexes)
-        top = min(2 * hex.row + hex.is_low for hex in grid.hexes)
-        self.centres = {
-            hex: (
-                _MARGIN + _RADIUS + 1.5 * _RADIUS * (hex.column - left),
-                round(_MARGIN + _HALF_HEIGHT * (1 + 2 * hex.row + hex.is_low - top), 1),
-            )
-            for hex in grid.hexes
-        }
-        self.width = round(max(x for x, _ in self.centres.values()) + _RADIUS + _MARGIN)
+        self.links, self.hexsides = (drawn_as(names.program, kind, x) for x in (Style.LINKS, Style.HEXSIDES))
+        # In half hexes along its column, or along its row.
+        halves = {hex: 2 * hex.slant + hex.file for hex in grid.hexes}
+        first_file, first_half = min(hex.file for hex in grid.hexes), min(halves.values())
+        self.centres: dict[Hex, Point] = {}
+        for hex, half in halves.items():
+            across = _MARGIN + _RADIUS + 1.5 * _RADIUS * (hex.file - first_file)
+            along = round(_MARGIN + _HALF_HEIGHT * (1 + half - first_half), 1)
+            self.centres[hex] = (along, across) if grid.stagger.in_rows else (across, along)
+        right, bottom = map(max, zip(*self.centres.values(), strict=True))
+        wide, high = (_HALF_HEIGHT, _RADIUS) if grid.stagger.in_rows else (_RADIUS, _HALF_HEIGHT)
+        self.width, self.height = round(right + wide + _MARGIN), round(bottom + high + _MARGIN)
         self.styles = {sort: cycle(range(_STYLES)) for sort in ("border", "hexside", "route", "figure")}
         self.symbols = count()
 
@@ -160,6 +166,8 @@ class _Drawer:
             yield Overlay(name, "figure" if is_short else "label", style, marks=marks)
 
     def is_route(self, store: Store) -> bool:
+        if store in self.links or store in self.hexsides:
+            return store in self.links
         rows = (row for x in self.maps if x.field == store.name and not x.is_correction for row in x.rows)
         signs = Counter(sign for row in rows for sign in re.findall("[-/]", row.cells[-1].text))
         return signs["-"] > signs["/"]

@@ -10,9 +10,11 @@ from rulelang.citations import Mark, Rule
 from rulelang.program.declarations import Store
 from rulelang.report.pages.errata import Changes
 from rulelang.report.pages.names import Names
+from rulelang.report.pages.network import drawn_as
 from rulelang.report.pages.squares import Square
 from rulelang.spelling import capital, spaced
 from rulelang.syntax import nodes as n
+from rulelang.syntax.nodes import Style
 from rulelang.values import Thing
 
 
@@ -64,6 +66,8 @@ def rosters(names: Names, changes: Changes | None) -> Iterator[Roster]:
         named = {thing.name: thing for thing in kind.things}
         things = [named[row.cells[0].text] for row in roster.rows[1:] if row.cells[0].text in named]
         stores = [kind.fields[cell.text] for cell in roster.rows[0].cells[1:] if cell.text in kind.fields]
+        if measures := drawn_as(program, kind, Style.POSITION, Style.OUTLINE):  # The map shows those.
+            stores = [store for store in stores if store not in measures]
         places = {(thing, store) for thing in things for store in (None, *stores)}
         if places - shown:
             shown |= places
