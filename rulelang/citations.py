@@ -70,6 +70,10 @@ class Origin(Struct, frozen=True, eq=False):
         return any(mark.sort == "doubtful" for mark in self.marks)
 
     @property
+    def is_standin(self) -> bool:
+        return any(mark.sort == "standin" for mark in self.all_marks)
+
+    @property
     def all_marks(self) -> list[Mark]:
         return [mark for origin in (self, *self.amended) for mark in origin.marks]
 

@@ -132,7 +132,7 @@ def is_key(text: str) -> bool:
 
 def is_column_name(text: str) -> bool:
     """Whether it can name a column among odds, as `Auto` does, and is not odds mistyped."""
-    return bool(re.fullmatch(r"[^\W\d][^:,]*", text)) and not re.search("[0-9] ?(-|to) ?[0-9]", text)
+    return bool(re.fullmatch(r"[^\W\d][^:,]*", text)) and not re.fullmatch(r"\w{1,2} ?(-|to) ?[0-9]+", text)
 
 
 def key_hint(scale: Scale) -> str:

@@ -143,16 +143,32 @@ def test_a_typeset_sign_in_code_is_named_with_its_fix(write, run, code, name, fi
     assert f"Type {fix} instead." in said
 
 
-@pytest.mark.parametrize(("key", "fix"), [("1-2", "1..2"), ("1–2", "1..2"), ("1 - 2", "1..2"), ("6+", "6..")])
 @pytest.mark.parametrize(
-    "table",
+    ("line", "name"),
     [
-        "t(k: Int) -> Int:\n  | k | v |\n  | KEY | 1 |",
-        "t(j: Bool, k: Int) -> Int:\n  | j | KEY |\n  | true, false | 1 |",
-        "t(j: Bool, k: Int) -> Int inverted:\n  | j | 1 |\n  | true, false | KEY |",
+        ('const a = "hi”', "right double quotation mark"),
+        ('rule 1 "R":\n  """Words.””"', "right double quotation mark"),
+        ("const a\u00adb = 1", "soft hyphen"),
+        ("\fconst a = 1", "form feed"),
+        ("const a = 1\vconst b = 2", "vertical tab"),
+    ],
+)
+def test_a_character_from_word_is_named(write, run, line, name):
+    assert name in run("check", write("t.rules", f'rulebook "T":\n  sides a\n{line}\n'), exit=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("key", "inside", "outside"), [("1-2", 2, 3), ("1–2", 1, 0), ("1 - 2", 2, 3), ("6+", 9, 5)]
+)
+@pytest.mark.parametrize(
+    ("table", "row"),
+    [
+        ("t(k: Int) -> Int:\n  | k | v |\n  | KEY | 1 |", ""),
+        ("t(j: Bool, k: Int) -> Int:\n  | j | KEY |\n  | true, false | 1 |", "true, "),
+        ("t(j: Bool, k: Int) -> Int inverted:\n  | j | 1 |\n  | true, false | KEY |", "true, "),
     ],
     ids=["row", "column", "inverted"],
 )
-def test_a_key_typed_as_printed_says_what_to_type(write, ask, table, key, fix):
+def test_a_key_is_taken_as_printed(write, ask, table, row, key, inside, outside):
     book = write("t.rules", f'rulebook "T":\ntable {table.replace("KEY", key)}\n')
-    assert fix in ask("check", book, exit=1)["diagnostics"][0]["hint"]
+    assert ask("eval", book, f"[t.has({row}{inside}), t.has({row}{outside})]")["value"] == "[true, false]"

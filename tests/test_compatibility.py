@@ -25,6 +25,7 @@ SHA256 = {
     "2": "79fa20ed1669f7e6b47ab7b53298a3d18280f8439a093d4b898355d23dadf702",
     "3": "e54ce5c6a5da6c86cdf28b910bfee92a908636260065862c86dedf2d26f3bd64",
     "4": "0e8c460e4e925d8cc4d4eed119dd603d73f3c4de91252b331aec04a1a1ae3d5b",
+    "5": "de0201714b14216a4e33271990fec09534559d0c4f94c61c5247ebdc552b9a37",
 }
 EXPECTED = {name: json.loads((FROZEN / name / "expected.json").read_text()) for name in SHA256}
 
@@ -35,7 +36,7 @@ def cases(sort):
         [
             pytest.param(release, name, expected, id=f"{release}/{name}")
             for release, sorts in EXPECTED.items()
-            for name, expected in sorts[sort].items()
+            for name, expected in sorts.get(sort, {}).items()
         ],
     )
 
@@ -77,6 +78,12 @@ def test_a_save_replays_without_its_rulebook(folder, ask, release, name, expecte
 @cases("resumed")
 def test_an_unfinished_save_plays_on(thawed, ask, name, expected):
     assert pick(ask("play", "--resume", name, "--human", "none"), expected) == expected
+
+
+@cases("workbooks")
+def test_an_edited_workbook_still_imports(thawed, run, name, expected):
+    lines = run("import", name, "--against", name.replace(".xlsx", ".rules")).stdout.splitlines()
+    assert sorted(line.strip() for line in lines[4:] if line) == expected
 
 
 def test_every_keyword_sign_and_built_in_is_in_a_frozen_book():

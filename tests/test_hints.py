@@ -35,7 +35,7 @@ def valley(write):
         ),
         ("  tactic move.always", "  trigger t on routed: pass\n  tactic move.always", "entered and shed"),
         ("terrain(c = clear", "terrain(. = clear", "map Hex.terrain(c = clear"),
-        ("| 2:1 |", "| 2:1+ |", "needs no +"),
+        ("| 2:1 |", "| 2::1 |", "Odds look like 1:2"),
         ("| NE  | DR  | DE  |", "| –   | DR  | DE  |", 'a `result`, with `name = "-"`'),
         ("erratum survey:", 'erratum survey:\n  clarify 1 "Words."', "in triple quotes"),
         ("count(units) > 1", "count(units where strength > 1) > 1", "write `it.strength`"),

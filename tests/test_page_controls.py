@@ -17,6 +17,7 @@ AREAS = """
     rule 1 "Map":
       kind Area:
         sees: [Area] mutual
+        draw sees as sight
         areas joined by paths, ford
         paths: [Area] mutual
         ford: [Area] mutual

@@ -16,6 +16,7 @@ BOOK = '''
       kind Zone:
         grd: Ground
         links: [Zone] mutual
+        draw links as links
       roster Zone:
         | id  | grd | links |
         | z_1 | opn | z_2   |

@@ -272,10 +272,13 @@ def test_numbered_tracks_and_regions_make_a_map(show, write):
           kind Road:
             start: Space
             regions: [Region]
+            draw start, regions as ends
           kind Space:
             road: Road?
             number: Int = 0
             region: Region?
+            draw road, number as track
+            draw region as links
           kind Unit:
             at: Space
           roster Road:
@@ -295,8 +298,8 @@ def test_numbered_tracks_and_regions_make_a_map(show, write):
     ends = page.eval_on_selector_all("[data-ends]", "xs => xs.map(x => x.dataset.ends.split(' '))")
     links = [" ".join(names[int(end)] for end in pair) for pair in ends]
     assert links == ["Camp Near", "Near Far", "Far North", "Town North"]
-    page = show("render", write("gap.rules", book.replace("high | 2 ", "high | 7 ")))
-    assert page.locator(".map").count() == 0, "these numbers are not places on a track"
+    page = show("render", write("plain.rules", book.replace("draw ", "# draw ")))
+    assert page.locator(".map").count() == 0, "nothing is guessed from the types of fields"
 
 
 def test_only_the_changed_fields_of_a_record_are_marked(show, write):
@@ -492,6 +495,7 @@ def test_a_books_text_stays_text(show, write):
           kind Zone:
             name: Text
             links: [Zone] mutual
+            draw links as links
           standin "{words}"
           roster Zone:
             | id    | name    | links |

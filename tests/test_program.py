@@ -97,7 +97,16 @@ def test_only_one_folder_writes_python():
 CIRCLES = [
     {
         f"check.{x}"
-        for x in ("built_ins", "calls", "expressions", "geometry", "history", "lookups", "patterns")
+        for x in (
+            "built_ins",
+            "calls",
+            "directions",
+            "expressions",
+            "geometry",
+            "history",
+            "lookups",
+            "patterns",
+        )
     },
     {f"program.{x}" for x in ("charts", "declarations", "ir", "types", "words")},
     {f"interpreter.python.{x}" for x in ("comprehensions", "expressions")},

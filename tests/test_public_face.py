@@ -39,9 +39,11 @@ FLAGS = {
     "git-diff": [],
     "git-setup": [],
     "render": ["--since=", "--no-variants", "-o=", "--output=", "--overwrite"],
+    "export": ["-o=", "--output=", "--standins", "--table=", "--overwrite"],
     "import": [
         *("--rows=", "--columns=", "--inverted", "--sheet=", "--range=", "--separator=", "--against="),
         *("--table=", "--name=", "--date=", "-o=", "--output=", "--overwrite"),
+        *("--hexes=", "--confirm", "--declare"),
     ],
     "fmt": ["--check"],
     "new": ["--amends=", "--rule=", "--kind="],

@@ -19,6 +19,9 @@ UNTIDY = {
     "spaces": [[f" {cell}\u00a0".replace(", ", ",\n") for cell in row] for row in SHEET],
     "loose accents": [["de\u0301", *SHEET[0][1:]], *SHEET[1:]],
     "footnote": [*SHEET, [], ["* Halved at night."]],
+    "notes": [*SHEET, ["Modifiers:"], ["(-1)", "in a town"], ["1", "at night"]],
+    "a note with a key": [*SHEET, ["(-1)", "if the defender is in a town"]],
+    "a heading over all": [["dé", "Odds"], ["", *SHEET[0][1:]], *SHEET[1:]],
     "headings again": [*SHEET[:2], SHEET[0], SHEET[2]],
 }
 
@@ -44,7 +47,21 @@ def test_a_column_that_only_happens_to_equal_the_keys_stays(run, save):
     [
         ("1-2|3 – 5|6+", "1..2|3..5|6.."),
         ("−5 or less|-4—-2|-1 to +1|2 or more?", "..-5|-4..-2|-1..+1|2..?"),
-        ("< 1|1|2 or 3|> 3", "..0|1|2, 3|4.."),
+        ("< 2|2|3 or 4|> 4", "..1|2|3, 4|5.."),
+        ("< 1|1|2", "< 1|1|2"),
+        ("-5|-4,3|-2|-1|0|+1|+2,3|+4,5|+6-8", "-5|-4..-3|-2|-1|0|+1|2..3|4..5|6..8"),
+        ("-6-8|-3-5|-2|-1,0|+1", "-8..-6|-5..-3|-2|-1,0|+1"),
+        ("½+|1+|1½+|2+", "1:2|1:1|3:2|2:1"),
+        ("< 1|1+|3+|6+", "< 1|1..2|3..5|6.."),
+        ("≤2|≤5|≤9|10+", "..2|3..5|6..9|10.."),
+        ("01-40|41-99|00", "01..40|41..99|100"),
+        ("01-95|96-00", "01..95|96..100"),
+        ("00-09|10-99", "00..09|10..99"),
+        ("1-4|5-8|9-0", "1..4|5..8|9..10"),
+        ("6-4|3-0", "4..6|0..3"),
+        ("(-2)|(-1)|0|(+1)", "-2|-1|0|+1"),
+        ("≤49%|50-99%|100%+", "≤49%|50-99%|100%+"),
+        ("1-1|2-1|3-1|ram", "1:1|2:1|3:1|ram"),
         ("≤0|1‑2|≥ 3", "..0|1..2|3.."),
         ("1-2|3-4|5-6", "1..2|3..4|5..6"),
         ("6-4|3-1", "4..6|1..3"),
@@ -79,6 +96,23 @@ def test_a_flag_settles_what_the_neighbours_do_not(run, save):
         ]
 
 
+def test_each_row_of_headings_has_keys(run, save):
+    rows = [["open", "1-2", "1-1", "2-1"], ["forest", "1-1", "2-1", "3-1"], ["1+", "1-2", "N", "D"]]
+    assert cells(run("import", save(rows)).stdout) == [
+        ["open", "1:2", "1:1", "2:1"],
+        ["forest", "1:1", "2:1", "3:1"],
+        ["1..", "1-2", "N", "D"],
+    ]
+
+
+def test_names_under_two_levels_are_joined(run, save):
+    rows = [["", "Foot", "", "Horse", ""], ["ground", "move", "fire", "move", "fire"], ["open", 1, 2, 3, 4]]
+    heading, row = cells(run("import", save(rows)).stdout)
+    assert heading == ["ground", "Foot move", "Foot fire", "Horse move", "Horse fire"] and row[1:] == list(
+        "1234"
+    )
+
+
 def test_an_inverted_chart_has_keys_in_its_cells(run, save):
     rows = [["month", "fair", "rain"], ["1-6", "1-4", "5+"], ["7-12", "1-6", "—"]]
     assert cells(run("import", save(rows), "--inverted").stdout)[1:] == [
@@ -91,7 +125,7 @@ def test_an_inverted_chart_has_keys_in_its_cells(run, save):
     ("keys", "words"),
     [
         ("1,000|2,000", "may be one number or a list"),
-        ("01-95|96-00", "may be 0 or 100"),
+        ("01-95|96-00|101+", "may be 0 or 100"),
         ("< 0.5|1.5", "has no exact end"),
         ("1:1|> 2:1", "does not say where it starts"),
         ("1:1|3:0", "is not odds"),

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from rulelang.amend import grids
+from rulelang.amend.amendments import sort_of
 from rulelang.amend.book import Book
 from rulelang.amend.draft import Draft, key_of
 from rulelang.citations import Origin
@@ -20,16 +21,13 @@ from rulelang.syntax.unparse import as_designation
 _HELPERS = n.Def | n.Const | n.Procedure
 
 
-def is_standin(node: n.Cited) -> bool:
-    return any(mark.sort == "standin" for mark in node.origin.all_marks)
-
-
 def confirm(draft: Draft, change: n.Confirm) -> None:
     """What a variant brings stays a stand-in, unless this layer builds on that variant."""
     found = draft.find(change.key, change.span).node
-    if change.sort == "table" and not isinstance(found, n.Table):
-        hint = "Only a table, a roster or a map can be confirmed."
-        raise error("amendment", f"`{change.key}` is not a table.", change.span, hint)
+    if found and change.sort in ("table", "enum") and sort_of(found) != change.sort:
+        hint = "Only a table, a roster, a map or an enum can be confirmed."
+        message = f"`{change.key}` is declared with `{sort_of(found)}`, not `{change.sort}`."
+        raise error("amendment", message, change.span, hint)
     keys = [change.key, *(found.headings[:1] if isinstance(found, n.Table) and found.headings else ())]
     for slot in (slot for key in keys for slot in draft.find_all(str(key))):
         is_apart = (slot.layer.label or "").startswith("variant ") and slot.layer is not draft.layer
@@ -44,7 +42,9 @@ def _as_printed(node: Any) -> Any:
         return replace(origin, marks=marks, amended=tuple(map(plain, origin.amended)))
 
     return (
-        replace(node, origin=plain(node.origin)) if isinstance(node, n.Cited) and is_standin(node) else node
+        replace(node, origin=plain(node.origin))
+        if isinstance(node, n.Cited) and node.origin.is_standin
+        else node
     )
 
 
@@ -66,7 +66,7 @@ def replaces_a_standin(draft: Draft, change: n.Amendment) -> bool:
             subject = path[0] if draft.find_all(path[0]) else grids.roster_ids(draft).get(path[0], "")
         case _:
             return False
-    return any(is_standin(node) and _subject_of(node) == subject for node in draft.nodes())
+    return any(node.origin.is_standin and _subject_of(node) == subject for node in draft.nodes())
 
 
 def _subject_of(node: n.Cited) -> str | None:
@@ -81,13 +81,13 @@ def ids_in(draft: Draft, only_invented: bool = False) -> set[str]:
     nodes = list(draft.nodes())
     ids = set()
     for node in nodes:
-        if isinstance(node, n.Roster) and (is_standin(node) or not only_invented):
+        if isinstance(node, n.Roster) and (node.origin.is_standin or not only_invented):
             ids |= {row.cells[0].text for row in node.rows[1:]}
         elif isinstance(node, n.Extend) and isinstance(node.more, n.Roster) and not only_invented:
             ids |= {row.cells[0].text for row in node.more.rows[1:]}
         elif isinstance(node, n.Kind) and node.stagger:
             numbering = maps.numbering_of(node, nodes)
-            pictures = (x for x in maps.shaping(node, nodes) if is_standin(x) or not only_invented)
+            pictures = (x for x in maps.shaping(node, nodes) if x.origin.is_standin or not only_invented)
             ids |= {
                 entry.place for x in pictures for entry in maps.entries(x, node, numbering, lambda *_: None)
             }

@@ -85,7 +85,8 @@ def test(book: str, only: str, as_json: bool) -> None:
     passed = len(outcomes) - len(failures) - len(aside)
     if as_json:
         set_aside = [{**_named(outcome), "reason": outcome.outdated} for outcome in aside]
-        say_json({"passed": passed, "failed": len(failures), "failures": failures, "set_aside": set_aside})
+        counts = {"passed": passed, "failed": len(failures), "failures": failures}
+        say_json(counts | ({"set_aside": set_aside} if aside else {}))
     else:
         if aside:
             say("These examples rest on stand-ins that have been replaced, so they are set aside:")

@@ -62,7 +62,7 @@ def export(book: str, path: Path, standins: bool, table: str | None, overwrite: 
         inside = f"rulelang import {quoted(path.name)} --against {quoted(Path(book).name)} -o printed.rules"
         write_whole(path, write_workbook(drafts_of(program, parts, inside)))
     say(f"Wrote {path}" + ("." if is_csv else f", with {plural(len(parts), 'sheet')} of data."))
-    say(f"When you have edited it, run: {command(*back, '-o', 'printed.rules')}")
+    say(f"When you have edited it, run: {command(*back, '--output', 'printed.rules')}")
 
 
 @click.command("import")

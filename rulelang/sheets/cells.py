@@ -69,6 +69,8 @@ class Cell:
     flaw: Flaw | None = None
     # Whether the sheet holds it as text, so that it is just what was typed.
     is_text: bool = False
+    # Whether it had bars between items, which are now commas.
+    is_a_list: bool = False
     # For a cell that is merged into another, that one.
     merged_into: Cell | None = None
 

@@ -73,17 +73,18 @@ def _made_ids(heading: Sequence[Cell], rows: Cells, taken: set[str]) -> list[str
     wordy = [i for i in range(1, len(heading)) if _has_short_words([row[i] for row in texts])]
     while len(columns) < _MOST_COLUMNS and (rest := [i for i in wordy if i not in columns]):
         best = max(rest, key=lambda i: distinct([*columns, i]))
-        if columns and distinct([*columns, best]) == distinct(columns):
+        if (names or columns[1:]) and distinct([*columns, best]) == distinct(columns):
             break
         columns = [best, *columns] if names else [*columns, best]
     stems = [as_name(" ".join(row[i] for i in columns)) or "row" for row in texts]
+    has_copies = any(cell.text == n.COPIES for cell in heading)
     uses, seen, made = Counter(stems), Counter[str](), []
     for stem in stems:
         name = stem
         while name in taken or (name == stem and uses[stem] > 1):
             seen[stem] += 1
-            # A letter, since the copies of a row are numbered.
-            name = f"{stem}_{Place(1, seen[stem]).letters.lower()}"
+            # Where the copies of a row are numbered, the rows need letters.
+            name = f"{stem}_{Place(1, seen[stem]).letters.lower() if has_copies else seen[stem]}"
         taken.add(name)
         made.append(name)
     return made

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 
 from rulelang.sheets.cells import is_at_risk
 
-# A spreadsheet shows these as they are: small whole numbers, and what has a word that is no month.
-_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,3}")
-_WORD = re.compile(
-    r"(?<![^\W\d_])(?!jan|feb|ma[ryi]|apr|ju[nl]|aug|sep|o[ck]t|nov|de[cz]|true|false)[^\W\d_]{3}", re.I
-)
+# A spreadsheet leaves these alone: a small whole number, and what has two dots or a word that is no month.
+_NUMBER = re.compile("0|-?[1-9][0-9]{0,3}")
+_MONTH = "jan|feb|ma[ryi]|apr|ju[nl]|aug|sep|o[ck]t|nov|de[cz]"
+_LETTER = r"[^\W\d_]"
+_WORD = re.compile(rf"\.\.|(?<!{_LETTER})(?!{_MONTH}|true|false)(^{_LETTER}|{_LETTER}{{3}})", re.IGNORECASE)
 # The most that a text in a formula can have.
 _LONGEST_QUOTED = 255
 

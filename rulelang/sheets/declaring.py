@@ -74,6 +74,8 @@ def declared_roster(kind: str, cells: Cells, program: Program | None, folder: Pa
         names.append(name)
         if name != n.COPIES:
             type, columns[index] = _typed(name, columns[index], columns[0], proposal)
+            if type.startswith("Text") and any(row[index].is_a_list for row in rows):
+                type = "[Text]"
             fields.append(f"{name}: {type}")
     fields[:0] = [f'shown "{{{name}}}"' for name in NAMING if f"{name}: Text" in fields][:1]
     numbers = {field.partition(":")[0] for field in fields if re.search(r": (Int|Number)\??$", field)}

@@ -85,7 +85,7 @@ def trusted(chart: Cells, notes: list[str]) -> Cells:
 
 
 def _as_a_list(cell: Cell) -> Cell:
-    return evolve(cell, text=", ".join(filter(None, map(str.strip, cell.text.split("|")))))
+    return evolve(cell, text=", ".join(filter(None, map(str.strip, cell.text.split("|")))), is_a_list=True)
 
 
 def _first(row: _Row) -> Cell:

@@ -8,12 +8,14 @@ from typing import NamedTuple
 from rulelang.diagnostics import RulesError, error, listing
 from rulelang.numbering import STAGGERS, Stagger
 from rulelang.program import Program
+from rulelang.program import types as t
+from rulelang.program.declarations import Store
 from rulelang.sheets.chart_patch import chart_patches
 from rulelang.sheets.finding import Cells
 from rulelang.sheets.map_patch import MapSheet, map_patches
 from rulelang.sheets.pages import HEXES, HOLDS, Page, digest
 from rulelang.sheets.parts import Part, find_part, grid_for, shaping_name
-from rulelang.sheets.patches import Patch
+from rulelang.sheets.patches import Line, Patch
 from rulelang.sheets.pictures import is_a_picture
 from rulelang.sheets.roster_patch import are_pairs, pairs_patch, roster_patch
 from rulelang.sheets.spelling import Speller
@@ -94,6 +96,20 @@ def patches_for(
             patches.append(roster_patch(part, cells, speller, is_confirmed, notes))
         elif part.name not in drawn:
             patches.append(pairs_patch(part, cells, speller, notes))
+    if confirmed := [patch for patch in patches if patch.lines and _is_confirmed(patch.part, sheets)]:
+        types = (t.core(x.type) for patch in confirmed for x in _fields_in(patch.part) if x.type)
+        enums = dict.fromkeys(x for x in types if isinstance(x, t.Enum) and x.origin.is_standin)
+        confirmed[-1].lines.extend(Line(f"confirm enum {enum}") for enum in enums)
     if changed := [patch for patch in patches if patch.lines]:
         changed[0].lines[:0] = speller.new_members(notes)
     return changed
+
+
+def _is_confirmed(part: Part, sheets: Sequence[Given]) -> bool:
+    return any(sheet.is_confirmed and sheet.part.name == part.name for sheet in sheets)
+
+
+def _fields_in(part: Part) -> list[Store]:
+    if part.sort == "roster":
+        return [part.kind.fields[name] for name in grid_for(part)[0][1:]]
+    return [part.field] if part.sort == "map" else []

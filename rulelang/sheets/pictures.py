@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import chain, count
 from string import ascii_letters
@@ -12,7 +13,7 @@ from rulelang.numbering import Numbering, Stagger, is_label
 from rulelang.sheets.cells import Cell
 from rulelang.sheets.finding import Cells
 from rulelang.sheets.patches import Line
-from rulelang.sheets.spelling import as_value
+from rulelang.sheets.spelling import as_name, as_value
 from rulelang.syntax.maps import NO_HEX
 
 # Columns between two bars.
@@ -20,8 +21,15 @@ _GROUP = 5
 
 
 def is_a_picture(cells: Cells) -> bool:
-    labels = [*cells[0][1:], *(row[0] for row in cells[1:])]
-    return len(cells[0]) > 2 and 4 * sum(is_label(cell.text.upper()) for cell in labels) > 3 * len(labels)
+    """Whether most of the columns, and most of the rows, have a label of their own."""
+
+    def are_labels(texts: list[str]) -> bool:
+        labels = {x for x in texts if is_label(x.upper()) and (x.isupper() or len(x) == 1 or not x.isalpha())}
+        return 4 * len(labels) >= 3 * len(texts)
+
+    columns, rows = [cell.text for cell in cells[0][1:]], [row[0].text for row in cells[1:]]
+    is_a_list = as_name(cells[0][0].text) == "id" or len(columns) < 2
+    return not is_a_list and are_labels(columns) and are_labels(rows)
 
 
 def numbering_in(cells: Cells, stagger: Stagger) -> Numbering:
@@ -58,7 +66,7 @@ def hexes_in(cells: Cells, numbering: Numbering) -> dict[str, Cell]:
 def _symbols(values: Iterable[str]) -> dict[str, str]:
     """A letter for each, which is what a map in a terminal shows."""
     symbols: dict[str, str] = {}
-    for value in sorted(set(values), key=lambda value: (len(value), value)):
+    for value, _ in Counter(values).most_common():
         own = (x for sign in value if sign in ascii_letters for x in (sign, sign.swapcase()))
         choices = chain(own, ascii_letters, (f"s{number}" for number in count(1)))
         symbols[value] = next(x for x in choices if x not in symbols.values())

@@ -103,8 +103,7 @@ class Speller:
         known = self._known[type]
         if name := known.get(text) or known.get(folded(text)) or known.get(folded(as_name(text))):
             return name
-        is_invented = any(mark.sort == "standin" for mark in type.origin.all_marks)
-        if isinstance(type, t.Enum) and is_invented and as_name(text):
+        if isinstance(type, t.Enum) and type.origin.is_standin and as_name(text):
             self._new.setdefault(type, {})[as_name(text)] = None
             return as_name(text)
         return text

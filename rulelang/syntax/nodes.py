@@ -775,14 +775,14 @@ class RemoveMap(Amendment, frozen=True):
 class Confirm(Amendment, frozen=True):
     """Says that a stand-in is as printed after all."""
 
-    sort: OneOf["table", "roster", "map"]
+    sort: OneOf["table", "roster", "map", "enum"]
     subject: tuple[str, ...]
 
     @property
     def key(self) -> str:
         """What an amendment calls the subject."""
         name = ".".join(self.subject)
-        return name if self.sort == "table" else f"{self.sort} {name}"
+        return f"{self.sort} {name}" if self.sort in ("roster", "map") else name
 
 
 class Insert(Amendment, frozen=True):

@@ -27,7 +27,7 @@ MOST_AREAS = 500
 _MOST_ON_A_PLAN = 3_000
 _UNIT, _MARGIN = 100, 10
 # In pixels. A map is scrolled sooner than have its typical label shrink below the least.
-_LARGEST_TYPE, _SMALLEST_TYPE, _LEAST_ON_SCREEN = 13.5, 9.0, 9.0
+_LARGEST_TYPE, _SMALLEST_TYPE, _LEAST_ON_SCREEN = 13.5, 9.0, 7.7
 
 
 @frozen

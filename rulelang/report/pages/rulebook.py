@@ -287,7 +287,7 @@ def _maps(
             anchor = index.anchor("map", kind.name)
             sections[kind.origin.rule].see.append(Link("Map", anchor))
             origins = [origin for store in kind.fields.values() for origin in store.roster_origins.values()]
-            is_standin = any(mark.sort == "standin" for origin in origins for mark in origin.all_marks)
+            is_standin = any(origin.is_standin for origin in origins)
             yield ShownMap(names.words.title(kind.name), anchor, drawing, is_standin)
 
 
