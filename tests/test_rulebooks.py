@@ -15,7 +15,8 @@ from rulelang.books import shipped
 @pytest.mark.parametrize("book", shipped())
 def test_a_book_is_clean_and_its_examples_pass(ask, book):
     assert ask("check", book)["diagnostics"] == []
-    assert ask("test", book)["passed"] > 0
+    tested = ask("test", book)
+    assert tested["passed"] > 0 and "set_aside" not in tested
 
 
 @pytest.mark.parametrize("bot", ["tactics", "random"])

@@ -215,6 +215,42 @@ def test_examples_on_replaced_stand_ins_are_told_from_real_failures(editor, brin
     assert failures == ["Uses the stand-in's factor", "Uses the bonus", "Its own"]
 
 
+def test_examples_are_set_aside_for_later_files_alone(run, ask, write, bring, folder):
+    addenda = """
+        rulebook "Addenda":
+          amends "valley.rules"
+        erratum more:
+          extend roster Unit:
+            | id      | side | arm  | strength |
+            | reserve | red  | foot | 2        |
+          example "Uses the reserve":
+            expect reserve.strength == 2
+    """
+    write("valley.rules", BOOK)
+    run("export", write("addenda.rules", addenda), "-o", "data.xlsx")
+    editor = Editor(folder / "data.xlsx")
+    editor.put("Unit", [*editor.rows("Unit")[:-1], ["reserve", "red", "foot", 3]])
+    bring("addenda.rules")
+    assert [x["title"] for x in ask("test", "real.rules")["set_aside"]] == ["Uses the reserve"]
+
+
+def test_a_variant_is_played_on_top_of_the_real_data(editor, bring, ask, write):
+    variants = """
+    variant flood:
+      set Hex.terrain[0101] = light_woods
+    variant veterans:
+      set guard.strength = 9
+    """
+    write("valley.rules", BOOK + variants)
+    editor.put("Hex.terrain", [[None, 1, 2, 3], *([row, *["clear"] * 3] for row in (1, 2, 3))])
+    bring()
+    assert ask("check", "real.rules")["diagnostics"] == []
+    assert (
+        ask("eval", "real.rules+flood", "[count(Hex), count(Hex where it.terrain != clear)]")["value"]
+        == "[9, 1]"
+    )
+
+
 def test_one_part_goes_out_and_back_as_a_csv(run, write, folder):
     book = write("valley.rules", BOOK)
     for name in ("Unit", "Hex.terrain", "Hex.name", "Hex.river", "crt"):
@@ -257,9 +293,10 @@ def test_a_chart_with_rows_of_headings_is_corrected_as_printed(run, ask, write):
 
 def test_a_list_of_counters_loads_as_it_comes(run, ask, write):
     sheet = """\ufeffid;quantity;type;land;Combat rating;elite;move;roles;picture
-        ;2;inf;north;6;;1,5;levy|raid;a.jpg
+        ;2.0;inf;north;6.0;;1,5;levy|raid;a.jpg
         ;1;inf;south;4;TRUE;2;levy;a.jpg
         Old Guard;1;cav;;5;;2;;b.jpg
+        Total;4;;;15;;;;
     """.replace("  ", "")
     run("import", write("my_units.csv", sheet), "--declare", "-o", "units.rules")
     assert ask("eval", "units.rules", "Unit")["value"] == "[north_inf_1, north_inf_2, south_inf, Old Guard]"

@@ -87,8 +87,9 @@ class Book:
     starts: list[Start] = Factory(list)
     # The ids of the things that one row of a roster stands for, by the row's own.
     copies: dict[str, dict[str, None]] = Factory(dict)
-    # The labels of the layers from the first amending file that replaces a stand-in onward.
-    since_real_data: set[str] = Factory(set)
+    # The place among `files` of each layer's, by its label, and the places of those that replace stand-ins.
+    layer_files: dict[str | None, int] = Factory(dict)
+    real_data_files: list[int] = Factory(list)
     # The examples, and their helpers, that name stand-ins that have gone.
     set_aside: list[n.Cited] = Factory(list)
     diagnostics: list[Diagnostic] = Factory(list)
@@ -134,9 +135,10 @@ class Book:
             (x.name, rule) for x in layers for rule in x.entries if isinstance(rule, n.Rule) and rule.title
         ]
 
-    def is_older_than_its_data(self, origin: Origin) -> bool:
-        """Whether it was written before some stand-in was replaced."""
-        return bool(self.since_real_data) and self.since_real_data.isdisjoint(origin.layers)
+    def real_data_since(self, origin: Origin) -> list[int]:
+        """The places of the files that have replaced stand-ins since this was written."""
+        own = max((self.layer_files.get(label, 0) for label in origin.layers), default=0)
+        return [file for file in self.real_data_files if file > own]
 
     def is_in_library(self, span: Span) -> bool:
         return span.source.name in self.libraries

@@ -49,8 +49,8 @@ class Draft:
         self.rule: Rule | None = None
         self.also_builds_on: str | None = None
         self.repeals = False
-        # Once a file replaces a stand-in: the place of that file, and the invented ids that there were.
-        self.invented: tuple[int, set[str]] | None = None
+        # For each file that replaces a stand-in, by its place, the invented ids that there were before it.
+        self.invented: dict[int, set[str]] = {}
         self._by_name: dict[str, list[Slot]] = {}
         self._changes: dict[str | Rule, list[_Change]] = {}
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterator
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from rulelang import limits
 from rulelang.amend.book import Book, File, LayerInfo
@@ -51,7 +51,22 @@ def select_layers(book: Book, files: list[File]) -> list[Layer]:
         for x in (*_after_those_named(book, errata), *_after_those_named(book, variants)):
             builds_on = x.named("after", "requires")
             layers.append(Layer(f"{x.sort} {x.name}", x.name, in_force(x.entries), builds_on, place))
+    for x in declared.values():
+        if x.name in on and (later := x.named("before") & on.keys() - {x.name}):
+            layers = _brought_forward(layers, f"{x.sort} {x.name}", {f"{on[y].sort} {y}" for y in later})
     return layers
+
+
+def _brought_forward(layers: list[Layer], label: str, later: set[str]) -> list[Layer]:
+    """With one layer ahead of the later ones, which then build on it."""
+    early = next(layer for layer in layers if layer.label == label)
+    place = next(index for index, layer in enumerate(layers) if layer is early or layer.label in later)
+    rest = [
+        evolve(layer, builds_on=layer.builds_on | {early.name}) if layer.label in later else layer
+        for layer in layers
+        if layer is not early
+    ]
+    return [*rest[:place], early, *rest[place:]]
 
 
 def _exists(book: Book, rule: n.Rule, declared: dict[str, n.Layer], on: dict[str, n.Layer]) -> bool:

@@ -27,10 +27,10 @@ _HOSTS: dict[type, tuple[tuple[type, ...], str]] = {
 _WITH_CLAUSES = (n.Modifiers, n.Permission, n.Action, n.Const, n.Def)
 
 
-def resolve(version: Version, keeps_standins: bool = False) -> Book:
+def resolve(version: Version, standins_from: int | None = None) -> Book:
     """Faults in the files become the book's diagnostics. Raises RulesError only for a bad version.
 
-    If it `keeps_standins`, it leaves out whatever amending files put in their place.
+    `standins_from` is the place of a file. What that and later files put in place of stand-ins is left out.
     """
     book = Book(version)
     draft = Draft(book)
@@ -38,13 +38,14 @@ def resolve(version: Version, keeps_standins: bool = False) -> Book:
     layers = spelt_out(book, libraries.fit(book, select_layers(book, book.files)))
     for layer in layers:
         book.unworded += unworded(draft, layer)
-        _LayerPass(draft, layer, keeps_standins).run()
+        _LayerPass(draft, layer, standins_from is not None and layer.file >= standins_from).run()
     book.declarations = list(_with_clauses_joined(draft))
-    if draft.invented and not keeps_standins:
-        file, ids = draft.invented
-        book.since_real_data = {str(layer.label) for layer in layers if layer.file >= file}
-        if gone := ids - standins.ids_in(draft):
-            standins.set_aside(book, gone)
+    book.layer_files = {layer.label: layer.file for layer in layers}
+    book.real_data_files = sorted(draft.invented)
+    standing = standins.ids_in(draft) if draft.invented else set()
+    for file, ids in draft.invented.items():
+        if gone := ids - standing:
+            standins.set_aside(book, gone, file)
     return book
 
 
@@ -86,14 +87,16 @@ class _LayerPass:
         self.settle_numbers()
 
     def is_left_out(self, change: n.Amendment) -> bool:
-        """It also notes the first that replaces a stand-in."""
-        draft = self.draft
-        if not self.layer.file or (draft.invented and not self.keeps_standins):
-            return False
-        if not standins.replaces_a_standin(draft, change):
-            return False
-        draft.invented = draft.invented or (self.layer.file, standins.ids_in(draft, only_invented=True))
-        return self.keeps_standins
+        """It also notes the first in each file that replaces a stand-in."""
+        draft, file = self.draft, self.layer.file
+        if self.keeps_standins:
+            # A line that names nothing is about a thing that a line before it would have added.
+            name = change.path[0] if isinstance(change, n.Set | n.Remove) else None
+            is_adrift = name and not draft.find_all(name) and name not in grids.roster_ids(draft)
+            return bool(is_adrift) or standins.replaces_a_standin(draft, change)
+        if file and file not in draft.invented and standins.replaces_a_standin(draft, change):
+            draft.invented[file] = standins.ids_in(draft, only_invented=True)
+        return False
 
     @contextmanager
     def reporting(self) -> Iterator[None]:

@@ -49,11 +49,11 @@ def _as_printed(node: Any) -> Any:
 
 
 def replaces_a_standin(draft: Draft, change: n.Amendment) -> bool:
-    """Whether it changes a table, or a kind's rosters or map, of which any part is invented."""
+    """Whether it changes a table, an enum, or a kind's rosters or map, of which any part is invented."""
     match change:
         case n.Replace(n.Table(name) | n.Roster(name) | n.Map(name)) | n.SetRoster(name) | n.RemoveMap(name):
             subject = name
-        case n.Extend(n.MoreTable(name) | n.Roster(name)):
+        case n.Extend(n.MoreTable(name) | n.Roster(name) | n.Enum(name)):
             subject = name
         case n.Extend(n.Kind(name, stagger=stagger)) if stagger:
             subject = name
@@ -71,7 +71,7 @@ def replaces_a_standin(draft: Draft, change: n.Amendment) -> bool:
 
 def _subject_of(node: n.Cited) -> str | None:
     match node:
-        case n.Table(name) | n.Roster(name) | n.Extend(n.Roster(name)) | n.Map(name):
+        case n.Table(name) | n.Enum(name) | n.Roster(name) | n.Extend(n.Roster(name)) | n.Map(name):
             return name
     return None
 
@@ -121,18 +121,18 @@ def words_of_play(book: Book) -> set[str]:
     return words
 
 
-def set_aside(book: Book, gone: set[str]) -> None:
-    """Takes out the older examples that name a stand-in that has gone, and any helpers of theirs that do."""
+def set_aside(book: Book, gone: set[str], file: int) -> None:
+    """Takes out the examples from before this file that name what has gone, and their helpers that do."""
     needed = words_of_play(book) | {"game"}
     spare = {
         index: _mentions(node)
         for index, node in enumerate(book.declarations)
-        if book.is_older_than_its_data(node.origin)
+        if file in book.real_data_since(node.origin)
         and (isinstance(node, n.Example) or (isinstance(node, _HELPERS) and node.name not in needed))
     }
     lost, dropped = set(gone), set[int]()
     while more := [index for index, words in spare.items() if index not in dropped and words & lost]:
         dropped.update(more)
         lost |= {key_of(book.declarations[index]) for index in more}
-    book.set_aside = [book.declarations[index] for index in sorted(dropped)]
+    book.set_aside += [book.declarations[index] for index in sorted(dropped)]
     book.declarations = [node for index, node in enumerate(book.declarations) if index not in dropped]

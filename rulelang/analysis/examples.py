@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, partial
 
-from attrs import define, evolve, frozen
+from attrs import evolve, frozen
 
-from rulelang.amend import Book, resolve
+from rulelang.amend import Book, Version, resolve
 from rulelang.analysis.versions import other_variants
 from rulelang.check import check
 from rulelang.citations import Origin
@@ -52,11 +52,14 @@ def run_examples(code: Code, only: str = "") -> Iterator[Outcome]:
         return only == origin.number or only.casefold() in title.casefold()
 
     for version, examples in versions_with_examples(code):
-        book, on_standins = version.program.book, _OnStandins(version)
+        book = version.program.book
+        on_standins = cache(partial(_on_standins, book.version))
         for example in (example for example in examples if is_wanted(example.name, example.origin)):
             if not (failure := run_example(version, example)):
                 yield Outcome(example.name, example.origin, None, None)
-            elif book.is_older_than_its_data(example.origin) and on_standins.passes(example.name):
+            elif any(
+                _passes(on_standins(x), example.name) for x in book.real_data_since(example.origin)[::-1]
+            ):
                 yield Outcome(example.name, example.origin, None, None, failure.diagnostics[0].message)
             else:
                 run_example(version, example, tracer := Tracer())
@@ -68,19 +71,14 @@ def run_examples(code: Code, only: str = "") -> Iterator[Outcome]:
                 )
 
 
-@define(slots=False)
-class _OnStandins:
-    """A version with all its amendments, but for those that replace stand-ins."""
+def _on_standins(version: Version, file: int) -> Code | None:
+    """With all its amendments, but for those that replace stand-ins from this file on."""
+    program = check(resolve(version, standins_from=file))
+    return Code(program) if program.loads else None
 
-    real: Code
 
-    @cached_property
-    def code(self) -> Code | None:
-        program = check(resolve(self.real.program.book.version, keeps_standins=True))
-        return Code(program) if program.loads else None
-
-    def passes(self, title: str) -> bool:
-        if not (code := self.code):
-            return False
-        found = [example for example in code.program.examples if example.name == title]
-        return bool(found) and not any(run_example(code, example) for example in found)
+def _passes(code: Code | None, title: str) -> bool:
+    if not code:
+        return False
+    found = [example for example in code.program.examples if example.name == title]
+    return bool(found) and not any(run_example(code, example) for example in found)

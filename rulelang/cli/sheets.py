@@ -11,23 +11,18 @@ import click
 from rulelang.cli.output import FILE, load, say, say_file
 from rulelang.diagnostics import error, plural
 from rulelang.editing.files import refuse_to_replace, write_whole
-from rulelang.editing.grids import grid_lines
 from rulelang.extras import needs_extra
 from rulelang.keys import Scale
 from rulelang.numbering import STAGGERS, Stagger
 from rulelang.report.shell import command, quoted
 from rulelang.report.text import harmless
-from rulelang.sheets import counters, declaring, importing, pictures
-from rulelang.sheets.cells import Range, Sheet, read_range
+from rulelang.sheets.cells import read_range
 from rulelang.sheets.csv_writing import csv_text
 from rulelang.sheets.exporting import drafts_of
-from rulelang.sheets.files import cells_of, chosen, read_sheets
-from rulelang.sheets.finding import Cells, find_chart
-from rulelang.sheets.pages import read_page
+from rulelang.sheets.files import read_sheets
+from rulelang.sheets.importing import Naming, Source, as_a_grid, declared, from_a_sheet, from_a_workbook
 from rulelang.sheets.parts import find_part, grid_for, parts_of
-from rulelang.sheets.patches import Heading, amending_file
-from rulelang.sheets.reading import Axes, grid_from
-from rulelang.sheets.spelling import as_name
+from rulelang.sheets.reading import Axes
 
 _SORT = click.Choice(["odds", "bands", "names"])
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t"}
@@ -115,56 +110,27 @@ def import_sheets(
         raise click.UsageError("A kind's name is one word, such as Unit.")
     if path and not overwrite:
         refuse_to_replace(path)
-    notes: list[str] = []
-    sheets = read_sheets(file, _SEPARATORS.get(separator or ""))
+    source = Source(
+        file,
+        read_sheets(file, _SEPARATORS.get(separator or "")),
+        sheet,
+        read_range(corners) if corners else None,
+    )
     stagger, folder = Stagger.of(hexes) if hexes else None, path.parent if path else Path()
-    day, within = date.date().isoformat() if date else None, read_range(corners) if corners else None
-    program = load(against).program if against else None
-    text: str | None
-    if program and not (table or declare):
-        called = [
-            (x, f"{file}, sheet {x.name}") for x in ([chosen(file, sheets, sheet)] if sheet else sheets)
-        ]
-        pages = {x.name: read_page(cells_of(x, label), notes) for x, label in called if x.is_in_use}
-        if not (found := [page for page in pages.values() if page]):
-            raise click.UsageError("This is not a workbook from `export`, so give --table NAME as well.")
-        notes += [f"Left out the sheet {x}." for x, page in pages.items() if not page and x != "Read me"]
+    day, program = date.date().isoformat() if date else None, load(against).program if against else None
+    if declare:
+        text: str | None = declared(source, table, stagger, program, folder)
+    elif program and table:
+        text = from_a_sheet(source, find_part(program, table), stagger, confirm, Naming(name, day, folder))
+    elif program:
         if confirm:
             raise click.UsageError(
-                "Leave out --confirm: each sheet says for itself whether it is as printed."
+                "Give --table NAME, or leave out --confirm: each sheet has its own answer."
             )
-        given = importing.given_in(program, found, notes)
-        patches = importing.patches_for(program, given, stagger or importing.stagger_in(found), notes)
-        subject = f"data from {Path(file).name}"
-        heading = Heading(subject, f"D{subject[1:]}", "from_workbook", name, day)
-        text = amending_file(program, patches, heading, folder)
-    elif program and table and not declare:
-        part = find_part(program, table)
-        given = [importing.given_for(part, _cells(file, sheets, sheet, within, notes), confirm)]
-        rule = next((node.origin.rule for node in part.nodes if node.origin.rule), None)
-        title = f"Corrections to {table}" + (f", rule {rule.number}" if rule else "")
-        heading = Heading(
-            table, title, f"{table if part.sort == 'table' else as_name(table)}_corrected", name, day
-        )
-        patches = importing.patches_for(part.program, given, stagger, notes)
-        text = amending_file(part.program, patches, heading, folder)
-    elif declare:
-        cells = _cells(file, sheets, sheet, within, notes)
-        if stagger:
-            text = declaring.declared_map(table or "Hex", cells, stagger, program, folder)
-        elif pictures.is_a_picture(cells):
-            hint = (
-                f'Say how its hexes lie, as in --hexes "{STAGGERS[2]}". They can be: {", ".join(STAGGERS)}.'
-            )
-            raise error("usage", f"{file} looks like a map.", None, hint)
-        else:
-            text = declaring.declared_roster(
-                table or declaring.kind_name(file), cells, program, folder, notes
-            )
+        text = from_a_workbook(source, program, stagger, Naming(name, day, folder))
     else:
-        cells = _cells(file, sheets, sheet, within, notes)
-        text = _as_a_grid(cells, Axes(Scale(rows), Scale(columns), inverted), stagger, notes)
-    say(*notes, err=True)
+        text = as_a_grid(source, Axes(Scale(rows), Scale(columns), inverted), stagger)
+    say(*source.notes, err=True)
     if text is None:
         say(f"{file} agrees with {f'`{table}`' if table else 'the book'}.", err=True)
     if path and text:
@@ -172,23 +138,6 @@ def import_sheets(
         say(f"Wrote {path}.")
     else:
         say_file(text or "")
-
-
-def _cells(file: str, sheets: list[Sheet], name: str | None, within: Range | None, notes: list[str]) -> Cells:
-    cells = cells_of(chosen(file, sheets, name), file, within)
-    return page.cells if (page := read_page(cells, notes)) else find_chart(file, cells, notes)
-
-
-def _as_a_grid(cells: Cells, axes: Axes, stagger: Stagger | None, notes: list[str]) -> str:
-    if stagger:
-        numbering = pictures.numbering_in(cells, stagger)
-        values = {name: as_name(cell.text) for name, cell in pictures.hexes_in(cells, numbering).items()}
-        lines = [x.text for x in pictures.picture_lines("map Hex.terrain", numbering, values, values, [])]
-    elif axes == Axes() and counters.is_a_roster(cells):
-        lines = grid_lines([[cell.text for cell in row] for row in counters.with_ids(cells, (), notes)])
-    else:
-        lines = grid_lines(grid_from(cells, axes, notes))
-    return "\n".join([*lines, ""])
 
 
 COMMANDS = (export, import_sheets)

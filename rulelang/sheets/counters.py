@@ -11,7 +11,7 @@ from rulelang.diagnostics import RulesError, plural
 from rulelang.keys import is_key
 from rulelang.sheets.cells import Cell, Place
 from rulelang.sheets.finding import Cells
-from rulelang.sheets.spelling import as_name
+from rulelang.sheets.spelling import as_name, as_whole
 from rulelang.syntax import nodes as n
 from rulelang.syntax.lexer import is_id
 
@@ -35,6 +35,10 @@ def with_ids(cells: Cells, fields: Collection[str], notes: list[str]) -> Cells:
     counting = next((i for i, name in enumerate(names) if name in _COUNTING and name not in fields), None)
     if counting is not None:
         cells[0][counting] = evolve(cells[0][counting], text=n.COPIES)
+        for row in cells[1:]:
+            row[counting] = evolve(row[counting], text=as_whole(row[counting].text))
+    if cells[2:] and as_name(cells[-1][0].text) in ("total", "totals"):
+        notes.append(f"Left out row {cells.pop()[0].place.row}, which has totals.")
     if "id" in names:
         at = names.index("id")
         heading, *rows = ([row[at], *row[:at], *row[at + 1 :]] for row in cells)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -20,11 +21,13 @@ from rulelang.sheets.counters import NAMING, with_ids
 from rulelang.sheets.finding import Cells
 from rulelang.sheets.patches import Line, grid_under, opening, refuse_faults
 from rulelang.sheets.pictures import hexes_in, numbering_in, picture_lines
-from rulelang.sheets.spelling import TRUTHS, as_name, with_decimal_point
+from rulelang.sheets.spelling import TRUTHS, as_name, as_whole, with_decimal_point
 from rulelang.syntax import nodes as n
 
 # Of a column that is an enum.
 _MOST_MEMBERS, _LONGEST_MEMBER = 60, 24
+# So many different words may be one even if none of them comes twice.
+_FEW = 8
 _SIZES = (("w", "h"), ("width", "height"))
 _LINKS = "links"
 
@@ -93,8 +96,6 @@ def declared_map(name: str, cells: Cells, stagger: Stagger, program: Program | N
     kind, _, field = name.partition(".")
     numbering = numbering_in(cells, stagger)
     hexes, proposal, field = hexes_in(cells, numbering), _Proposal(kind, program), field or "terrain"
-    if not hexes:
-        raise error("import", f"{cells[0][0].file} has no hexes in it.", None, "Give each hex its terrain.")
     type, values = _typed(field, [cell.text for cell in hexes.values()], [], proposal, is_an_enum=True)
     picture = picture_lines(
         f"map {kind}.{field}", numbering, hexes, dict(zip(hexes, values, strict=True)), cells[0][:1]
@@ -145,25 +146,31 @@ def _typed(
     is_a_list = any(", " in text for text in filled)
     items = [item for text in filled for item in (items_of(text) if is_a_list else [text])]
     known = _known_type(items, ids, name, proposal)
-    if known or all(re.fullmatch("[-+]?[0-9]+", item) for item in items):
+    if known or all(re.fullmatch("[-+]?[0-9]+", item if is_a_list else as_whole(item)) for item in items):
         type = known or "Int"
         is_mutual = known == proposal.kind and name == _LINKS
-        return (f"[{type}]{' mutual' * is_mutual}" if is_a_list or is_mutual else type + maybe), texts
+        return (f"[{type}]{' mutual' * is_mutual}" if is_a_list or is_mutual else type + maybe), each(
+            list(map(as_whole, plain))
+        )
     if all(re.fullmatch(r"[-+]?([0-9]+([.,][0-9]{1,2}|\.[0-9]+)?|[0-9]*[¼½¾])", text) for text in filled):
         return f"Number{maybe}", each(list(map(with_decimal_point, plain)))
-    members = {item: _member(item) for item in items}
+    members = {item: _member(item) for item, _ in Counter(items).most_common()}
     are_words = all(
         item[0].isalpha() and len(item) <= _LONGEST_MEMBER and "." not in item for item in members
     )
-    if not is_an_enum and not (are_words and len(members) <= min(_MOST_MEMBERS, len(items) - 1)):
+    count = len(set(map(as_name, members)))
+    are_codes = count <= _FEW and all(item.isidentifier() and item.islower() for item in members)
+    is_a_set = are_words and count <= _MOST_MEMBERS and (count < len(items) or are_codes)
+    if not (is_an_enum or is_a_set):
         return f"Text{maybe}", texts
     first: dict[str, str] = {}  # Forest and forest are one member.
     members = {item: first.setdefault(as_name(item), member) for item, member in members.items()}
-    if name == "side" and not proposal.program and not set(first.values()) & set(ids):
-        type, proposal.sides = "Side", list(first.values())
+    names = list(dict.fromkeys(members[item] for item in items))
+    if name == "side" and not proposal.program and not set(names) & set(ids):
+        type, proposal.sides = "Side", names
     else:
         type = proposal.free("".join(word.capitalize() for word in name.split("_")))
-        proposal.enums[type] = list(first.values())
+        proposal.enums[type] = names
     spelt = [
         ", ".join(members.get(x, "") for x in (items_of(text) if is_a_list else [text])) for text in plain
     ]

@@ -12,7 +12,7 @@ from rulelang.numbering import STAGGERS
 from rulelang.program import Program
 from rulelang.program import types as t
 from rulelang.program.declarations import Store
-from rulelang.sheets.pages import AS_PRINTED, HEXES, HOLDS, rule_line
+from rulelang.sheets.pages import AS_PRINTED, HEXES, HOLDS, READ_ME, rule_line
 from rulelang.sheets.parts import Grid, Part, grid_for, is_needed
 from rulelang.sheets.spelling import default_text
 from rulelang.spelling import capital
@@ -41,7 +41,7 @@ def drafts_of(program: Program, parts: Sequence[Part], command: str) -> list[Dra
     """`command` is that which brings the workbook back."""
     needed = words_of_play(program.book)
     drafts = [_draft(part, needed) for part in parts]
-    taken: set[str] = {"read me", "lists"}
+    taken: set[str] = {READ_ME.casefold(), "lists"}
     for number, draft in enumerate(drafts, 1):
         draft.name = (
             draft.name[:31] if draft.name[:31].casefold() not in taken else f"{draft.name[:25]} {number}"
@@ -65,12 +65,12 @@ def drafts_of(program: Program, parts: Sequence[Part], command: str) -> list[Dra
             for draft, part in zip(drafts, parts, strict=True)
         ),
     ]
-    return [Draft("Read me", lines), *drafts]
+    return [Draft(READ_ME, lines), *drafts]
 
 
 def _draft(part: Part, needed: set[str]) -> Draft:
     grid, words = grid_for(part), part.program.words
-    rule = next((node.origin.rule for node in part.nodes if node.origin.rule), None)
+    rule = part.rule
     title = {"table": "{}", "roster": "Roster: {}", "map": "Map: {}"}[part.sort].format(words.name(part.name))
     draft = Draft(part.name, grid=grid, rule=rule_line(grid))
     draft.lines = [[capital(title) + (f" (rule {rule.number})" if rule else "")], [HOLDS, str(part)]]

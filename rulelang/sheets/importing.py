@@ -1,24 +1,33 @@
-"""Sheets to the patches that give a book their data."""
+"""What `import` makes of a file: a grid, a new book, or a file that amends one. Each raises RulesError."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
+from attrs import Factory, frozen
+
 from rulelang.diagnostics import RulesError, error, listing
+from rulelang.editing.grids import grid_lines
 from rulelang.numbering import STAGGERS, Stagger
 from rulelang.program import Program
 from rulelang.program import types as t
 from rulelang.program.declarations import Store
+from rulelang.sheets.cells import Range, Sheet
 from rulelang.sheets.chart_patch import chart_patches
-from rulelang.sheets.finding import Cells
+from rulelang.sheets.counters import is_a_roster, with_ids
+from rulelang.sheets.declaring import declared_map, declared_roster, kind_name
+from rulelang.sheets.files import cells_of, chosen
+from rulelang.sheets.finding import Cells, find_chart
 from rulelang.sheets.map_patch import MapSheet, map_patches
-from rulelang.sheets.pages import HEXES, HOLDS, Page, digest
+from rulelang.sheets.pages import HEXES, HOLDS, READ_ME, Page, digest, read_page
 from rulelang.sheets.parts import Part, find_part, grid_for, shaping_name
-from rulelang.sheets.patches import Line, Patch
-from rulelang.sheets.pictures import is_a_picture
+from rulelang.sheets.patches import Heading, Line, Patch, amending_file
+from rulelang.sheets.pictures import hexes_in, is_a_picture, numbering_in, picture_lines
+from rulelang.sheets.reading import Axes, grid_from
 from rulelang.sheets.roster_patch import are_pairs, pairs_patch, roster_patch
-from rulelang.sheets.spelling import Speller
+from rulelang.sheets.spelling import Speller, as_name
 
 
 class Given(NamedTuple):
@@ -29,7 +38,90 @@ class Given(NamedTuple):
     is_confirmed: bool
 
 
-def given_for(part: Part, cells: Cells, is_confirmed: bool) -> Given:
+@frozen
+class Source:
+    file: str
+    sheets: list[Sheet]
+    # The sheet and the part of it that the user has named, if any.
+    name: str | None
+    within: Range | None
+    # What has been left out or taken for granted.
+    notes: list[str] = Factory(list)
+
+    def cells(self) -> Cells:
+        cells = cells_of(chosen(self.file, self.sheets, self.name), self.file, self.within)
+        page = read_page(cells, self.notes)
+        return page.cells if page else find_chart(self.file, cells, self.notes)
+
+    def pages(self) -> list[Page]:
+        sheets = [chosen(self.file, self.sheets, self.name)] if self.name else self.sheets
+        cells = {x.name: cells_of(x, f"{self.file}, sheet {x.name}") for x in sheets if x.is_in_use}
+        pages = {name: read_page(found, self.notes) for name, found in cells.items()}
+        if not any(pages.values()):
+            hint = "Say what it is for, with --table NAME."
+            raise error("usage", f"{self.file} is not a workbook from `export`.", None, hint)
+        self.notes.extend(
+            f"Left out the sheet {x}." for x, page in pages.items() if not page and x != READ_ME
+        )
+        return [page for page in pages.values() if page]
+
+
+class Naming(NamedTuple):
+    """Of the erratum, and where its file goes."""
+
+    name: str | None
+    date: str | None
+    folder: Path
+
+
+def as_a_grid(source: Source, axes: Axes, stagger: Stagger | None) -> str:
+    cells = source.cells()
+    if stagger:
+        numbering = numbering_in(cells, stagger)
+        values = {name: as_name(cell.text) for name, cell in hexes_in(cells, numbering).items()}
+        lines = [line.text for line in picture_lines("map Hex.terrain", numbering, values, values, [])]
+    elif axes == Axes() and is_a_roster(cells):
+        lines = grid_lines([[cell.text for cell in row] for row in with_ids(cells, (), source.notes)])
+    else:
+        lines = grid_lines(grid_from(cells, axes, source.notes))
+    return "\n".join([*lines, ""])
+
+
+def declared(
+    source: Source, name: str | None, stagger: Stagger | None, program: Program | None, folder: Path
+) -> str:
+    cells = source.cells()
+    if stagger:
+        return declared_map(name or "Hex", cells, stagger, program, folder)
+    if is_a_picture(cells):
+        hint = f'Say how its hexes lie, as in --hexes "{STAGGERS[2]}". They can be: {", ".join(STAGGERS)}.'
+        raise error("usage", f"{source.file} looks like a map.", None, hint)
+    return declared_roster(name or kind_name(source.file), cells, program, folder, source.notes)
+
+
+def from_a_sheet(
+    source: Source, part: Part, stagger: Stagger | None, is_confirmed: bool, naming: Naming
+) -> str | None:
+    """None if it agrees with the book."""
+    title = f"Corrections to {part.name}" + (f", rule {part.rule.number}" if part.rule else "")
+    stem = part.name if part.sort == "table" else as_name(part.name)
+    patches = patches_for(
+        part.program, [_given_for(part, source.cells(), is_confirmed)], stagger, source.notes
+    )
+    heading = Heading(part.name, title, f"{stem}_corrected", naming.name, naming.date)
+    return amending_file(part.program, patches, heading, naming.folder)
+
+
+def from_a_workbook(source: Source, program: Program, stagger: Stagger | None, naming: Naming) -> str | None:
+    """None if it agrees with the book."""
+    pages, file = source.pages(), Path(source.file).name
+    given = _given_in(program, pages, source.notes)
+    patches = patches_for(program, given, stagger or _stagger_in(pages), source.notes)
+    heading = Heading(f"data from {file}", f"Data from {file}", "from_workbook", naming.name, naming.date)
+    return amending_file(program, patches, heading, naming.folder)
+
+
+def _given_for(part: Part, cells: Cells, is_confirmed: bool) -> Given:
     """A kind's name alone may also stand for its picture, or for its links."""
     if part.sort == "roster" and part.kind.grid and is_a_picture(cells):
         part = Part("map", shaping_name(part.program), part.program)
@@ -38,8 +130,8 @@ def given_for(part: Part, cells: Cells, is_confirmed: bool) -> Given:
     return Given(part, cells, is_confirmed)
 
 
-def given_in(program: Program, pages: Sequence[Page], notes: list[str]) -> list[Given]:
-    """A sheet that nobody has touched never undoes a later change to the book. Raises RulesError."""
+def _given_in(program: Program, pages: Sequence[Page], notes: list[str]) -> list[Given]:
+    """A sheet that nobody has touched never undoes a later change to the book."""
     given: dict[str, Given] = {}
     for page in pages:
         holds = page.lines[HOLDS]
@@ -63,8 +155,7 @@ def given_in(program: Program, pages: Sequence[Page], notes: list[str]) -> list[
     return list(given.values())
 
 
-def stagger_in(pages: Sequence[Page]) -> Stagger | None:
-    """Raises RulesError."""
+def _stagger_in(pages: Sequence[Page]) -> Stagger | None:
     for cell in (page.lines[HEXES] for page in pages if HEXES in page.lines):
         if cell.text.lower() not in STAGGERS:
             raise RulesError(cell.fault("does not say how the hexes lie", f"Give {listing(STAGGERS, 'or')}."))
@@ -75,7 +166,6 @@ def stagger_in(pages: Sequence[Page]) -> Stagger | None:
 def patches_for(
     program: Program, sheets: Sequence[Given], stagger: Stagger | None, notes: list[str]
 ) -> list[Patch]:
-    """Raises RulesError."""
     speller, patches = Speller(program), []
     grid = program.hexes.grid if program.hexes else None
     drawn = {

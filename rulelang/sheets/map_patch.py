@@ -12,7 +12,7 @@ from attrs import evolve
 
 from rulelang.check.cells import CellReader, Unreadable
 from rulelang.check.context import Context
-from rulelang.diagnostics import Diagnostic, RulesError, Source, Span, plural
+from rulelang.diagnostics import Diagnostic, RulesError, Source, Span, error, plural
 from rulelang.numbering import Numbering, Stagger
 from rulelang.program import Program
 from rulelang.program import types as t
@@ -48,7 +48,7 @@ def map_patches(
     names = dict.fromkeys([shaping_name(program), *(f"{kind}.{field}" for field in kind.fields)])
     first, *others = (Part("map", name, program) for name in names)
     numbering = kind.grid.numbering.restaggered(stagger or kind.grid.stagger)
-    if (sheet := sheets.get(first.name)) and is_a_picture(sheet.cells):
+    if (sheet := sheets.get(first.name)) and _is_drawn(sheet.cells):
         numbering = numbering_in(sheet.cells, numbering.stagger)
     speller.numbering = numbering
     new = {
@@ -57,6 +57,8 @@ def map_patches(
         if part.name in sheets
     }
     hexes = set(new.get(first, kind.grid.by_number))
+    if not hexes:
+        raise error("import", f"{sheets[first.name].cells[0][0].file} has no hexes in it.", None, None)
     boxes = {id for id in roster_of(first) if id not in kind.grid.by_number}
     is_reshaped = hexes != kind.grid.by_number.keys()
     is_reshaped |= any(numbering.place_of(x.name) != (x.column, x.row) for x in kind.grid.hexes)
@@ -91,6 +93,11 @@ def map_patches(
     return patches
 
 
+def _is_drawn(cells: Cells) -> bool:
+    """A list has a heading over its first column."""
+    return is_a_picture(cells) or not cells[0][0].text
+
+
 def _misfit(place: str, cell: Cell, hexes: set[str]) -> Diagnostic:
     name = next((end for end in place.split("/") if end not in hexes), place)
     hint = "Check it against the sheet that gives the map its shape."
@@ -104,7 +111,7 @@ def _read(part: Part, cells: Cells, speller: Speller) -> dict[str, Cell]:
     if store.is_mutual:
         rows, old = _rows(cells, numbering), map_of(part)
         return {side: cell for row in rows for side, cell in _hexsides(row, numbering, old)}
-    found = hexes_in(cells, numbering) if is_a_picture(cells) else _listed(cells, numbering)
+    found = hexes_in(cells, numbering) if _is_drawn(cells) else _listed(cells, numbering)
     spelt = {text: speller.cell(text, store.type) for text in dict.fromkeys(x.text for x in found.values())}
     reader, faults = CellReader(Context(part.program)), []
     for cell in {cell.text: cell for cell in reversed(found.values())}.values():

@@ -14,6 +14,7 @@ from rulelang.sheets.finding import Cells, filled, rows_of, trusted
 from rulelang.sheets.spelling import TRUTHS
 
 FORMAT = 1
+READ_ME = "Read me"
 # The labels of the lines that are read back.
 HOLDS, AS_PRINTED, HEXES, DATA = "Holds", "As printed?", "Hexes", "Data"
 _RULE = re.compile(r"Format ([0-9]{1,9}), check (\w+)\.")

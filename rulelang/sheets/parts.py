@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 from rulelang.amend import SetCell
 from rulelang.amend.draft import key_of
 from rulelang.analysis.versions import build
-from rulelang.citations import Mark
+from rulelang.citations import Mark, Rule
 from rulelang.diagnostics import error, suggest_or_list
 from rulelang.program import Program
 from rulelang.program import types as t
@@ -41,6 +41,10 @@ class Part:
     @property
     def nodes(self) -> list[n.Cited]:
         return [node for node in self.program.book.declarations if key_of(node) == self.key]
+
+    @property
+    def rule(self) -> Rule | None:
+        return next((node.origin.rule for node in self.nodes if node.origin.rule), None)
 
     @property
     def marks(self) -> list[Mark]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-from rulelang.amend import Version
+from rulelang.amend import Version, resolve
 from rulelang.analysis.versions import build
 from rulelang.citations import Mark
 from rulelang.diagnostics import Diagnostic, RulesError, Span
@@ -96,7 +96,11 @@ def amending_file(program: Program, patches: Sequence[Patch], heading: Heading, 
     tries = []
     for variants, group in sorted(groups.items()):
         name = next(names)
-        lines += [Line(""), Line(layer_heading([patch.part for patch in group], name, heading))]
+        parts = [patch.part for patch in group]
+        lines += [
+            Line(""),
+            Line(layer_heading(parts, name, heading, () if variants else _variants_on(parts))),
+        ]
         for index, patch in enumerate(group):
             lines += [Line("")] if index else []
             lines += [evolve(line, text=f"  {line.text}") for line in patch.lines]
@@ -119,13 +123,25 @@ def layers_of(part: Part, *sorts: str) -> list[str]:
     return [name for sort, name in pairs if sort in sorts and name.isidentifier()]
 
 
-def layer_heading(parts: Sequence[Part], name: str, heading: Heading) -> str:
+def _variants_on(parts: Sequence[Part]) -> list[str]:
+    """Those that are off and would change any of these. A variant is played on the real data too."""
+    book, keys = parts[0].program.book, {part.key for part in parts}
+
+    def changes_one(variant: str) -> bool:
+        changes = resolve(evolve(book.version, variants=(variant,))).changes
+        return any(path[0] in keys and label == f"variant {variant}" for path, label, _ in changes)
+
+    return list(filter(changes_one, book.variants_off))
+
+
+def layer_heading(parts: Sequence[Part], name: str, heading: Heading, later: Sequence[str] = ()) -> str:
     """What a variant brings or changes can be corrected only by another variant."""
     variants = layers_of(parts[0], "variant")
     earlier = list(dict.fromkeys(x for part in parts for x in layers_of(part, "erratum", "file")))
+    relations = {"after": earlier, "before": later, "requires": variants}
     words = ["variant" if variants else "erratum", name, quoted(heading.title)]
     words += [heading.date] if heading.date else []
-    words += [f"{word} {', '.join(xs)}" for word, xs in (("after", earlier), ("requires", variants)) if xs]
+    words += [f"{word} {', '.join(xs)}" for word, xs in relations.items() if xs]
     return f"{' '.join(words)}:"
 
 

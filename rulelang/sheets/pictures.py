@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from itertools import chain, count
 from string import ascii_letters
 
-from rulelang.diagnostics import RulesError
+from rulelang.diagnostics import RulesError, error
 from rulelang.editing.grids import grid_lines
 from rulelang.numbering import Numbering, Stagger, is_label
 from rulelang.sheets.cells import Cell
@@ -33,8 +33,15 @@ def is_a_picture(cells: Cells) -> bool:
 
 
 def numbering_in(cells: Cells, stagger: Stagger) -> Numbering:
-    """Raises RulesError."""
-    return Numbering(stagger, _labels(cells[0][1:], "column"), _labels([row[0] for row in cells[1:]], "row"))
+    """Of the picture that gives a map its shape. Raises RulesError."""
+    file = cells[0][0].file
+    columns, rows = _labels(cells[0][1:], "column"), _labels([row[0] for row in cells[1:]], "row")
+    numbering = Numbering(stagger, columns, rows)
+    if numbering.columns.is_lettered and numbering.rows.is_lettered:
+        raise error("import", f"In {file}, both the columns and the rows have letters.", None, "Number one.")
+    if not hexes_in(cells, numbering):
+        raise error("import", f"{file} has no hexes in it.", None, "Give each hex its terrain.")
+    return numbering
 
 
 def _labels(cells: list[Cell], what: str) -> list[str]:

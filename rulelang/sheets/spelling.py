@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 
 from rulelang.amend.grids import as_cell, same_cell
@@ -28,9 +29,16 @@ def with_decimal_point(text: str) -> str:
     return re.sub(r"^([-+]?[0-9]+),([0-9]{1,2}\??)$", r"\1.\2", text)
 
 
+def as_whole(text: str) -> str:
+    """Some programs write 4 as 4.0."""
+    return re.sub(r"^([-+]?[0-9]+)[.,]00?$", r"\1", text)
+
+
 def as_name(text: str) -> str:
     """Light Woods gives light_woods. It is empty if the text has no letters or digits."""
-    name = "_".join(re.findall(r"[^\W_]+", text.casefold().replace("'", "").replace("’", "")))
+    name = "_".join(
+        re.findall(r"[^\W_]+", re.sub("['’]", "", unicodedata.normalize("NFKC", text).casefold()))
+    )
     is_taken = name in RESERVED or re.fullmatch("d[0-9]+", name)
     return f"{name}_" if is_taken else f"_{name}" if name[:1].isdigit() else name
 
@@ -89,6 +97,8 @@ class Speller:
                 return self.name(text, named)
             case t.BOOL:
                 return text if text in ("true", "false") else TRUTHS.get(text.casefold(), text)
+            case t.Whole():
+                return as_whole(text)
             case t.NUMBER:
                 return with_decimal_point(text)
         return text

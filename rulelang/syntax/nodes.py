@@ -862,7 +862,7 @@ class Rule(Node, frozen=True):
 
 
 class Relation(Node, frozen=True):
-    word: OneOf["after", "supersedes", "requires", "excludes"]
+    word: OneOf["after", "before", "supersedes", "requires", "excludes"]
     names: tuple[str, ...]
 
 
