@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 from copy import copy
+from functools import lru_cache
 from typing import NamedTuple
 
 # A column and a row.
@@ -55,6 +56,7 @@ def is_label(text: str) -> bool:
     return bool(_LABEL.fullmatch(text))
 
 
+@lru_cache(maxsize=4096)
 def _split(label: str) -> tuple[str, str]:
     letters = label.rstrip("0123456789")
     return letters, label[len(letters) :]
@@ -105,6 +107,7 @@ class Numbering:
 
     def __init__(self, stagger: Stagger, columns: Iterable[str], rows: Iterable[str]) -> None:
         self.stagger, self.columns, self.rows = stagger, Labels(columns), Labels(rows)
+        self._places: dict[str, Place | None] = {}
 
     def restaggered(self, stagger: Stagger) -> Numbering:
         other = copy(self)
@@ -132,6 +135,11 @@ class Numbering:
 
     def place_of(self, name: str) -> Place | None:
         """None unless it is a hex's name as this map prints them. The hex need not be there."""
+        if name not in self._places:
+            self._places[name] = self._read(name)
+        return self._places[name]
+
+    def _read(self, name: str) -> Place | None:
         if not re.fullmatch("[A-Z]{0,6}[0-9]{1,6}", name):
             return None
         letters, digits = _split(name)

@@ -324,3 +324,24 @@ def test_the_removal_of_a_phase_call_is_credited_to_its_layer(write, ask, amendm
     fix = write("fix.rules", f"erratum shorter:\n  {amendments}\n")
     changes = ask("diff", f"{book}+{fix}", exit=1)["changes"]
     assert {tuple(change["layers"]) for change in changes} == {("erratum shorter",)}
+
+
+def test_a_named_column_and_a_row_of_headings_are_compared_like_any_other(ask, write):
+    book = """
+        rulebook "T":
+        enum Terrain: open, forest
+        table crt(die: d6, terrain: Terrain, odds: Odds) -> Int:
+          | open   | 1-2 | 1-1 |
+          | forest | 1-1 | 2-1 |
+          | 1-6    | 0   | 1   |
+        table bump(odds: Odds) -> Int:
+          | odds | loss |
+          | 1:1  | 1    |
+          | ram  | 2    |
+        procedure fight(odds: Number) -> Int:
+          return crt[roll d6, forest, odds] + bump[ram]
+    """
+    new = book.replace("2-1", "3-1").replace("ram  | 2", "ram  | 3")
+    changes = ask("diff", write("old.rules", book), write("new.rules", new), exit=1)["changes"]
+    found = {(x["path"].partition("[")[0], x["old"], x["new"]) for x in changes if x["affects_play"]}
+    assert found == {("bump", "2", "3"), ("crt_column", "2", "1")}

@@ -156,7 +156,7 @@ def test_small_changes_are_named_one_by_one(editor, bring):
     ]
 
 
-def test_what_is_confirmed_is_no_longer_cited(editor, bring, ask):
+def test_what_is_confirmed_is_no_longer_cited(editor, bring, ask, run):
     question = "[guard.strength, count(Hex where it.terrain == clear)]"
     assert len(ask("eval", "valley.rules", question)["standins"]) == 2
     editor.say("Unit", "As printed?", "Yes")
@@ -164,6 +164,7 @@ def test_what_is_confirmed_is_no_longer_cited(editor, bring, ask):
     (left,) = ask("eval", "real.rules", question)["standins"]
     assert "Hex.terrain" in str(left)
     assert not any(change["affects_play"] for change in ask("diff", "real.rules", exit=1)["changes"])
+    assert "Unit roster: no longer a stand-in" in run("diff", "real.rules", "--all", exit=1).stdout
 
 
 def test_a_new_shape_takes_its_lost_hexes_features_with_it(editor, bring, ask):

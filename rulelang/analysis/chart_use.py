@@ -289,4 +289,5 @@ def is_rolled(words: Words, chart: Chart, use: ChartUse) -> bool:
     """A chart that no die is read on is only a list of values, such as the costs of terrain. The book's
     `words` may say otherwise."""
     log = words[chart.name].log
-    return log != SILENT and bool(log or use.has_dice or use.test or any(axis.dice for axis in chart.axes))
+    has_dice = use.has_dice or use.test or any(axis.dice for axis in chart.axes)
+    return log != SILENT and bool(log or has_dice or chart.declaration.finds_columns)

@@ -55,7 +55,8 @@ def _key(scope: Scope, chart: Chart, axis: int, node: n.Expr) -> ir.Expr:
             wanted is chart.axes[-1] and wanted.sort == "odds" and name not in scope.locals
         ) and any(name in key.names for key in wanted.keys):
             scope.context.asked[wanted].append(chart.columns)
-            return constant(chart.columns.members[name], node.span, chart.columns)
+            args = constant(chart, node.span), constant(name, node.span, t.TEXT)
+            return ir.Apply(node.span, chart.columns, Op.COLUMN, args)
         case n.Arithmetic((n.Literal(_, a), n.Literal(_, b)), ("-",)) if wanted.sort == "odds":
             return scope.context.fail(
                 "type", f"`{a}-{b}` is a subtraction.", node.span, f"Write {a}:{b} for odds."

@@ -26,7 +26,7 @@ from rulelang.report import clause_changes
 from rulelang.report.chart_changes import ChartChanges
 from rulelang.report.passages import Passage, passages
 from rulelang.report.told import Told, should_read, value_words
-from rulelang.spelling import spaced
+from rulelang.spelling import capital, spaced
 from rulelang.values import Thing, Value, show
 
 Worded = tuple[Change, Told]
@@ -52,6 +52,9 @@ class ChangeWords:
             return self._of_no_part(change)
         part = change.parts[-1]
         if change.path.endswith(MARKS):
+            if str(change.old).startswith("standin: ") and not change.new:
+                owner = f"{self._name(part.parent)} " if part.name == "roster" and part.parent else ""
+                return Told("aside", capital(owner + self._name(part)), "no longer a stand-in")
             return Told("aside", f"Rulings and stand-ins of {self._name(part)}", "", _passages(change))
         if not part.can_affect_play:
             name = part.name.removeprefix("example ") if part.sort == "example" else spaced(part.name)

@@ -249,7 +249,7 @@ class Sentences:
     def column(self, event: e.FoundColumn) -> str:
         chart, axis = event.chart, event.chart.axes[-1]
         key, column = self._key(axis, event.key), self.words.value(event.column)
-        if not self._is_told(chart):
+        if not self._is_told(chart) or (axis.sort == "odds" and isinstance(event.key.value, str)):
             return ""
         where = "" if key == column else f", which is column {column} before any shift"
         return f"{self.words.title(chart.name)}: {self.words.on_axis(chart, axis, key)}{where}"

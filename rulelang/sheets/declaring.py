@@ -49,6 +49,7 @@ class _Proposal:
             *self.enums,
             *(self.program.symbols if self.program else ()),
         }
+        name = name if name[:1].isalpha() else self.kind + name
         while name in taken:
             name = self.kind + name
         return name

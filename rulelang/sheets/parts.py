@@ -44,7 +44,8 @@ class Part:
 
     @property
     def rule(self) -> Rule | None:
-        return next((node.origin.rule for node in self.nodes if node.origin.rule), None)
+        nodes = sorted(self.nodes, key=lambda node: isinstance(node, n.Extend))
+        return next((node.origin.rule for node in nodes if node.origin.rule), None)
 
     @property
     def marks(self) -> list[Mark]:
