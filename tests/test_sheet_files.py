@@ -197,7 +197,7 @@ def test_a_csv_is_written_so_that_a_spreadsheet_changes_nothing():
         "D2",
     ]
     text = csv_text([row])
-    guarded = ['="3:1"', '="0101"', '="1/2"', '="May 1"', '="TRUE"', "'+1", "'tis", "''1", "'#N/A"]
+    guarded = ["'3:1", "'0101", "'1/2", "'May 1", "'TRUE", "'+1", "'tis", "''1", "'#N/A"]
     assert next(csv.reader([text])) == ["\ufeffdé", *guarded, *row[-4:]]
     assert [(cell.text, cell.flaw) for cell in read_csv("a", normalised(text), ",")] == [
         (x, None) for x in row

@@ -14,18 +14,15 @@ _NUMBER = re.compile("0|-?[1-9][0-9]{0,3}")
 _MONTH = "jan|feb|ma[ryi]|apr|ju[nl]|aug|sep|o[ck]t|nov|de[cz]"
 _LETTER = r"[^\W\d_]"
 _WORD = re.compile(rf"\.\.|(?<!{_LETTER})(?!{_MONTH}|true|false)(^{_LETTER}|{_LETTER}{{3}})", re.IGNORECASE)
-# The most that a text in a formula can have.
-_LONGEST_QUOTED = 255
 
 
 def _guarded(cell: str) -> str:
+    """A formula such as ="3:1" would look better, but would be gone once the sheet is saved."""
     if _NUMBER.fullmatch(cell) or not is_at_risk(cell):
         return cell
-    if cell[0] in "=+-@#" or (cell[0] in "'’" and is_at_risk(cell[1:])):
-        return f"'{cell}"
-    if _WORD.search(cell):
-        return cell
-    return f"'{cell}" if '"' in cell or len(cell) > _LONGEST_QUOTED else f'="{cell}"'
+    if cell[0] in "'’":
+        return f"'{cell}" if is_at_risk(cell[1:].strip()) else cell
+    return cell if cell[0] not in "=+-@#" and _WORD.search(cell) else f"'{cell}"
 
 
 def csv_text(grid: Sequence[Sequence[str]]) -> str:
