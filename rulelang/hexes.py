@@ -111,9 +111,14 @@ def opposite(hex: Hex, centre: Hex) -> Hex | None:
     return across[0] if across else None
 
 
+def _refuse_a_box(hex: Hex, what: str) -> None:
+    if not hex.on_map:
+        raise error("run", f"{hex} is off the map, so {what}.", None, "Test `on_map` first.")
+
+
 def _way(a: Hex, b: Hex, what: str) -> Offset:
-    if box := next((end for end in (a, b) if not end.on_map), None):
-        raise error("run", f"{box} is off the map, so {what}.", None, "Test `on_map` first.")
+    _refuse_a_box(a, what)
+    _refuse_a_box(b, what)
     return b.file - a.file, b.slant - a.slant
 
 
@@ -176,7 +181,7 @@ def arc(centre: Hex, first: int, last: int, radius: int) -> tuple[Hex, ...]:
         is_on_the_last = _turn(grid, sides[-1], way) == 0 and _turn(grid, _side(grid, last - 1), way) > 0
         return is_on_the_last or any(_is_between(grid, a, way, b) for a, b in pairwise(sides))
 
-    _way(centre, centre, "it has no arcs")
+    _refuse_a_box(centre, "it has no arcs")
     return tuple([hex for hex in within(centre, radius) if is_inside(_way(centre, hex, ""))])
 
 

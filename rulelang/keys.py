@@ -18,7 +18,7 @@ from typing import Literal
 
 from attrs import evolve, frozen
 
-from rulelang.numerals import plain_fractions, unbracketed
+from rulelang.numerals import number, plain_fractions, unbracketed
 from rulelang.values import Number
 
 Sort = Literal["odds", "bands", "names"]
@@ -104,7 +104,7 @@ class _Part:
 
     @property
     def may_be_either(self) -> bool:
-        return self.sign in ("-", "to", "-to-") and all(number > 0 for number in self.numbers)
+        return self.sign in ("-", "to", "-to-") and all(x > 0 for x in self.numbers)
 
     @property
     def reach(self) -> _Reach:
@@ -144,11 +144,14 @@ def key_hint(scale: Scale) -> str:
 def read_keys(texts: Sequence[str], scale: Scale) -> list[Reading]:
     """One axis. Raises OddsOrBands only if the scale has no sort."""
     readings = [Reading(text) for text in texts]
-    keyed = {index: text for index, text in enumerate(texts) if _may_be_a_key(text, scale)}
-    if scale.sort == "names" or (scale.sort is None and 2 * len(keyed) <= len(texts)):
+    if scale.sort == "names":
         return readings
+    keyed = dict(enumerate(texts))
     if scale.sort == "bands" and scale.is_whole is False:  # There, 3:2 is a number like any other.
         keyed = {index: text.replace(":", "/") for index, text in keyed.items()}
+    keyed = {index: text for index, text in keyed.items() if is_key(text)}
+    if scale.sort is None and 2 * len(keyed) <= len(texts):
+        return readings
     is_percent = any("%" in text for text in keyed.values())
     comma = _comma_in(list(keyed.values()), scale)
     if comma is None:
@@ -179,10 +182,6 @@ def read_keys(texts: Sequence[str], scale: Scale) -> list[Reading]:
     return readings
 
 
-def _may_be_a_key(text: str, scale: Scale) -> bool:
-    return is_key(text.replace(":", "/") if scale.sort == "bands" and scale.is_whole is False else text)
-
-
 def _joined(written: list[str], typed: str) -> str:
     text = ", ".join(written) + ("?" if typed.endswith("?") else "")
     return typed if "," in text and text.replace(" ", "") == typed.replace(" ", "") else text
@@ -190,14 +189,8 @@ def _joined(written: list[str], typed: str) -> str:
 
 def _ends(text: str) -> Band:
     low, dots, high = text.partition("..")
-    return _number(low), _number(high if dots else low)
-
-
-def _number(text: str) -> Number | None:
-    if not text:
-        return None
-    value = Fraction(text.replace(":", "/"))
-    return value.numerator if value.denominator == 1 else value
+    high = high if dots else low
+    return number(low) if low else None, number(high) if high else None
 
 
 def _is_below_one(part: _Part) -> bool:

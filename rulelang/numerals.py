@@ -7,11 +7,18 @@ import unicodedata
 from fractions import Fraction
 
 from rulelang.spelling import number_words
+from rulelang.values import Number
 
 _SIGN = re.compile(r"(?:([0-9]{1,15}) ?)?([¼-¾⅐-⅞])")
 _MIXED = re.compile(r"(?<![0-9/.,])([0-9]{1,15}) ([1-9])/([2-9]|1[06])(?![0-9/])")
 # Without a sign, (2) is as often a factor that only defends as an accountant's -2.
 _BRACKETED = re.compile(r"\( ?([-+][^()]+?|0) ?\)")
+
+
+def number(text: str) -> Number:
+    """Of `2`, `1.5`, `3/2` or `3:2`."""
+    value = Fraction(text.replace(":", "/").replace(" ", ""))
+    return value.numerator if value.denominator == 1 else value
 
 
 def plain_fractions(text: str) -> str:

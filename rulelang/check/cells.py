@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 
 from rulelang.amend import SetCell
 from rulelang.amend.grids import as_cell
 from rulelang.check.context import Context
 from rulelang.citations import Mark, Origin
 from rulelang.diagnostics import listing, suggest
-from rulelang.numerals import plain_fractions, unbracketed
+from rulelang.numerals import number, plain_fractions, unbracketed
 from rulelang.program import types as t
 from rulelang.syntax import nodes as n
 from rulelang.syntax.lexer import character_name
@@ -27,7 +26,7 @@ _DEEPEST_FORM = 8
 
 class Unreadable(Exception):
     def __init__(self, text: str, type: t.Type) -> None:
-        names = [*_names(type), *(_forms(type) if isinstance(type, t.Variants) else ())]
+        names = [*_names(type), *(type.forms() if isinstance(type, t.Variants) else ())]
         self.text = text
         self.message = f"`{text}` is not {t.described(type)}."
         if isinstance(type, t.Whole) and type != t.INT:
@@ -53,18 +52,6 @@ def _names(type: t.Type) -> dict[str, Value]:
     if isinstance(type, t.Enum):
         return dict(type.members)
     return {thing.name: thing for thing in type.things} if isinstance(type, t.Kind) else {}
-
-
-def _forms(type: t.Variants) -> Iterator[str]:
-    for case in type.cases.values():
-        form = case.shape.form
-        pieces = (p if isinstance(p, str) else f"{{{case.shape.fields[p]}}}" for p in form or ())
-        yield case.shape.name if form is None else "".join(pieces)
-
-
-def number(text: str) -> int | Fraction:
-    value = Fraction(text.replace(":", "/").replace(" ", ""))
-    return value.numerator if value.denominator == 1 else value
 
 
 def _figure(text: str, depth: int) -> str:
@@ -220,7 +207,7 @@ def _is_printed(cell: SetCell, type: t.Type) -> bool:
 
 def undoubted(cell: n.Cell, type: t.Type = t.UNKNOWN) -> str:
     """A cell's text without the `?` that marks doubt. A result may be printed as `?` itself."""
-    if cell.text == "?" or (isinstance(type, t.Variants) and cell.text in _forms(type)):
+    if cell.text == "?" or (isinstance(type, t.Variants) and cell.text in type.forms()):
         return cell.text
     if isinstance(cell, SetCell) and t.core(type) is t.TEXT and not _is_printed(cell, type):
         return cell.text

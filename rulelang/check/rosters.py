@@ -88,7 +88,7 @@ def fill_rosters(reader: CellReader) -> None:
     areas.join(context)
     for kind in context.program.kinds.values():
         for store in kind.fields.values():
-            if store.default or isinstance(store.type, t.ListOf | t.Maybe) or kind in faulty:
+            if not store.is_needed or kind in faulty:
                 continue
             if lacking := [thing.name for thing in kind.things if thing not in store.roster]:
                 message = f"{listing(f'`{name}`' for name in lacking)} must be given `{store.name}`."

@@ -46,8 +46,8 @@ def export(book: str, path: Path, standins: bool, table: str | None, overwrite: 
     parts = [find_part(program, table)] if table else parts_of(program)
     parts = [part for part in parts if part.standins or not standins]
     if not parts:
-        what = "is a stand-in" if standins else "to export"
-        raise error("usage", f"{book} has no table, roster or map {'that ' * standins}{what}.")
+        what = "that is a stand-in" if standins else "to export"
+        raise error("usage", f"{book} has no table, roster or map {what}.")
     back = ["import", str(path), "--against", book, *(["--table", str(table)] if is_csv else [])]
     if is_csv:
         write_whole(path, harmless(csv_text(grid_for(parts[0]))).encode())

@@ -12,7 +12,7 @@ from rulelang.citations import Mark, Origin, Rule
 from rulelang.diagnostics import Diagnostic, Span
 from rulelang.program import ir
 from rulelang.program.charts import Chart
-from rulelang.program.types import NOTHING, Enum, Kind, Parameter, Type, Variants
+from rulelang.program.types import NOTHING, Enum, Kind, ListOf, Maybe, Parameter, Type, Variants
 from rulelang.program.words import Words
 from rulelang.syntax import nodes as n
 from rulelang.values import Member, Value
@@ -51,6 +51,11 @@ class Store:
     def is_fixed(self) -> bool:
         """Whether its whole column is the same all game."""
         return not (self.changes or (self.kind and self.kind.is_created))
+
+    @property
+    def is_needed(self) -> bool:
+        """Whether every thing must be given a value for it."""
+        return not (self.default or isinstance(self.type, ListOf | Maybe))
 
     @property
     def path(self) -> str:
@@ -265,6 +270,9 @@ class Program:
 
     def forms_of(self, *nodes: n.Node) -> tuple[ir.Node, ...]:
         return tuple([form for node in nodes for form in self.forms.get(node.id, ())])
+
+    def node_of(self, kind: Kind) -> n.Kind:
+        return next(x for x in self.book.declarations if isinstance(x, n.Kind) and x.name == kind.name)
 
     @property
     def hexes(self) -> Kind | None:

@@ -109,6 +109,16 @@ class Variants(Named):
     is_record: bool = False
     cases: dict[str, Case] = Factory(dict)
 
+    def forms(self, blank: str = "{%s}") -> list[str]:
+        """How each case is printed, with a field's name in each blank."""
+        shapes = (case.shape for case in self.cases.values())
+        return [
+            shape.name
+            if shape.form is None
+            else "".join(x if isinstance(x, str) else blank % shape.fields[x] for x in shape.form)
+            for shape in shapes
+        ]
+
 
 @define(eq=False, repr=False)
 class Kind(Named):

@@ -70,10 +70,8 @@ def _patch(part: Part, cells: Cells, is_confirmed: bool, notes: list[str]) -> Pa
     new = _in_the_books_words(chart, old, grid_from(cells, axes_of(chart), notes))
     lines = list(_changes(chart, old, new, cells)) if new != old else []
     if new != old and _result(part, lines) != new:
-        marks = (mark for mark in part.marks if mark.sort != "standin" or not is_confirmed)
-        return Patch(
-            part, [*marked(marks), *grid_under(f"replace {heading(chart.declaration)}:", new, cells)]
-        )
+        whole = grid_under(f"replace {heading(chart.declaration)}:", new, cells)
+        return Patch(part, marked(part, is_confirmed) + whole)
     return Patch(part, lines + confirmation(part, is_confirmed))
 
 

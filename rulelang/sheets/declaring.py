@@ -149,10 +149,10 @@ def _typed(
     known = _known_type(items, ids, name, proposal)
     if known or all(re.fullmatch("[-+]?[0-9]+", item if is_a_list else as_whole(item)) for item in items):
         type = known or "Int"
-        is_mutual = known == proposal.kind and name == _LINKS
-        return (f"[{type}]{' mutual' * is_mutual}" if is_a_list or is_mutual else type + maybe), each(
-            list(map(as_whole, plain))
-        )
+        cells = each(list(map(as_whole, plain)))
+        if known == proposal.kind and name == _LINKS:
+            return f"[{type}] mutual", cells
+        return f"[{type}]" if is_a_list else type + maybe, cells
     if all(re.fullmatch(r"[-+]?([0-9]+([.,][0-9]{1,2}|\.[0-9]+)?|[0-9]*[¼½¾])", text) for text in filled):
         return f"Number{maybe}", each(list(map(with_decimal_point, plain)))
     members = {item: _member(item) for item, _ in Counter(items).most_common()}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from attrs import Factory, define
 
@@ -13,7 +13,7 @@ from rulelang.program import Program
 from rulelang.program import types as t
 from rulelang.program.declarations import Store
 from rulelang.sheets.pages import AS_PRINTED, HEXES, HOLDS, READ_ME, rule_line
-from rulelang.sheets.parts import Grid, Part, grid_for, is_needed
+from rulelang.sheets.parts import Grid, Part, grid_for
 from rulelang.sheets.spelling import default_text
 from rulelang.spelling import capital
 
@@ -93,26 +93,20 @@ def _choices(type: t.Type | None) -> list[str]:
             return list(members)
         case t.BOOL:
             return _YES_OR_NO
-        case t.Variants(is_record=False, cases=cases) if not any(case.fields for case in cases.values()):
-            return ["".join(map(str, case.shape.form or [name])) for name, case in cases.items()]
+        case t.Variants(is_record=False) as result if not any(case.fields for case in result.cases.values()):
+            return result.forms()
     return []
 
 
-def _forms(type: t.Variants) -> Iterator[str]:
-    for name, case in type.cases.items():
-        pieces = case.shape.form or [name]
-        yield "".join(x if isinstance(x, str) else f"({case.shape.fields[x]})" for x in pieces)
-
-
-def _holds(type: t.Type | None, program: Program) -> str:
+def _holds(type: t.Type | None) -> str:
     """Such as "a whole number"."""
     match type and t.required(type):
         case t.ListOf(item):
-            return f"several with commas, each {_holds(item, program)}"
+            return f"several with commas, each {_holds(item)}"
         case t.Kind(name=name, grid=grid):
             return "a hex's number" if grid else f"an id from the sheet {name}"
         case t.Variants(is_record=False) as result:
-            return listing(_forms(result), "or", most=12)
+            return listing(result.forms("(%s)"), "or", most=12)
         case t.Whole() as whole:
             return "a whole number" + (f" in {whole.range}" if whole != t.INT else "")
         case t.NUMBER:
@@ -124,17 +118,17 @@ def _meaning(part: Part, store: Store) -> str:
     """With the comment that the book has beside the field."""
     comment = store.span.source.line(store.span.line).partition("# ")[2].strip().rstrip(".,")
     name = part.program.words.title(store.path) + (f" ({comment})" if comment else "")
-    text = f"{name}: {_holds(store.type, part.program)}."
+    text = f"{name}: {_holds(store.type)}."
     if store.is_mutual:
         return text + " A link runs both ways, so give it once."
     default = default_text(part.declared, store)
-    return text + ("" if is_needed(store) or not default else f" Empty means {default}.")
+    return text + ("" if store.is_needed or not default else f" Empty means {default}.")
 
 
 def _describe_table(draft: Draft, part: Part) -> None:
     chart, words = part.program.charts[part.name], part.program.words
     first, last = (words.name(f"{chart.name}.{chart.axes[i].name}") for i in (0, -1))
-    holds, across = _holds(chart.type, part.program), range(1, len(draft.grid[0]))
+    holds, across = _holds(chart.type), range(1, len(draft.grid[0]))
     if chart.is_inverted:
         about = f"The results are across the top. Each cell has the {last} that gives its result."
     elif len(chart.axes) == 2:
@@ -144,7 +138,7 @@ def _describe_table(draft: Draft, part: Part) -> None:
         about = f"Each row is for one {first}."
         types = {field.name: field.type for field in chart.type.cases[chart.type.name].fields}
         titles = (words.title(f"{chart.type}.{name}") for name in draft.grid[0][1:])
-        kinds = (_holds(types[name], part.program) for name in draft.grid[0][1:])
+        kinds = (_holds(types[name]) for name in draft.grid[0][1:])
         draft.meanings = [capital(first), *(f"{a}: {b}." for a, b in zip(titles, kinds, strict=True))]
         draft.choices |= {i: _choices(types[draft.grid[0][i]]) for i in across}
     else:

@@ -10,6 +10,7 @@ from typing import NamedTuple, NoReturn
 
 from attrs import evolve
 
+from rulelang import limits
 from rulelang.check.cells import CellReader, Unreadable
 from rulelang.check.context import Context
 from rulelang.diagnostics import Diagnostic, RulesError, Source, Span, error, plural
@@ -26,7 +27,7 @@ from rulelang.syntax import maps
 
 # With more changes than this, a field is drawn afresh.
 _MOST_SET = 40
-_IN_A_ROW, _MOST_FAULTS = 8, 20
+_IN_A_ROW = 8
 _NOWHERE = Span(Source("", ""), 1, 1)
 
 
@@ -74,7 +75,7 @@ def map_patches(
         old, sheet = map_of(part), sheets.get(part.name)
         cells = new.get(part, {})
         if faults := [_misfit(x, cell, hexes) for x, cell in cells.items() if x not in old and not fits(x)]:
-            raise RulesError(*faults[:_MOST_FAULTS])
+            raise RulesError(*faults[: limits.SYNTAX_ERRORS])
         wanted = {place: cell.text for place, cell in cells.items()} if sheet else old
         kept = {place: text for place, text in wanted.items() if fits(place)}
         if lost := len(wanted) - len(kept):
@@ -122,7 +123,7 @@ def _read(part: Part, cells: Cells, speller: Speller) -> dict[str, Cell]:
         except Unreadable as problem:
             faults.append(Diagnostic("import", f"{cell}: {problem.message}", None, problem.hint))
     if faults:
-        raise RulesError(*faults[::-1][:_MOST_FAULTS])
+        raise RulesError(*faults[::-1][: limits.SYNTAX_ERRORS])
     return {name: evolve(cell, text=spelt[cell.text]) for name, cell in found.items()}
 
 
@@ -210,12 +211,13 @@ def _redrawn(
     if not values:
         return [Line(f"remove {part}")]
     opening = f"replace {part}" if part.nodes else str(part)
-    marks = marked(mark for mark in part.marks if mark.sort != "standin" or not is_confirmed)
+    marks = marked(part, is_confirmed)
     if part.is_a_picture and values.keys() <= hexes:
         return marks + picture_lines(opening, numbering, hexes, values, source)
     places: dict[str, list[str]] = {}
     for place, text in values.items():
         label = part.field.name if part.field.is_mutual else text
-        places.setdefault(label, []).append(place + "?" * (part.field.is_mutual and text.endswith("?")))
+        is_a_doubtful_side = part.field.is_mutual and text.endswith("?")
+        places.setdefault(label, []).append(f"{place}?" if is_a_doubtful_side else place)
     grid = [[label, ", ".join(some)] for label, names in places.items() for some in _in_rows(names)]
     return marks + grid_under(f"{opening}:", grid, [source] * len(grid))

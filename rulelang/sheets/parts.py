@@ -62,9 +62,7 @@ class Part:
 
     @property
     def declared(self) -> n.Kind:
-        return next(
-            x for x in self.program.book.declarations if isinstance(x, n.Kind) and x.name == self.kind.name
-        )
+        return self.program.node_of(self.kind)
 
     @property
     def field(self) -> Store:
@@ -84,7 +82,7 @@ class Part:
 def shaping_name(program: Program) -> str:
     """Of the field whose picture says which hexes there are."""
     assert program.hexes
-    declared = Part("roster", program.hexes.name, program).declared
+    declared = program.node_of(program.hexes)
     return f"{declared.name}.{maps.shaping(declared, program.book.declarations)[0].field}"
 
 
@@ -173,7 +171,7 @@ def grid_for(part: Part) -> Grid:
     if part.sort == "roster":
         things = roster_of(part)
         used = {name for cells in things.values() for name in cells}
-        fields = [name for name, store in part.kind.fields.items() if name in used or is_needed(store)]
+        fields = [name for name, store in part.kind.fields.items() if name in used or store.is_needed]
         return [["id", *fields], *([id, *(cells.get(x, "") for x in fields)] for id, cells in things.items())]
     if not part.kind.grid:
         links = ((id, cells.get(part.field.name)) for id, cells in roster_of(part).items())
@@ -181,12 +179,7 @@ def grid_for(part: Part) -> Grid:
     places = map_of(part)
     if part.field.is_mutual:
         sides = ([*side.split("/"), text] for side, text in places.items())
-        return [["hex", "beyond"], *([a, b + "?" * text.endswith("?")] for a, b, text in sides)]
+        return [["hex", "beyond"], *([a, f"{b}?" if text.endswith("?") else b] for a, b, text in sides)]
     if not part.is_a_picture or not places.keys() <= part.kind.grid.by_number.keys():
         return [["hex", part.field.name], *map(list, places.items())]
     return part.kind.grid.numbering.picture(part.kind.grid.by_number, places)
-
-
-def is_needed(store: Store) -> bool:
-    """Whether every thing must be given it."""
-    return not (store.default or isinstance(store.type, t.ListOf | t.Maybe))

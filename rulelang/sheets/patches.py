@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
 from attrs import evolve, frozen
 
+from rulelang import limits
 from rulelang.amend import Version, resolve
 from rulelang.analysis.versions import build
-from rulelang.citations import Mark
 from rulelang.diagnostics import Diagnostic, RulesError, Span
 from rulelang.editing.grids import grid_lines
 from rulelang.editing.quoting import quoted
@@ -20,7 +20,6 @@ from rulelang.sheets.cells import Cell
 from rulelang.sheets.parts import Part
 
 _FILE = "<the erratum>"
-_MOST_FAULTS = 20
 
 
 @frozen
@@ -54,10 +53,11 @@ def grid_under(opening: str, grid: Sequence[Sequence[str]], cells: Sequence[Sequ
     return [Line(opening, cells[0][:1]), *(Line(f"  {text}", row) for text, row in rows)]
 
 
-def marked(marks: Iterable[Mark]) -> list[Line]:
-    words = (
-        ("standin" if x.sort == "standin" else f"ruling {x.name}", x) for x in marks if x.sort != "doubtful"
-    )
+def marked(part: Part, is_confirmed: bool) -> list[Line]:
+    """The marks that it keeps when it is replaced."""
+    dropped = ("doubtful", "standin") if is_confirmed else ("doubtful",)
+    marks = (mark for mark in part.marks if mark.sort not in dropped)
+    words = (("standin" if x.sort == "standin" else f"ruling {x.name}", x) for x in marks)
     return [Line(text) for text in dict.fromkeys(f"{word} {quoted(mark.why)}" for word, mark in words)]
 
 
@@ -152,7 +152,7 @@ def refuse_faults(program: Program | None, lines: Sequence[Line], variants: Sequ
     skipped = len(opening(program, "", Path())) if program else 0
     faults = [fault for fault in build(version, keeps=False).diagnostics if fault.is_fatal]
     if faults:
-        raise RulesError(*_in_the_sheets(faults[:_MOST_FAULTS], [*[Line("")] * skipped, *lines]))
+        raise RulesError(*_in_the_sheets(faults[: limits.SYNTAX_ERRORS], [*[Line("")] * skipped, *lines]))
 
 
 def _in_the_sheets(faults: Sequence[Diagnostic], lines: Sequence[Line]) -> Iterator[Diagnostic]:

@@ -17,7 +17,7 @@ from rulelang.program.declarations import Store
 from rulelang.sheets.cells import Cell
 from rulelang.sheets.counters import with_ids
 from rulelang.sheets.finding import Cells
-from rulelang.sheets.parts import Part, is_needed, map_of, roster_of
+from rulelang.sheets.parts import Part, map_of, roster_of
 from rulelang.sheets.patches import Line, Patch, confirmation, grid_under
 from rulelang.sheets.spelling import Speller, as_name, as_value, default_text, says_the_same
 from rulelang.spelling import folded
@@ -38,7 +38,8 @@ def roster_patch(part: Part, cells: Cells, speller: Speller, is_confirmed: bool,
         id for id in (*old, *new) if speller.numbering and kind.grid and speller.numbering.place_of(id)
     }
     plain = [store for store in fields if not store.is_mutual]
-    lines = list(_additions(part, {id: x for id, x in new.items() if id not in {*old, *is_a_hex}}, plain))
+    added = {id: x for id, x in new.items() if id not in old and id not in is_a_hex}
+    lines = list(_additions(part, added, plain))
     for store in plain:
         drawn = map_of(Part("map", f"{kind}.{store.name}", part.program)) if kind.grid else {}
         for id in (id for id in new if id in old or id in is_a_hex):
@@ -110,7 +111,7 @@ def _additions(part: Part, things: _Things, fields: list[Store]) -> Iterator[Lin
 
 
 def _setting(part: Part, id: str, store: Store, cell: Cell, was: str, is_a_hex: bool) -> list[Line]:
-    if not cell.text and is_needed(store):
+    if not cell.text and store.is_needed:
         raise error("import", f"{cell} is empty, but `{id}` must have a {store.name}.", None, "Fill it in.")
     default = default_text(part.declared, store)
     if says_the_same(cell.text or default, was or default, store.type):

@@ -10,7 +10,6 @@ from rulelang.interpreter import Code
 from rulelang.program import Program
 from rulelang.program import types as t
 from rulelang.program.declarations import Store
-from rulelang.syntax import nodes as n
 from rulelang.syntax.nodes import Style
 from rulelang.values import Member, Thing, Value
 
@@ -29,8 +28,7 @@ def drawn_as(program: Program, kind: t.Kind, *styles: Style) -> list[Store]:
 
 
 def _lines(program: Program, kind: t.Kind, *styles: Style) -> Iterator[list[Store]]:
-    node = next(x for x in program.book.declarations if isinstance(x, n.Kind) and x.name == kind.name)
-    for drawing in node.drawings:
+    for drawing in program.node_of(kind).drawings:
         if drawing.style in styles and all(name in kind.fields for name in drawing.fields):
             yield [kind.fields[name] for name in drawing.fields]
 
