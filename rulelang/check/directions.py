@@ -32,10 +32,7 @@ def direction(scope: Scope, node: n.Expr) -> tuple[ir.Expr, t.Type]:
             return e.literal(sides.index(node.name), node.span), compass or _NUMBER
     value = e.infer(scope, node, compass)
     if isinstance(value.type, t.Enum) and _is_compass(value.type):
-        names = list(value.type.members)
-        if sorted(names) == sorted(sides) and names != sides:
-            hint = f"List its members clockwise from north: {', '.join(sides)}."
-            scope.context.fail("type", f"`{value.type}` has the directions out of order.", node.span, hint)
+        _refuse_disorder(scope, value.type, node.span)
         return ir.Apply(node.span, _NUMBER, Op.RANK, (value,)), value.type
     if not t.fits(value.type, t.INT):
         hint = f"Give {listing(sides, 'or')}, a number from 0 to 5, or a member of an enum of six directions."
@@ -43,6 +40,13 @@ def direction(scope: Scope, node: n.Expr) -> tuple[ir.Expr, t.Type]:
             "type", f"This is {t.described(value.type)}, not a direction.", node.span, hint
         )
     return value, _NUMBER
+
+
+def _refuse_disorder(scope: Scope, compass: t.Enum, span: Span) -> None:
+    names, sides = list(compass.members), _sides(scope)
+    if sorted(names) == sorted(sides) and names != sides:
+        hint = f"List its members clockwise from north: {', '.join(sides)}."
+        scope.context.fail("type", f"`{compass}` has the directions out of order.", span, hint)
 
 
 def _own_compass(scope: Scope) -> t.Enum | None:
@@ -64,7 +68,10 @@ def given_as(scope: Scope, number: ir.Expr, wanted: t.Type | None) -> ir.Expr:
 
 
 def bearing(scope: Scope, ends: tuple[ir.Expr, ...], span: Span, wanted: t.Type | None) -> ir.Expr:
-    return given_as(scope, ir.Apply(span, _NUMBER, Op.BEARING, ends), wanted)
+    found = given_as(scope, ir.Apply(span, _NUMBER, Op.BEARING, ends), wanted)
+    if isinstance(found.type, t.Enum):
+        _refuse_disorder(scope, found.type, span)
+    return found
 
 
 def turned(scope: Scope, node: n.Expr, by: n.Expr, span: Span) -> ir.Expr:
