@@ -105,6 +105,12 @@ class Autosave:
             if not is_as_left:
                 self.catch_up()
 
+    def is_as_left(self) -> bool:
+        """False if another program has changed the file, or taken it away."""
+        with suppress(OSError):
+            return self.path.read_bytes() == self._data
+        return False
+
     def catch_up(self) -> None:
         """Try to bring the file up to date. If it has become another's, the game gets a new one."""
         try:

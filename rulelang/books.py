@@ -122,11 +122,30 @@ def book_holding(path: str, text: str) -> str:
     return path
 
 
-def find_version(spec: str, overlay: Mapping[str, str] | None = None) -> Version:
-    """`overlay` gives texts to use in place of some files' own.
+def is_within(path: str | Path, folder: Path) -> bool:
+    """Wherever its links lead."""
+    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
 
-    Raises RulesError: with a place if a file names one that cannot be read, and otherwise without.
-    """
+
+def _refuse_to_leave(folder: Path | None, file: _File, span: Span | None = None) -> None:
+    if folder and not (is_within(file.path, folder) or is_within(file.path, SHELF)):
+        hint = "Copy it into that folder, or start in one that holds all the book's files."
+        raise error("file", f"{file.path} is outside the folder that rulelang was started in.", span, hint)
+
+
+@frozen
+class _Spec:
+    """A BOOK string, taken apart."""
+
+    roots: list[_File]
+    variants: tuple[str, ...]
+    without: tuple[str, ...]
+    until: str | None
+
+
+def _read_spec(spec: str, within: Path | None) -> _Spec:
+    for name in re.split(f"[{_SIGNS}]", split_revision(spec)[1]) if within else ():
+        _refuse_to_leave(within, _File(name))
     book, rest = _find_book(spec)
     roots, until = [book], None
     variants: list[str] = []
@@ -147,12 +166,35 @@ def find_version(spec: str, overlay: Mapping[str, str] | None = None) -> Version
         else:
             (variants if sign == "+" else without).append(unicodedata.normalize("NFC", word))
         rest = rest[len(word) :]
-    sources = _Sources(book, {_File(path).identity: text for path, text in (overlay or {}).items()})
-    names = tuple(dict.fromkeys(sources.add(file, is_added=file is not book) for file in roots))
-    version = Version(spec, sources.files, sources.links, names, tuple(variants), tuple(without), until)
-    for name, short in {spec: short_label(version), **short_names(version)}.items():
-        note_path(name, short)
+    return _Spec(roots, tuple(variants), tuple(without), until)
+
+
+def unread_version(spec: str, within: Path | None = None) -> Version:
+    """With its roots and its switches, and no files. Raises RulesError if a root cannot be found."""
+    found = _read_spec(spec, within)
+    roots = tuple(dict.fromkeys(file.name for file in found.roots))
+    return Version(spec, {}, {}, roots, found.variants, found.without, found.until)
+
+
+def find_version(spec: str, overlay: Mapping[str, str] | None = None, within: Path | None = None) -> Version:
+    """`overlay` gives texts to use in place of some files' own. With `within`, it reads only the .rules
+    files in that folder, and those that ship with the package.
+
+    Raises RulesError: with a place if a file names one that cannot be read, and otherwise without.
+    """
+    found = _read_spec(spec, within)
+    book = found.roots[0]
+    texts = {_File(path).identity: text for path, text in (overlay or {}).items()}
+    sources = _Sources(book, texts, within)
+    names = tuple(dict.fromkeys(sources.add(file, is_added=file is not book) for file in found.roots))
+    version = Version(spec, sources.files, sources.links, names, found.variants, found.without, found.until)
+    note_paths_of(version)
     return version
+
+
+def note_paths_of(version: Version) -> None:
+    for name, short in {version.label: short_label(version), **short_names(version)}.items():
+        note_path(name, short)
 
 
 def _edition(word: str, earlier: str | None) -> str:
@@ -167,8 +209,8 @@ def _edition(word: str, earlier: str | None) -> str:
 
 
 class _Sources:
-    def __init__(self, book: _File, overlay: Mapping[tuple[str, str], str]) -> None:
-        self.book, self.overlay = book, overlay
+    def __init__(self, book: _File, overlay: Mapping[tuple[str, str], str], within: Path | None) -> None:
+        self.book, self.overlay, self.within = book, overlay, within
         self.files: dict[str, str] = {}
         self.links: dict[str, dict[str, str]] = {}
         self._names: dict[tuple[str, str], str] = {}
@@ -178,6 +220,9 @@ class _Sources:
             return self._names[file.identity]
         if len(self.files) == limits.INCLUDED_FILES:
             raise error("limit", f"This book has more than {limits.INCLUDED_FILES} files.", span)
+        _refuse_to_leave(self.within, file, span)
+        if self.within and not file.identity[0].endswith(".rules"):
+            raise error("file", f"{file.path} is not a .rules file.", span)
         name = self._names[file.identity] = file.name
         for path in (file.path, name):
             note_path(path, short_name(name, self.book.name))
@@ -185,7 +230,9 @@ class _Sources:
         links = self.links[name] = {}
         for link in links_in(name, self.files[name]):
             try:
-                links[f"{link.word} {link.target}"] = self.add(_linked(file, link), span=link.span)
+                links[f"{link.word} {link.target}"] = self.add(
+                    _linked(file, link, self.within), span=link.span
+                )
             except RulesError:
                 # A file added with + amends the book that it is added to, wherever that is.
                 if not (is_added and link.word == "amends"):
@@ -193,7 +240,7 @@ class _Sources:
         return name
 
 
-def _linked(source: _File, link: n.Include) -> _File:
+def _linked(source: _File, link: n.Include, within: Path | None) -> _File:
     if link.word == "use":
         known = sorted(path.stem for path in LIBRARIES.glob("*.rules"))
         if link.target in known:
@@ -202,6 +249,7 @@ def _linked(source: _File, link: n.Include) -> _File:
         raise error("unknown-name", f"There is no library called `{link.target}`.", link.span, hint)
     folder = os.path.dirname(source.path)
     file = _File(os.path.join(folder, link.target.replace("\\", "/")), source.revision)
+    _refuse_to_leave(within, file, link.span)
     is_rules = file.path.endswith(".rules") and file.identity[0].endswith(".rules")
     if is_rules and file.exists():
         return file

@@ -93,6 +93,14 @@ def error(code: str, message: str, span: Span | None = None, hint: str | None = 
     return RulesError(Diagnostic(code, message, span, hint))
 
 
+def as_fault(failure: RulesError | RecursionError | MemoryError) -> RulesError:
+    if isinstance(failure, RecursionError):
+        return error("limit", "This is nested too deeply.", None, "Name some of its parts.")
+    return (
+        failure if isinstance(failure, RulesError) else error("limit", "There is not enough memory for this.")
+    )
+
+
 def suggest(name: str, known: Iterable[str]) -> str | None:
     """A hint that offers the nearest known name, if any is near."""
     folded = {candidate.casefold(): candidate for candidate in sorted(known) if candidate != name}

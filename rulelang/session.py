@@ -1,6 +1,6 @@
 """One game in play: what each side sees and may do, why, undo, the log and the save.
 
-The terminal and the Python interface are both faces on this. It prints nothing and opens no file.
+The terminal, the desk and the Python interface are all faces on this. It prints nothing and opens no file.
 It holds an event only until each of its readers has had it, so a long game takes no more memory than
 its save. The save is enough to have the whole log again.
 """
@@ -40,6 +40,7 @@ from rulelang.report.why import why_text
 from rulelang.values import Member, Value
 
 if TYPE_CHECKING:
+    from rulelang.analysis.asking import Inquiry
     from rulelang.report.replies import Verdict
 
 # A side, or None for one who may know everything.
@@ -114,6 +115,11 @@ class Session:
     # Playing
 
     def restore(self) -> None:
+        for _ in self.restoring():
+            pass
+
+    def restoring(self) -> Iterator[None]:
+        """As `restore`, with a pause after each event."""
         events = self.save.events
         last_chance = max((i for i, (event, _) in enumerate(events) if "side" not in event), default=-1)
         for index, (event, span) in enumerate(events):
@@ -124,6 +130,7 @@ class Session:
                     self._history.remember(self.game)
             self.game.replay(event, span)
             self._drop_what_is_read()
+            yield
 
     def play_on(self, most: int = sys.maxsize) -> Decision | None:
         """Dice and bots play, as far as a human's decision or the end, or for at most so many answers."""
@@ -136,7 +143,8 @@ class Session:
 
     def choose(self, option: Value) -> None:
         """Take one of the decision's options. `play_on` comes next."""
-        self._history.remember(self.game)
+        if not self.decision or self.decision.options[1:]:
+            self._history.remember(self.game)
         self.decision = None
         self.game.answer(option)
 
@@ -190,8 +198,14 @@ class Session:
     def preview(self, line: str) -> Verdict:
         """What `ask` says of an action, from what the side that must decide can see. The line may go on
         from the picks made so far, and have answers to later decisions after semicolons."""
-        from rulelang.analysis.asking import Inquiry, ask  # It is slow to import, and may not be needed.
+        from rulelang.analysis.asking import ask  # It is slow to import, and may not be needed.
         from rulelang.report.replies import in_words
+
+        return in_words(ask(self.save.version, self.inquiry(line)))
+
+    def inquiry(self, line: str) -> Inquiry:
+        """The question that `preview` asks."""
+        from rulelang.analysis.asking import Inquiry
 
         decision = self.decision
         assert decision
@@ -202,13 +216,18 @@ class Session:
         with self.view(decision.side) as view:
             words = words_of(line)
             if decision.action and not (words and view.names.leading(words, [decision.action]).values):
-                made = " ".join(map(view.show, (decision.action, *decision.args[1:])))
-                members = ", ".join(filter(None, [*map(view.show, decision.group or ()), line]))
+                made = " ".join(map(view.names.typed, (decision.action, *decision.args[1:])))
+                members = ", ".join(filter(None, [*map(view.names.typed, decision.group or ()), line]))
                 line = f"{made} {members}"
+        return Inquiry(line, Start(self.position(decision.side)), decision.side.name, tuple(answers))
+
+    def position(self, side: Member) -> str:
+        """As text, with only what one of the humans can see, and with that side to act."""
+        with self.view(side) as view:
             running = [Stage(phase) for phase in view.position.cells[PHASES][0]]
-            moment = Moment(self.game.machine.position, running, decision.side)
-            start = Start(position_text(self.code, moment, view.audience, decision.side))
-        return in_words(ask(self.save.version, Inquiry(line, start, decision.side.name, tuple(answers))))
+            return position_text(
+                self.code, Moment(self.game.machine.position, running, side), view.audience, side
+            )
 
     # The log
 

@@ -32,6 +32,11 @@ class Version:
         endings += [f"~{name}" for name in self.without]
         return self.roots[0] + "".join(endings)
 
+    @property
+    def switches(self) -> str:
+        """The endings that choose its errata and variants."""
+        return evolve(self, roots=("",)).as_book()
+
     def essentials(self) -> Version:
         """Without its label, and without the files that its roots do not lead to."""
         read = list(self.roots)

@@ -119,7 +119,9 @@ def _units_of(node: Any, layer: str | None) -> Iterator[Unit]:
             for index, field in enumerate(members):
                 names = [field.name, _FIELDS] if field.default else [field.name, _FIELDS, _REQUIRED]
                 yield unit(field, field, names, uses=(name, index))
-            yield from (unit(drawing, (), (), uses=(name, _FIELDS)) for drawing in node.drawings)
+            yield from (
+                unit(drawing, (), (), uses=(name, _FIELDS, drawing.fields)) for drawing in node.drawings
+            )
             if shown:
                 yield unit(n.Say(shown, span=node.span), (), (), uses=name)
         case n.Roster(name, rows) | n.Extend(n.Roster(name, rows)):

@@ -111,6 +111,12 @@ class Study:
         return Played(seed, game.machine.decisions, label, show(winner), why, tuple(measures))
 
 
+def lacks_tactics(programs: Sequence[Program]) -> bool:
+    """With no tactic for any action, the tactics bot would only ever pass."""
+    actions = [action for program in programs for action in program.actions]
+    return bool(actions) and not any(tactics for action in actions for tactics in action.tactics)
+
+
 def paired_sites(matching: Matching) -> tuple[Sites, Sites]:
     return shared_sites(matching.old.program, matching.new.program, matching.renames)
 

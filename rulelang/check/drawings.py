@@ -1,12 +1,14 @@
-"""Checks a kind's `draw` lines, which tell the pages how to show its map."""
+"""Checks a kind's `draw` lines, which tell the pages and the desk how to show its map or its counters."""
 
 from __future__ import annotations
 
 from rulelang.check.context import Context
 from rulelang.diagnostics import suggest_or_list
 from rulelang.program import types as t
+from rulelang.program.declarations import Function
 from rulelang.syntax import nodes as n
 from rulelang.syntax.nodes import Style
+from rulelang.values import Member
 
 _TAKES = {
     Style.LINKS: "fields that name other places of the kind, or members of an enum",
@@ -29,6 +31,8 @@ def check_drawings(context: Context, kind: t.Kind, node: n.Kind) -> None:
         if drawing.style not in styles:
             message = f"`{kind}` cannot be drawn with `{drawing.style}`."
             context.fail("map", message, drawing.span, suggest_or_list(drawing.style, styles))
+        elif drawing.style == Style.COUNTER:
+            _check_counter(context, kind, drawing, changed)
         elif missing := [name for name in drawing.fields if name not in kind.fields]:
             for name in (name for name in missing if (kind.name, name) not in changed):
                 context.no_such(name, f"`{kind}` has no field called `{name}`.", drawing.span, kind.fields)
@@ -39,6 +43,22 @@ def check_drawings(context: Context, kind: t.Kind, node: n.Kind) -> None:
             )
         else:
             context.used.add(kind.name)
+
+
+def _check_counter(context: Context, kind: t.Kind, drawing: n.Drawing, changed: set[tuple[str, ...]]) -> None:
+    for name in drawing.fields:
+        symbol = context.symbols.get(name)
+        if name == "id" or name in kind.fields or isinstance(symbol, Member) or (kind.name, name) in changed:
+            continue
+        if isinstance(symbol, Function) and symbol.is_about(kind):
+            context.used.add(name)
+        elif (name,) in changed or context.book.is_in_library(drawing.span):
+            continue
+        elif symbol is not None:
+            hint = f"Give `id`, a side, a field, or a def that takes just one {kind}."
+            context.fail("map", f"`{name}` cannot be drawn on a counter.", drawing.span, hint)
+        else:
+            context.no_such(name, f"`{kind}` has no field called `{name}`.", drawing.span, kind.fields)
 
 
 def _fits(kind: t.Kind, drawing: n.Drawing) -> bool:

@@ -13,12 +13,13 @@ from typing import Any, NoReturn
 
 import click
 
-from rulelang.diagnostics import RulesError, error
+from rulelang.diagnostics import RulesError, as_fault, error
 from rulelang.limits import on_a_large_stack
 from rulelang.paths import note_path, noting_paths
 
 # The module that has each among its COMMANDS. Only the one that is asked for is imported.
 _MODULES = {
+    "desk": "desk",
     **dict.fromkeys(("check", "test", "table", "rule"), "reading"),
     **dict.fromkeys(("eval", "odds"), "questions"),
     **dict.fromkeys(("play", "replay", "coverage"), "games"),
@@ -87,8 +88,8 @@ class _Commands(click.Group):
                     note_path(repr(word)[1:-1])  # As click quotes it.
                 say_failure(error("usage", misuse.format_message()))
             raise
-        except RulesError as failure:
-            complain(failure)
+        except (RulesError, RecursionError, MemoryError) as failure:
+            complain(as_fault(failure))
         except OSError as problem:
             if not problem.filename:
                 _give_up(problem)
@@ -96,10 +97,6 @@ class _Commands(click.Group):
             complain(error("file", f"Cannot use the file {problem.filename}: {problem.strerror}."))
         except KeyboardInterrupt:
             complain(error("interrupted", "Stopped."))
-        except RecursionError:
-            complain(error("limit", "This is nested too deeply.", None, "Name some of its parts."))
-        except MemoryError:
-            complain(error("limit", "There is not enough memory for this."))
         sys.exit(2)
 
 

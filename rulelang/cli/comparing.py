@@ -13,12 +13,10 @@ from attrs import evolve
 
 from rulelang.analysis.balance import Balance
 from rulelang.analysis.diff import compare_books
-from rulelang.analysis.diff.compare import Comparison
 from rulelang.analysis.diff.examples import broken_examples, is_dropped
-from rulelang.analysis.diff.wordings import unworded_edits
+from rulelang.analysis.diff.wordings import warnings_of
 from rulelang.analysis.evaluate import Asked
 from rulelang.analysis.odds import exact
-from rulelang.analysis.overwritten import overwritten
 from rulelang.analysis.versions import base_of, build
 from rulelang.analysis.witness import Wish, Witness, find_witness
 from rulelang.analysis.witness.case import STEPS
@@ -32,7 +30,7 @@ from rulelang.cli.publishing import check_page_path, write_diff_page
 from rulelang.cli.questions import answer_option, choices_option
 from rulelang.cli.savefile import write_new
 from rulelang.cli.starting import Whence, position_options
-from rulelang.diagnostics import Diagnostic, error
+from rulelang.diagnostics import error
 from rulelang.interpreter import Code
 from rulelang.play.saves import Save, line_of
 from rulelang.report import diagnostics
@@ -130,7 +128,7 @@ def diff(
             odds = [exact(version, asked) for version in (before, after)] if asked else []
         failing = list(broken_examples(comparison))
         broken = [(example, why) for example, why in failing if not is_dropped(comparison, example)]
-        changes, idle = comparison.every_change, _warnings(comparison)
+        changes, idle = comparison.every_change, warnings_of(comparison.matching, comparison.changes)
         lines = [] if as_json else list((comparison_text if detail else words_text)(comparison, in_full))
         if not as_json:
             lines += ["", diagnostics.render(idle)] if idle else ()
@@ -187,13 +185,6 @@ class _Answer(NamedTuple):
     output: dict[str, Any] | list[str]
     has_changes: bool
     balance: Balance | None
-
-
-def _warnings(comparison: Comparison) -> list[Diagnostic]:
-    """Of starting values that only the new version sets, and of words that it has left behind."""
-    old, new = comparison.matching.old.program, comparison.matching.new.program
-    starts = [start for start in new.book.starts if start not in old.book.starts]
-    return [*overwritten(new, starts), *unworded_edits(comparison.matching, comparison.changes)]
 
 
 @contextmanager

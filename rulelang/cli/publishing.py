@@ -17,14 +17,13 @@ from rulelang.editing.files import write_whole
 from rulelang.paths import note_path
 from rulelang.report import diff as report
 from rulelang.report.balance import balance_text
-from rulelang.report.text import harmless
+from rulelang.report.errata_markdown import OWN_ENDING, markdown, markdown_file
+from rulelang.report.errata_sheet import errata_sheet
 from rulelang.report.witness import witness_text
 
 # templates/base.html has this near its start.
 _OWN_MARK = b'<meta name="generator" content="rulelang">'
 _HEAD_BYTES = 2_000
-# A sheet in Markdown ends with this.
-_OWN_ENDING = "<!-- Written by rulelang errata. -->\n"
 
 
 @click.command()
@@ -55,9 +54,6 @@ def render(book: str, since: str | None, no_variants: bool, path: Path, overwrit
 @click.option("--overwrite", is_flag=True, help="Let it replace a file that is not a sheet of rulelang's.")
 def errata(book: str, since: str | None, date: datetime | None, path: Path | None, overwrite: bool) -> None:
     """Write the errata sheet, as Markdown or as a page to print."""
-    from rulelang.report.errata_markdown import markdown
-    from rulelang.report.errata_sheet import errata_sheet
-
     if path:
         check_page_path(path, overwrite)
     sheet = errata_sheet(
@@ -70,7 +66,7 @@ def errata(book: str, since: str | None, date: datetime | None, path: Path | Non
 
         write_whole(path, errata_page(sheet).encode())
     else:
-        write_whole(path, harmless(f"{markdown(sheet)}\n\n{_OWN_ENDING}").encode())
+        write_whole(path, markdown_file(sheet).encode())
     if path:
         say(f"Wrote {path}.")
     if not sheet.as_of:
@@ -115,10 +111,10 @@ def check_page_path(path: Path, overwrite: bool) -> None:
 def _is_own_page(path: Path) -> bool:
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
-        file.seek(max(0, path.stat().st_size - len(_OWN_ENDING)))
+        file.seek(max(0, path.stat().st_size - len(OWN_ENDING)))
         return (
             head.startswith(b"<!DOCTYPE html>") and _OWN_MARK in head
-        ) or file.read() == _OWN_ENDING.encode()
+        ) or file.read() == OWN_ENDING.encode()
 
 
 COMMANDS = (render, errata)

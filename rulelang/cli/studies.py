@@ -13,7 +13,7 @@ import click
 from click.core import ParameterSource
 
 from rulelang.analysis.balance import Balance
-from rulelang.analysis.simulate import Plan, Simulation, Study
+from rulelang.analysis.simulate import Plan, Simulation, Study, lacks_tactics
 from rulelang.analysis.versions import build
 from rulelang.books import find_version
 from rulelang.cli.output import C, T, bot_option, first_seed_option, json_option, say, say_json
@@ -90,10 +90,8 @@ def weigh(
 
 
 def _bot_for(programs: Sequence[Program], bot: str) -> str:
-    """With no tactic for any action, the default bot would only ever pass."""
     is_default = click.get_current_context().get_parameter_source("bot") is ParameterSource.DEFAULT
-    actions = [action for program in programs for action in program.actions]
-    if not is_default or not actions or any(tactics for action in actions for tactics in action.tactics):
+    if not (is_default and lacks_tactics(programs)):
         return bot
     say(
         "No tactic scores any action of this book, so the random bot plays. Its games show little skill.",

@@ -58,6 +58,8 @@ def encoded_like(original: bytes, text: str) -> bytes:
     """The text with the original's encoding, byte-order mark and line ends."""
     # Python's "utf-16" reads either order of bytes, but writes only this machine's.
     encoding = "utf-16-be" if original.startswith(codecs.BOM_UTF16_BE) else encoding_of(original)
+    if encoding == "cp1252" and original.isascii():  # It is UTF-8 just as much, and may gain an accent.
+        encoding = "utf-8"
     return laid_out_like(original.decode(encoding), text).encode(encoding)
 
 

@@ -26,13 +26,13 @@ def heading(book: Book, rule: Rule, name: str) -> str:
 
 
 def rewordings(book: Book, rule: Rule) -> Iterator[str]:
-    texts = [" ".join(_written(text).split()) for text in book.prose.get(rule, ())]
+    texts = [" ".join(as_typed(text).split()) for text in book.prose.get(rule, ())]
     for sentence in (x for text in texts for x in sentences_of(text) if " ".join(texts).count(x) == 1):
         yield f'reword {rule.as_written} "{sentence}" was "{sentence}"'
     yield f'clarify {rule.as_written} """A sentence to add at the end."""'
 
 
-def _written(text: n.Template) -> str:
+def as_typed(text: n.Template) -> str:
     """As between plain quotes."""
 
     def plain(words: str) -> str:
@@ -73,7 +73,7 @@ def table_sample(table: n.Table) -> Iterator[str]:
 
 def _set(name: str, value: n.Expr, sign: str = "") -> Iterator[str]:
     if not isinstance(value, n.MatchValue):
-        text = f'"{_written(value)}"' if isinstance(value, n.Template) else unparse(value)
+        text = f'"{as_typed(value)}"' if isinstance(value, n.Template) else unparse(value)
         text = sign + (f"({text})" if sign and isinstance(value, n.Arithmetic | n.Conditional) else text)
         yield f"set {name} = {text}" + (f" was {text}" if len(text) <= _SHORT else "")
 

@@ -36,11 +36,15 @@ def starter_book(title: str, kind: str | None = None) -> str:
     return _template(kind or "book").replace("TITLE", quoted(title))
 
 
+def amends_lines(roots: Iterable[str], folder: Path = Path()) -> str:
+    return "".join(f"\n  amends {quoted(amends_target(root, folder))}" for root in roots)
+
+
 def starter_errata(book: Book, folder: Path, rule: Rule | None = None) -> str:
     """It changes nothing yet. Its comments are amendments to this very book, ready to be switched on."""
     taken = {layer.name for layer in book.layers}
     number = next(i for i in range(1, len(taken) + 2) if not {f"correction_{i}", f"house_rule_{i}"} & taken)
-    amends = "".join(f"\n  amends {quoted(amends_target(root, folder))}" for root in book.version.roots)
+    amends = amends_lines(book.version.roots, folder)
     head = {"title": quoted(f"{book.title}: errata"), "amends": amends, "number": number}
     if not rule:
         return _template("errata").format(**head, samples=_comments(map(plain_cell, _samples(book))))

@@ -70,6 +70,8 @@ class Game:
         self.record: Callable[[SavedEvent], None] | None = None
         # Gives the faces of real dice, or None to leave a roll to the seed.
         self.real_dice: Callable[[Roll], tuple[int, ...] | None] | None = None
+        # Whether a human is to be asked a decision even though it has only one option.
+        self.waits_at: Callable[[Decision], bool] | None = None
 
     def copy(self) -> Game:
         other = copy.copy(self)
@@ -114,10 +116,11 @@ class Game:
         for _ in range(events):
             request = self.machine.request
             if type(request) is Decision:
-                if len(options := request.options) == 1:
-                    self.answer(options[0])
-                elif request.side in humans:
+                options = request.options
+                if request.side in humans and (options[1:] or (self.waits_at and self.waits_at(request))):
                     return request
+                if len(options) == 1:
+                    self.answer(options[0])
                 else:
                     self.answer(self.any_of(request, self._liked(bot, request)))
             elif isinstance(request, Roll | Draw):

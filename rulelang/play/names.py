@@ -82,6 +82,10 @@ class Names:
         """What names the value in the book, or its handle."""
         return value.name if isinstance(value, Action) else self.audience.show(value, self.side)
 
+    def typed(self, value: Value) -> str:
+        """What names the value on a line, whatever its id has in it. A group has commas."""
+        return ", ".join(map(self.typed, value)) if type(value) is tuple else f'"{self.id(value)}"'
+
     def printed(self, value: Value) -> str:
         if isinstance(value, Action):
             return self.words.name(value.name)

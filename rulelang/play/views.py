@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from rulelang.citations import natural
 from rulelang.interpreter import DONE, PASS, Decision, Machine
+from rulelang.interpreter.trace.audience import Audience
 from rulelang.interpreter.trace.events import Shown
 from rulelang.play.names import Match, Names, Word
 from rulelang.program import types as t
@@ -30,15 +31,12 @@ def pick_type(action: Action, index: int) -> t.Type:
     return action.routine.params[index + 1].type
 
 
-class View:
-    """The machine's tracer must have been made for this side."""
+class Sight:
+    """The audience's position, as a side sees it. With no side, all that the position gives can be seen."""
 
-    def __init__(self, machine: Machine, side: Member) -> None:
-        assert machine.tracer
-        self.machine, self.side, self.program = machine, side, machine.code.program
-        self.position = machine.position.as_known_to(side)
-        self.audience = machine.tracer.audience.looking_at(self.position)
-        self.names = Names(self.audience, side)
+    def __init__(self, audience: Audience, side: Member | None) -> None:
+        self.audience, self.side, self.position = audience, side, audience.position
+        self.program, self.names = self.position.code.program, Names(audience, side)
 
     def show(self, value: Value) -> str:
         return self.audience.show(value, self.side)
@@ -101,12 +99,22 @@ class View:
         return Part(kind, stores, things) if things else None
 
     def _has_changed(self, store: Store, thing: Thing) -> bool:
-        return self.cell(store, thing) not in ("?", self.show(self.machine.code.start.get(store, thing)))
+        return self.cell(store, thing) not in ("?", self.show(self.position.code.start.get(store, thing)))
 
     def called(self, name: str) -> Match:
         """The things that the side knows by this name."""
         things = (x for kind in self.program.kinds.values() for x in self.position.living(kind))
         return self.names.leading([Word(name)], things)
+
+
+class View(Sight):
+    """That of a side in a game. The machine's tracer must have been made for this side."""
+
+    side: Member
+
+    def __init__(self, machine: Machine, side: Member) -> None:
+        assert machine.tracer
+        super().__init__(machine.tracer.audience.looking_at(machine.position.as_known_to(side)), side)
 
     def question(self, decision: Decision) -> str:
         """The book's own prompt for a choice."""

@@ -112,6 +112,10 @@ class Function:
                 return value
         return None
 
+    def is_about(self, kind: Kind) -> bool:
+        """Whether it takes one thing of this kind, and nothing else."""
+        return len(self.params) == 1 and self.params[0].type is kind
+
 
 @define(eq=False, repr=False)
 class Routine:

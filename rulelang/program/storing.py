@@ -31,9 +31,9 @@ _LINKED: dict[type, tuple[str, ...]] = {
 
 def abridged(program: Program) -> Program:
     """With all that a question needs, at a third of the size. It has no examples, and
-    no syntax but that of its constants and tables."""
+    no syntax but that of its constants, kinds and tables."""
     book = program.book
-    kept: list[n.Cited] = [node for node in book.declarations if isinstance(node, n.Const | n.Table)]
+    kept: list[n.Cited] = [node for node in book.declarations if isinstance(node, n.Const | n.Kind | n.Table)]
     return evolve(
         program,
         book=evolve(book, files=[], prose={}, remarks=[], wordings=[], declarations=kept),

@@ -50,7 +50,7 @@ def balance_json(balance: Balance) -> dict[str, Any]:
     }
 
 
-def _points(change: float) -> str:
+def in_points(change: float) -> str:
     """A change too small for one decimal keeps its sign, which the verdict goes by."""
     return f"{100 * change:+.1f}" if change else "0.0"
 
@@ -61,8 +61,8 @@ def _table(title: str, shifts: list[Shift], pairs: int) -> list[str]:
             shift.outcome,
             f"{shift.old / pairs:6.1%}",
             f"{shift.new / pairs:6.1%}",
-            _points((shift.new - shift.old) / pairs).rjust(6),
-            " to ".join(map(_points, shift.interval)),
+            in_points((shift.new - shift.old) / pairs).rjust(6),
+            " to ".join(map(in_points, shift.interval)),
             shift.verdict,
         ]
         for shift in shifts
@@ -70,7 +70,10 @@ def _table(title: str, shifts: list[Shift], pairs: int) -> list[str]:
     return columns([[title, "   Old", "   New", "Points", "95% interval", "Verdict"], *rows])
 
 
-def _conclusion(balance: Balance, results: list[Shift], winners: list[Shift]) -> Iterator[str]:
+def conclusion(balance: Balance, more: str = "More --games") -> Iterator[str]:
+    """`more` is what would narrow the intervals."""
+    results, winners = balance.shifts(balance.results), balance.shifts(balance.winners)
+
     def often(subject: str, shift: Shift) -> str:
         return f"{subject} {'more' if shift.verdict == 'more' else 'less'} often"
 
@@ -85,7 +88,7 @@ def _conclusion(balance: Balance, results: list[Shift], winners: list[Shift]) ->
         most = max(abs(end) for shift in (*results, *winners) for end in shift.interval)
         points = math.ceil(1000 * most) / 10
         yield "These games cannot tell whether the balance has changed."
-        yield f"A change of up to {points} points could go unseen. More --games would narrow that."
+        yield f"A change of up to {points} points could go unseen. {more} would narrow that."
     if balance.stop:
         yield "The study was cut short, so its verdicts ask for stronger evidence."
     elif any(x.verdict == "cannot tell" and x.interval[0] * x.interval[1] > 0 for x in (*results, *winners)):
@@ -99,8 +102,7 @@ def _conclusion(balance: Balance, results: list[Shift], winners: list[Shift]) ->
         yield f"{pairs} ended the same way."
     else:
         pairs = plural(balance.results.pairs, "pair")
-        yield f"{balance.differing:,} of {pairs} ended differently. The first:"
-        yield from (f"  {watch_command(balance, index, balance.first_differing)}" for index in (0, 1))
+        yield f"{balance.differing:,} of {pairs} ended differently."
 
 
 def balance_text(balance: Balance) -> Iterator[str]:
@@ -112,7 +114,12 @@ def balance_text(balance: Balance) -> Iterator[str]:
     if pairs:
         results, winners = balance.shifts(balance.results), balance.shifts(balance.winners)
         yield from ("", *_table("Result", results, pairs), "", *_table("Winner", winners, pairs), "")
-        yield from _conclusion(balance, results, winners)
+        *lines, last = conclusion(balance)
+        yield from lines
+        if (seed := balance.first_differing) is None:
+            yield last
+        else:
+            yield from (f"{last} The first:", *(f"  {watch_command(balance, x, seed)}" for x in (0, 1)))
     yield from broken_text(balance, 0, " of the old version")
     yield from broken_text(balance, 1, " of the new version")
     yield from ("", f"These figures show how the {bot} bot fares. People may play otherwise.")

@@ -19,6 +19,11 @@ class Citations:
         self._relied_on: list[Event] = []
         self._cited: set[Hashable] = set()
 
+    def copy(self) -> Citations:
+        other = Citations()
+        other._relied_on, other._cited = list(self._relied_on), set(self._cited)
+        return other
+
     def note(self, event: e.ReliedOn) -> None:
         self._relied_on.append(event)
 

@@ -6,11 +6,18 @@ import re
 from collections.abc import Iterator
 
 from rulelang.report.errata_sheet import Entry, Sheet
+from rulelang.report.text import harmless
 from rulelang.spelling import padded
 
 # What Markdown would take for more than text: anywhere, and at the start of a paragraph.
 _MARKUP = re.compile(r"[\\*<~`|]|(?<!\w)_|_(?!\w)|(?<=\])[(\[:]|&(?=#?\w+;)")
 _BLOCK_MARKUP = re.compile(r"^(\d*)([-+#>=]|[.)](?= ))")
+# A sheet in a file ends with this.
+OWN_ENDING = "<!-- Written by rulelang errata. -->\n"
+
+
+def markdown_file(sheet: Sheet) -> str:
+    return harmless(f"{markdown(sheet)}\n\n{OWN_ENDING}")
 
 
 def markdown(sheet: Sheet) -> str:

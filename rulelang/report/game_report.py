@@ -6,7 +6,8 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
-from typing import TypeVar
+from copy import copy
+from typing import NamedTuple, TypeVar
 
 from attrs import Factory, define
 
@@ -44,6 +45,17 @@ class _Line:
     remarks: list[str]
     # What it tells of. There are several if it is a run of changes.
     events: list[Event] = Factory(list)
+    is_heading: bool = False
+
+
+class ReportLine(NamedTuple):
+    """A line, before it is laid out."""
+
+    rule: Rule | None
+    indent: int
+    text: str
+    remarks: list[str]
+    is_heading: bool
 
 
 class GameReport:
@@ -64,8 +76,18 @@ class GameReport:
         # The last decision that had a line of the book's own.
         self._worded_choice: e.Chose | None = None
 
+    def copy(self) -> GameReport:
+        """One that goes on alone, as it must after an undo. No line may be kept back."""
+        other = copy(self)
+        other._calls, other._lines = list(map(copy, self._calls)), []
+        other._citations, other._totals = self._citations.copy(), dict(self._totals)
+        return other
+
     def lines(self, events: Iterable[Event], has_more: bool = False) -> Iterator[str]:
         """If there is more to come, the last line is kept back for it."""
+        return map(self._printed, self.told(events, has_more))
+
+    def told(self, events: Iterable[Event], has_more: bool = False) -> Iterator[ReportLine]:
         waiting = list(events)[::-1]
         while waiting:
             event = waiting.pop()
@@ -75,15 +97,18 @@ class GameReport:
             elif self._is_told(event):
                 self._tell(event)
             while len(self._lines) > 1:
-                yield self._printed(self._lines.pop(0))
+                yield _finished(self._lines.pop(0))
         while self._lines and not has_more:
-            yield self._printed(self._lines.pop(0))
+            yield _finished(self._lines.pop(0))
 
     def open_headings(self, depth: int) -> Iterator[str]:
         """Those that a decision asked at this depth stands under."""
+        return map(self._printed, self.headings_over(depth))
+
+    def headings_over(self, depth: int) -> Iterator[ReportLine]:
         self._return_to(depth)
         self._add_headings()
-        return self.lines(())
+        return self.told(())
 
     def _is_told(self, event: Event) -> bool:
         return not (self.side and event.is_kept_from(self.side))
@@ -231,7 +256,7 @@ class GameReport:
         for index, call in enumerate(self._calls):
             if call.heading and not call.is_printed:
                 rule = self._rule_of(call.event, self._calls[:index])
-                self._lines.append(_Line(rule, indent, capital(call.heading), []))
+                self._lines.append(_Line(rule, indent, capital(call.heading), [], is_heading=True))
                 call.is_printed, self._last_rule = True, rule
             indent += call.is_printed
 
@@ -253,14 +278,19 @@ class GameReport:
     def _remarks(self, event: Event) -> list[str]:
         return self._citations.remarks(event, [call.event for call in self._calls])
 
-    def _printed(self, line: _Line) -> str:
-        text = capital(line.text) if line.events else line.text
-        text += "." if line.events and text[-1] not in '.?!:"' else ""
+    def _printed(self, line: ReportLine) -> str:
+        text = line.text
         left, cited = self.margin.left(line.rule.number if line.rule else "")
         title = line.rule.title if cited and line.rule else ""
         remarks = cited if not title else [] if title.casefold() in text.casefold() else [f"see {title}"]
         aside = "; ".join([*remarks, *line.remarks])
         return self.margin.fitted(f"{left}{'  ' * line.indent} {text}" + (f" [{aside}]" if aside else ""))
+
+
+def _finished(line: _Line) -> ReportLine:
+    text = capital(line.text) if line.events else line.text
+    text += "." if line.events and text[-1] not in '.?!:"' else ""
+    return ReportLine(line.rule, line.indent, text, line.remarks, line.is_heading)
 
 
 def _taken_under(event: Event, waiting: list[Event]) -> list[Event]:

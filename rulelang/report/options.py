@@ -8,6 +8,7 @@ from rulelang.play.places import hexes_in, is_on_show
 from rulelang.play.views import View, pick_type
 from rulelang.program import types as t
 from rulelang.program.declarations import Action
+from rulelang.program.words import Words
 from rulelang.report.hex_text import hexes_drawn, map_lines
 from rulelang.report.text import columns
 from rulelang.spelling import width
@@ -18,9 +19,9 @@ _LONG_LIST = 12
 _PREPOSITIONS = ("to", "from", "at", "into", "onto", "with", "by", "via", "against", "on", "in")
 
 
-def _noun(view: View, action: Action, index: int) -> str:
+def pick_noun(words: Words, action: Action, index: int) -> str:
     """What a pick is, such as "target", or "hex (to)"."""
-    words, type = view.program.words, pick_type(action, index)
+    type = pick_type(action, index)
     name = words.name(f"{action}.{action.picks[index].name}")
     type = t.required(type.item if isinstance(type, t.ListOf) else type)
     if not isinstance(type, t.Named):
@@ -36,7 +37,7 @@ def question_text(view: View, decision: Decision) -> str:
     elif action := decision.action:
         made = "; ".join(map(names.printed, decision.args[1:]))
         so_far = f"{names.printed(action)} {made}".strip()
-        text = f"{so_far}: choose the {_noun(view, action, len(decision.args) - 1)}"
+        text = f"{so_far}: choose the {pick_noun(view.program.words, action, len(decision.args) - 1)}"
     else:
         text = view.question(decision)
     return text if decision.group is None else f"{text} (so far: {names.printed(decision.group)})"
@@ -45,7 +46,7 @@ def question_text(view: View, decision: Decision) -> str:
 def _action_label(view: View, action: Action, name: str) -> str:
     """With what may follow it on the line."""
     picks = (
-        f"<{_noun(view, action, index)}{', ...' if pick.is_group else ''}>"
+        f"<{pick_noun(view.program.words, action, index)}{', ...' if pick.is_group else ''}>"
         for index, pick in enumerate(action.picks)
     )
     rule = action.routine.origin.rule

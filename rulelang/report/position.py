@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from rulelang.play.views import Part, View
+from rulelang.play.views import Part, Sight, View
 from rulelang.program.declarations import Store
 from rulelang.report.text import columns, wrapped
 from rulelang.spelling import capital, folded
@@ -15,7 +15,7 @@ Seen = dict[str, dict[str, list[str]]]
 _SHORT_GRID, _LONG_GRID = 8, 20
 
 
-def short_name(view: View, thing: Thing) -> str:
+def short_name(view: Sight, thing: Thing) -> str:
     """Its handle, its own name, or its description if that is all the name it has."""
     kind, words = view.program.kinds[thing.kind], view.program.words
     if view.audience.is_anonymous(thing, view.side):
@@ -24,21 +24,21 @@ def short_name(view: View, thing: Thing) -> str:
     return words.thing(thing) if has_own_name and not kind.grid else view.names.printed(thing)
 
 
-def _value(view: View, store: Store, key: Value) -> str:
+def value_text(view: Sight, store: Store, key: Value) -> str:
     if view.audience.is_hidden(store, key, view.side):
         return "?"
     value = view.audience.without_order(view.position.get(store, key), view.side)
     return view.program.words.value(value, lambda thing: short_name(view, thing))
 
 
-def _field(view: View, store: Store) -> str:
+def field_name(view: Sight, store: Store) -> str:
     return view.program.words.title(f"{store.kind.name}.{store.name}" if store.kind else store.name)
 
 
-def _variable(view: View, store: Store, key: Value) -> str:
+def variable_name(view: Sight, store: Store, key: Value) -> str:
     keys = key if len(store.keys) > 1 else (key,) * len(store.keys)
     told = ", ".join(short_name(view, x) if isinstance(x, Thing) else view.names.printed(x) for x in keys)
-    return _field(view, store) + (f" ({told})" if keys else "")
+    return field_name(view, store) + (f" ({told})" if keys else "")
 
 
 def _rows(view: View, part: Part) -> dict[str, list[str]]:
@@ -46,13 +46,13 @@ def _rows(view: View, part: Part) -> dict[str, list[str]]:
     names = {view.show(thing): short_name(view, thing) for thing in part.things}
     uses = Counter(names.values())
     return {
-        id: [f"{name} [{id}]" if uses[name] > 1 else name, *(_value(view, x, thing) for x in part.stores)]
+        id: [f"{name} [{id}]" if uses[name] > 1 else name, *(value_text(view, x, thing) for x in part.stores)]
         for thing, (id, name) in zip(part.things, names.items(), strict=True)
     }
 
 
 def _grid(view: View, part: Part, rows: list[list[str]]) -> list[str]:
-    headings = [view.program.words.title(part.kind.name), *(_field(view, store) for store in part.stores)]
+    headings = [view.program.words.title(part.kind.name), *(field_name(view, store) for store in part.stores)]
     return columns([headings, *rows], "  ")
 
 
@@ -62,7 +62,9 @@ def position_lines(view: View, seen: Seen, room: int, is_brief: bool) -> list[st
     phases = " > ".join(map(words.title, view.phases[1:] or view.phases))
     lines = ["", f"The position, as {words.proper(view.side.name)} sees it ({phases}):"]
     cells = view.variable_cells()
-    lines += wrapped((f"{_variable(view, *cell)}: {_value(view, *cell)}" for cell in cells), room, "  ")
+    lines += wrapped(
+        (f"{variable_name(view, *cell)}: {value_text(view, *cell)}" for cell in cells), room, "  "
+    )
     for part in filter(None, map(view.part, view.program.kinds.values())):
         rows, before = _rows(view, part), seen.get(part.kind.name)
         if is_brief and len(rows) > (_LONG_GRID if before is None else _SHORT_GRID):
@@ -92,12 +94,17 @@ def lines_about(view: View, name: str) -> list[str]:
             part = view.part(kind) or view.whole(kind)
             return _grid(view, part, list(_rows(view, part).values()))
     rows = [
-        [_variable(view, store, x), _value(view, store, x)]
+        [variable_name(view, store, x), value_text(view, store, x)]
         for store, x in view.variable_cells()
         if key
         in map(
             folded,
-            (store.name, store.cell_name(view.show(x)), _field(view, store), _variable(view, store, x)),
+            (
+                store.name,
+                store.cell_name(view.show(x)),
+                field_name(view, store),
+                variable_name(view, store, x),
+            ),
         )
     ]
     match = view.called(name)
@@ -107,5 +114,5 @@ def lines_about(view: View, name: str) -> list[str]:
         return [f"{view.names.doubt(match)}." if match.values else f"You see nothing called `{name}`."]
     thing = match.values[0]
     stores = view.program.kinds[thing.kind].fields.values()
-    fields = [[_field(view, store), _value(view, store, thing)] for store in stores]
+    fields = [[field_name(view, store), value_text(view, store, thing)] for store in stores]
     return [capital(view.names.labels([thing])[0]), *columns(fields, "  ")]

@@ -144,7 +144,7 @@ def in_words(reply: Reply, other: Names | None = None) -> Verdict:
     verdict.reasons = list(dict.fromkeys(_reason(names, objection) for objection in reply.objections))
     if reply.chances:
         _add_chances(verdict, reply, reply.chances, other)
-    elif not reply.objections:
+    elif not (reply.objections or reply.is_whole):
         wanted = names.words.name(f"{action}.{action.picks[len(picks)].name}")
         group = ", one or more with commas between" if action.picks[len(picks)].is_group else ""
         verdict.options = [Option(names.id(x), names.printed(x)) for x in reply.options or ()]

@@ -21,7 +21,7 @@ from rulelang.report.text import columns
 _MOST_OUTCOMES = 10
 _MOST_LINES = 24
 _LONGEST_FRACTION = 10**6
-_STATUS = {True: "legal", False: "not legal", None: "legal unless something hidden stops it"}
+STATUS = {True: "legal", False: "not legal", None: "legal unless something hidden stops it"}
 Shares = Mapping[str, Fraction]
 
 
@@ -51,7 +51,7 @@ def effect_shares(verdict: Verdict) -> dict[str, Fraction]:
     return dict(shares)
 
 
-def _outcome_shares(verdicts: Sequence[Verdict]) -> tuple[str, list[str], list[Shares]]:
+def outcome_shares(verdicts: Sequence[Verdict]) -> tuple[str, list[str], list[Shares]]:
     """A heading, what happens whatever the dice, and for each verdict the chances of the rest."""
     each = [effect_shares(verdict) for verdict in verdicts]
     known = [shares for shares, verdict in zip(each, verdicts, strict=True) if verdict.outcomes]
@@ -72,29 +72,29 @@ def _outcome_shares(verdicts: Sequence[Verdict]) -> tuple[str, list[str], list[S
     return "What comes of it", certain, whole
 
 
-def _chart_heading(chart: ChartOdds) -> str:
+def chart_heading(chart: ChartOdds) -> str:
     return chart.text + (f", if it comes to that ({percent(chart.reached)})" if chart.reached < 1 else "")
 
 
 def verdict_text(verdict: Verdict, is_at_prompt: bool = False) -> Iterator[str]:
     if verdict.action:
-        yield f"{verdict.action}: {_STATUS[verdict.legal]}."
+        yield f"{verdict.action}: {STATUS[verdict.legal]}."
     yield from (f"  {reason.text}" for reason in verdict.reasons)
     if verdict.options_heading:
         yield verdict.options_heading
         rows = [[x.value, x.text if x.text != x.value else ""] for x in verdict.options]
         yield from _at_most(columns(rows, "  "), "option") if verdict.action else columns(rows, "  ")
     yield from ["", *verdict.explanation] if verdict.explanation else ()
-    yield from _estimate_note(verdict)
+    yield from estimate_note(verdict)
     for _, alike in groupby(verdict.charts, key=lambda x: (x.table, x.column, x.outcomes)):
         chart, *later = alike
         samples = verdict.samples and round(verdict.samples * chart.reached)
-        yield from ("", f"{_chart_heading(chart)}:")
+        yield from ("", f"{chart_heading(chart)}:")
         yield from columns([[*_figures(x.probability, samples), x.text] for x in chart.outcomes], "  ")
         rolls = "roll has" if len(later) == 1 else f"{len(later)} rolls have"
         yield from [f"  The next {rolls} the same odds, if it comes to that."] if later else ()
     if verdict.outcomes:
-        heading, certain, (shares,) = _outcome_shares([verdict])
+        heading, certain, (shares,) = outcome_shares([verdict])
         yield from ("", f"{heading}:")
         yield from (f"  {'In every case: ' if len(shares) > 1 else ''}{effect}." for effect in certain)
         rows = [[*_figures(share, verdict.samples), text] for text, share in shares.items()]
@@ -105,7 +105,7 @@ def verdict_text(verdict: Verdict, is_at_prompt: bool = False) -> Iterator[str]:
     yield from _closing([verdict], is_at_prompt)
 
 
-def _estimate_note(verdict: Verdict, label: str = "") -> list[str]:
+def estimate_note(verdict: Verdict, label: str = "") -> list[str]:
     if not verdict.samples:
         return []
     samples = plural(verdict.samples, "sample")
@@ -120,9 +120,12 @@ def _closing(verdicts: Sequence[Verdict], is_at_prompt: bool = False) -> Iterato
         how = "add `; QUESTION: ANSWER`" if is_at_prompt else "give --answer QUESTION:ANSWER"
         yield from ("", f"Assumed, as the bot would choose. To choose otherwise, {how}.")
         yield from _at_most(columns([[x.question, x.text] for x in assumed], "  "), "decision")
+    yield from ["", *notes] if (notes := notes_on(verdicts)) else ()
+
+
+def notes_on(verdicts: Sequence[Verdict]) -> list[str]:
     notes = list(dict.fromkeys(note for verdict in verdicts for note in verdict.notes))
-    notes += reliance_in_words([mark for verdict in verdicts for mark in verdict.marks], is_brief=True)
-    yield from ["", *notes] if notes else ()
+    return notes + reliance_in_words([mark for verdict in verdicts for mark in verdict.marks], is_brief=True)
 
 
 def is_alike(old: Verdict, new: Verdict) -> bool:
@@ -135,7 +138,7 @@ def side_by_side(verdicts: Sequence[Verdict], labels: Sequence[str]) -> Iterator
     old, new = verdicts
     yield from [f"{new.action}:"] if new.action else ()
     for label, verdict in zip(labels, verdicts, strict=True):
-        yield from [f"  Under {label}: {_STATUS[verdict.legal]}."] if verdict.action else ()
+        yield from [f"  Under {label}: {STATUS[verdict.legal]}."] if verdict.action else ()
         yield from (f"    {reason.text}" for reason in verdict.reasons)
     if heading := new.options_heading if new.options else old.options_heading:
         options = dict.fromkeys([*old.options, *new.options])
@@ -147,10 +150,10 @@ def side_by_side(verdicts: Sequence[Verdict], labels: Sequence[str]) -> Iterator
         for label, verdict in zip(labels, verdicts, strict=True):
             yield from ["", f"Under {label}:", *verdict.explanation] if verdict.explanation else ()
     for label, verdict in zip(labels, verdicts, strict=True):
-        yield from _estimate_note(verdict, f" under {label}")
+        yield from estimate_note(verdict, f" under {label}")
     yield from _charts_side_by_side(verdicts, labels)
     if old.outcomes or new.outcomes:
-        heading, certain, shares = _outcome_shares(verdicts)
+        heading, certain, shares = outcome_shares(verdicts)
         yield from ("", f"{heading}:", *(f"  In every case: {effect}." for effect in certain))
         is_settled = certain and all(list(x.values()) == [1] and x == shares[0] for x in shares)
         yield from () if is_settled else _compared(verdicts, labels, shares)
@@ -158,7 +161,8 @@ def side_by_side(verdicts: Sequence[Verdict], labels: Sequence[str]) -> Iterator
     yield from _closing(verdicts)
 
 
-def _charts_side_by_side(verdicts: Sequence[Verdict], labels: Sequence[str]) -> Iterator[str]:
+def matched_charts(verdicts: Sequence[Verdict]) -> Iterator[list[ChartOdds | None]]:
+    """Each roll on a chart, as each verdict has it."""
     keyed = [
         {
             (x.table, sum(y.table == x.table for y in verdict.charts[:index])): x
@@ -167,8 +171,12 @@ def _charts_side_by_side(verdicts: Sequence[Verdict], labels: Sequence[str]) -> 
         for verdict in verdicts
     ]
     for key in dict.fromkeys(key for charts in keyed for key in charts):
-        pair = [charts.get(key) for charts in keyed]
-        headings = {_chart_heading(x): label for x, label in zip(pair, labels, strict=True) if x}
+        yield [charts.get(key) for charts in keyed]
+
+
+def _charts_side_by_side(verdicts: Sequence[Verdict], labels: Sequence[str]) -> Iterator[str]:
+    for pair in matched_charts(verdicts):
+        headings = {chart_heading(x): label for x, label in zip(pair, labels, strict=True) if x}
         yield ""
         yield from (
             f"{text}{f', under {label}' if len(headings) > 1 else ''}:" for text, label in headings.items()

@@ -9,7 +9,7 @@ from rulelang.play.refusals import Refusals
 from rulelang.play.views import View
 
 
-def why_text(view: View, decision: Decision, typed: list[str]) -> list[str]:
+def why_text(view: View, decision: Decision, typed: list[str], is_at_prompt: bool = True) -> list[str]:
     """A list is any expression, so only the book's `why` can say why it lacks a value. Without one, the
     reader is sent to its rule."""
     words, refusals = words_of(" ".join(typed)), Refusals(view, decision)
@@ -23,4 +23,5 @@ def why_text(view: View, decision: Decision, typed: list[str]) -> list[str]:
         return lines or [f"{label} is one of the options." for label in offered]
     verdict = f"{name} is not among the options." if words else "The list has all that the rule offers here."
     number = decision.question.origin.number if decision.sort == "choice" else ""
-    return [verdict, f"Rule {number} lists them. Type `rule {number}` to read it."] if number else [verdict]
+    advice = f" Type `rule {number}` to read it." if is_at_prompt else ""
+    return [verdict, f"Rule {number} lists them.{advice}"] if number else [verdict]

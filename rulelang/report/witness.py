@@ -44,7 +44,7 @@ def read_differently(old: Reply, new: Reply) -> bool:
 # The story: what happens under each version, with the same dice and decisions.
 
 
-def _explanations(story: Story) -> list[list[str]]:
+def explanations(story: Story) -> list[list[str]]:
     matching, log_of = story.pair.matching, GameReport if story.is_in_print else Log
     programs = matching.old.program, matching.new.program
     logs = [list(log_of(program).lines(events)) for program, events in zip(programs, story.logs, strict=True)]
@@ -58,7 +58,7 @@ def _explanations(story: Story) -> list[list[str]]:
 
 def _two_columns(story: Story, titles: Titles) -> Iterator[str]:
     """Lines that differ are marked between the columns."""
-    left, right = _explanations(story)
+    left, right = explanations(story)
     room = min(_WIDEST_STORY, max(map(width, [titles[0], *left])))
     rows = [(titles[0], " ", titles[1])] if left or right else []
     for tag, i, j, k, m in SequenceMatcher(None, left, right, autojunk=False).get_opcodes():
@@ -116,7 +116,7 @@ def _next(machine: Machine, otherwise: str) -> str:
     return otherwise
 
 
-def _responsible(story: Story) -> Iterator[str]:
+def responsible(story: Story) -> Iterator[str]:
     def cited(change: Change) -> str:
         sources = [f"rule {change.rule}", *change.layers] if change.rule else change.layers
         name = change.path
@@ -134,11 +134,11 @@ def _responsible(story: Story) -> Iterator[str]:
 def story_text(story: Story, opening: str, titles: Titles = _OLD_AND_NEW) -> Iterator[str]:
     difference = _difference(story, titles, story.is_in_print)
     yield f"{opening} after {plural(story.decisions, 'decision')}, over {difference}."
-    yield from (*_two_columns(story, titles), *_responsible(story))
+    yield from (*_two_columns(story, titles), *responsible(story))
 
 
 def story_json(story: Story) -> dict[str, Any]:
-    old, new = _explanations(story)
+    old, new = explanations(story)
     parting, difference = story.parting, _difference(story, _OLD_AND_NEW, in_print=False)
     return {
         "kind": parting.sort,
@@ -156,7 +156,7 @@ def story_json(story: Story) -> dict[str, Any]:
 # The consequence: a position, and what each version says of it.
 
 
-def _when(consequence: Consequence) -> str:
+def when(consequence: Consequence) -> str:
     scene, words = consequence.scene, consequence.scene.program.words
     counter = turn_counter(scene.program)
     turn = scene.position.get(counter) if counter else None
@@ -166,10 +166,11 @@ def _when(consequence: Consequence) -> str:
     return ", ".join(parts)
 
 
-def _pieces(consequence: Consequence, story: Story) -> list[str]:
-    """Those that are named, those in a place that is named, and those that the dice may change."""
+def pieces_that_matter(consequence: Consequence, story: Story) -> dict[Thing, Value]:
+    """Those that are named, those in a place that is named, and those that the dice may change,
+    each with its place."""
     scene, back = consequence.scene, story.pair.matching.translate_back
-    position, names, kinds = scene.position, scene.names(), scene.program.kinds.values()
+    position, kinds = scene.position, scene.program.kinds.values()
     fields = {kind: store for kind in kinds if (store := place_field(scene.program, kind))}
     places = {x: position.get(store, x) for kind, store in fields.items() for x in position.living(kind)}
     subjects = [back(x) for change in story.responsible for x in change.subjects if isinstance(x, Thing)]
@@ -186,9 +187,13 @@ def _pieces(consequence: Consequence, story: Story) -> list[str]:
     placed = [x for x, place in places.items() if place is not None]
     shown = [x for x in named if x in placed] + [x for x in placed if places[x] in named]
     shown += placed if len(placed) <= _MOST_PIECES else []
-    by_place: dict[str, list[str]] = {}
-    for piece in list(dict.fromkeys(shown))[:_MOST_PIECES]:
-        by_place.setdefault(names.printed(places[piece]), []).append(names.printed(piece))
+    return {piece: places[piece] for piece in list(dict.fromkeys(shown))[:_MOST_PIECES]}
+
+
+def pieces_text(consequence: Consequence, story: Story) -> list[str]:
+    names, by_place = consequence.scene.names(), dict[str, list[str]]()
+    for piece, place in pieces_that_matter(consequence, story).items():
+        by_place.setdefault(names.printed(place), []).append(names.printed(piece))
     # A book's description of a piece may say where it is.
     return [
         f"  {capital(('' if all(place in x for x in pieces) else f'at {place}: ') + '; '.join(pieces))}."
@@ -196,7 +201,7 @@ def _pieces(consequence: Consequence, story: Story) -> list[str]:
     ]
 
 
-def _subject(consequence: Consequence) -> str:
+def subject_of(consequence: Consequence) -> str:
     """What is done, in print."""
     subject, names = consequence.subject, consequence.scene.names()
     if not subject:
@@ -206,7 +211,7 @@ def _subject(consequence: Consequence) -> str:
     return actor + names.words.name(subject.name) + (f", {'; '.join(args)}" if args else "")
 
 
-def _headline(witness: Witness, consequence: Consequence) -> str:
+def headline(witness: Witness, consequence: Consequence) -> str:
     if witness.is_bare:
         return f"no consequence in {plural(witness.tries, 'try', 'tries')}. Only a starting value differs"
     if not consequence.replies:
@@ -218,26 +223,30 @@ def _headline(witness: Witness, consequence: Consequence) -> str:
 
 
 def _consequence_text(witness: Witness, story: Story, consequence: Consequence) -> Iterator[str]:
-    yield f"Witness: {_headline(witness, consequence)}."
+    yield f"Witness: {headline(witness, consequence)}."
     if not witness.is_bare:
         example = witness.root.example if witness.root else None
-        when = capital(_when(consequence))
-        yield from [f"  {when}."] if when else ()
-        yield from _pieces(consequence, story)
+        moment = capital(when(consequence))
+        yield from [f"  {moment}."] if moment else ()
+        yield from pieces_text(consequence, story)
         yield from [f'  The position is drawn from the example "{example}".'] if example else ()
         yield ""
     verdicts = compared(*consequence.replies) if consequence.replies else ()
     if consequence.subject and not (verdicts and verdicts[1].action):
-        yield f"{capital(_subject(consequence))}:"
+        yield f"{capital(subject_of(consequence))}:"
     if verdicts:
         lines = [*side_by_side(verdicts, _OLD_AND_NEW)]
         yield from lines if lines[0] else lines[1:]
-        yield from [f"Chosen on the way: {_chosen(consequence)}."] if consequence.answers else ()
+        yield from [f"Chosen on the way: {chosen_on_the_way(consequence)}."] if consequence.answers else ()
         yield ""
     else:
-        where = f"in {_call(witness, story)}, " if witness.call and not consequence.subject else ""
-        yield capital(f"{where}{_difference(story, _OLD_AND_NEW, story.is_in_print)}.")
+        yield difference_text(witness, story, consequence)
         yield from () if witness.is_bare else _two_columns(story, _OLD_AND_NEW)
+
+
+def difference_text(witness: Witness, story: Story, consequence: Consequence) -> str:
+    where = f"in {_call(witness, story)}, " if witness.call and not consequence.subject else ""
+    return capital(f"{where}{_difference(story, _OLD_AND_NEW, story.is_in_print)}.")
 
 
 def _call(witness: Witness, story: Story) -> str | None:
@@ -248,7 +257,7 @@ def _call(witness: Witness, story: Story) -> str | None:
     return f'"{story.pair.matching.old.program.words.name(root.routines[0].name)}"'
 
 
-def _chosen(consequence: Consequence) -> str:
+def chosen_on_the_way(consequence: Consequence) -> str:
     names, kinds = consequence.scene.names(), consequence.scene.program.kinds.values()
     things = {x.name: x for kind in kinds for x in consequence.scene.position.living(kind)}
     plain = {"true": "yes", "false": "no"}
@@ -271,7 +280,7 @@ def witness_text(witness: Witness, changes: list[Change], detail: bool = False) 
                 story, f"{f'In {witness.call} the' if witness.call else 'The'} versions part"
             )
         else:
-            yield from _responsible(story)
+            yield from responsible(story)
         if detail:
             yield from ("", "The position:", *textwrap.indent(consequence.position, "  ").splitlines())
     elif witness.tries or None in endings:

@@ -76,7 +76,7 @@ class Speller:
         self.program = program
         # That of the map as it will be.
         grid: Grid | None = program.hexes.grid if program.hexes else None
-        self.numbering = grid and grid.numbering
+        self.numbering = grid.numbering if grid else None
         # An enum that is itself a stand-in takes whatever the owner has.
         self._new: dict[t.Enum, dict[str, None]] = {}
         self._known: dict[t.Type, dict[str, str]] = {}

@@ -550,6 +550,7 @@ class Style(StrEnum):
     POSITION = auto()
     OUTLINE = auto()
     COLOUR = auto()
+    COUNTER = auto()
 
 
 class Drawing(Node, frozen=True):

@@ -81,7 +81,11 @@ class Reply:
 
 def ask(version: Version | Program, inquiry: Inquiry) -> Reply:
     """Raises RulesError if the words name nothing, or if the rules hit an error."""
-    scene = Scene.seen_by(version, inquiry.start, inquiry.side)
+    return ask_in(Scene.seen_by(version, inquiry.start, inquiry.side), inquiry)
+
+
+def ask_in(scene: Scene, inquiry: Inquiry, with_odds: bool = True) -> Reply:
+    """As `ask`, with the inquiry's position already set up."""
     sides = _sides(scene, inquiry.side)
     if not (words := words_of(inquiry.line)):
         return Reply(scene, _open_actions(scene, sides))
@@ -102,7 +106,7 @@ def ask(version: Version | Program, inquiry: Inquiry) -> Reply:
         _add_options(reply, action)
         return reply
     given, spare, reply.objections = destinations(scene, action, *picked[reply.args[0]])
-    if not reply.objections:
+    if with_odds and not reply.objections:
         answers = Answers([*given, *inquiry.answers], first_choice, scene.names, spare)
         try:
             reply.chances = chances_of(

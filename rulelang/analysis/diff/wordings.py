@@ -8,6 +8,7 @@ from rulelang.amend.unworded import is_quoted, words_unchanged
 from rulelang.analysis.diff.changes import WORDS, Change
 from rulelang.analysis.diff.matching import Matching
 from rulelang.analysis.diff.rules import match_rules, text_of
+from rulelang.analysis.overwritten import overwritten
 from rulelang.citations import Origin
 from rulelang.diagnostics import Diagnostic
 from rulelang.program import Program
@@ -80,3 +81,10 @@ def _needs_words(matching: Matching, change: Change) -> bool:
         return change.parts[0].wording == part.wording
     # A new def or procedure does nothing until some other change uses it.
     return len(change.parts) > 1 or part.is_clause or part.sort in ("trigger", "action", "hide")
+
+
+def warnings_of(matching: Matching, changes: list[Change]) -> list[Diagnostic]:
+    """Of starting values that only the new version sets, and of words that it has left behind."""
+    old, new = matching.old.program, matching.new.program
+    starts = [start for start in new.book.starts if start not in old.book.starts]
+    return [*overwritten(new, starts), *unworded_edits(matching, changes)]

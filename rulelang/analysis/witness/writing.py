@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rulelang.analysis.witness.story import Story
 from rulelang.diagnostics import error
@@ -11,6 +11,7 @@ from rulelang.hexes import is_on_a_grid
 from rulelang.interpreter import Finished
 from rulelang.interpreter.requests import Decision, Draw, Roll
 from rulelang.interpreter.script import waiting_for
+from rulelang.play.saves import SavedEvent
 from rulelang.program.declarations import Store
 from rulelang.values import Thing, Value, show
 
@@ -31,8 +32,18 @@ def _queued(word: str, items: list[str]) -> Iterator[str]:
     yield from (f"{word} {line.rstrip(',')}".replace("\0", " ") for line in lines)
 
 
-def _written(value: Value) -> str:
-    """A key as an expression. A created thing has no name to write, so it is found in its kind's list."""
+def queued_lines(events: Sequence[SavedEvent]) -> list[str]:
+    """The `dice` and `answer` lines that give these events."""
+    dice = [str(face) for event in events for face in event.get("roll", ())]
+    names = [event.get("draw") or event["choice"] for event in events if "roll" not in event]
+    answers = ["pass" if name is None else _quoted(name) for name in names]
+    return [*_queued("dice", dice), *_queued("answer", answers)]
+
+
+def as_expression(value: Value) -> str:
+    """A created thing has no name to write, so it is found in its kind's list."""
+    if type(value) is tuple:
+        return f"[{', '.join(map(as_expression, value))}]"
     if isinstance(value, Thing) and "#" in value.name:
         return f'[x for x in {value.kind} if "{{x}}" == "{value.name}"][0]'
     if isinstance(value, Thing) and not value.name.isidentifier() and not is_on_a_grid(value):
@@ -42,9 +53,9 @@ def _written(value: Value) -> str:
 
 def _place(store: Store, key: Value) -> str:
     if store.kind:
-        return f"{_written(key)}.{store.name}"
+        return f"{as_expression(key)}.{store.name}"
     keys = key if len(store.keys) > 1 else (key,)
-    return f"{store.name}[{', '.join(_written(x) for x in keys)}]" if store.keys else store.name
+    return f"{store.name}[{', '.join(as_expression(x) for x in keys)}]" if store.keys else store.name
 
 
 def _expectation(story: Story, is_game: bool) -> Iterator[str]:
@@ -52,7 +63,7 @@ def _expectation(story: Story, is_game: bool) -> Iterator[str]:
     request = machine.request
     if parting.cell and parting.side:
         if parting.cell[0].kind:  # Naming a hidden thing would itself count as seeing it.
-            yield f"let thing = {_written(parting.cell[1])}"
+            yield f"let thing = {as_expression(parting.cell[1])}"
             place = f"thing.{parting.cell[0].name}"
         else:
             place = _place(*parting.cell)
@@ -79,15 +90,11 @@ def as_example(story: Story, call: str | None, title: str) -> str:
     machine = story.pair.machines[-1]
     if call and not isinstance(machine.request, Finished):
         raise error("usage", "The versions part in the middle of a call, so this makes no example.")
-    events = story.events[1]
-    dice = [str(face) for event in events for face in event.get("roll", ())]
-    names = [event.get("draw") or event["choice"] for event in events if "roll" not in event]
-    answers = ["pass" if name is None else _quoted(name) for name in names]
     gives_value = (
         isinstance(machine.request, Finished)
         and machine.request.value is not None
         and not machine.request.ending
     )
     start = "play()" if call is None else f"let value = {call}" if gives_value else call
-    body = [*_queued("dice", dice), *_queued("answer", answers), start, *_expectation(story, call is None)]
+    body = [*queued_lines(story.events[1]), start, *_expectation(story, call is None)]
     return f"example {_quoted(title)}:\n" + "".join(f"  {line}\n" for line in body)

@@ -26,6 +26,7 @@ from rulelang.values import Thing
 MOST_AREAS = 500
 _MOST_ON_A_PLAN = 3_000
 _UNIT, _MARGIN = 100, 10
+LETTERS_IN_AN_EM = 1.65
 # In pixels. A map is scrolled sooner than have its typical label shrink below the least.
 _LARGEST_TYPE, _SMALLEST_TYPE, _LEAST_ON_SCREEN = 13.5, 9.0, 7.7
 
@@ -64,6 +65,8 @@ class AreaMap:
     links: list[Links]
     legend: dict[str, str]
     is_a_diagram: bool
+    # What each area stands for.
+    things: list[Place]
     sort: str = "areas"
 
     @property
@@ -85,7 +88,7 @@ def _colouring(names: Names, kind: t.Kind) -> Store | None:
 
 def legend(names: Names, store: Store, things: Sequence[Thing]) -> dict[str, str]:
     """The colour for each value of a field."""
-    values = {names.code.start.get(store, thing) for thing in things} - {None}
+    values = {names.start(store, thing) for thing in things} - {None}
     return fills(map(names.value, sorted(values, key=natural_order)))
 
 
@@ -95,12 +98,12 @@ def facts(names: Names, kind: t.Kind, thing: Thing) -> str:
     measures = [] if kind.grid else drawn_as(names.program, kind, Style.POSITION, Style.OUTLINE)
     told = (x for x in kind.fields.values() if x not in measures)
     stores = (x for x in told if (kind.grid if x.is_mutual else thing in x.roster))
-    values = ((store, names.value(names.code.start.get(store, thing))) for store in stores)
+    values = ((store, names.value(names.start(store, thing))) for store in stores)
     return "\n".join([name, *(f"{names.words.title(x.path)}: {text}" for x, text in values if text)])
 
 
 def _measures(names: Names, stores: list[Store], place: Place) -> list[float]:
-    values = (names.code.start.get(store, place) for store in stores if isinstance(place, Thing))
+    values = (names.start(store, place) for store in stores if isinstance(place, Thing))
     numbers = [x for value in values for x in (value if isinstance(value, tuple) else [value])]
     return [float(max(-(10**9), min(x, 10**9))) for x in takewhile(lambda x: x is not None, numbers)]
 
@@ -114,13 +117,13 @@ def _plan(names: Names, kind: t.Kind, places: list[Place]) -> list[Shape]:
     return plan(positions, outlines) if any(x[1:] for x in positions) or any(outlines) else []
 
 
-def _label(name: str, box: Box) -> tuple[float, list[str]]:
+def fitted_label(name: str, box: Box) -> tuple[float, list[str]]:
     """The largest type in which the name fits, and its lines."""
     widths = range(len(name), 0, -1) if len(name) < 60 else [len(name) // 3]
     ways = [textwrap.wrap(name, width, break_long_words=False) or [name] for width in widths] or [[name]]
 
     def size(lines: list[str]) -> float:
-        across = 1.65 * (box.width - 4) / max(1, *map(len, lines))
+        across = LETTERS_IN_AN_EM * (box.width - 4) / max(1, *map(len, lines))
         return round(min(_LARGEST_TYPE, across, (box.height - 4) / len(lines)), 1)
 
     lines = max(ways, key=size)
@@ -129,8 +132,8 @@ def _label(name: str, box: Box) -> tuple[float, list[str]]:
 
 def area_map(names: Names, kind: t.Kind, changed: set[object]) -> AreaMap | None:
     """None if the book says nothing of how to draw the kind, or it has too many things."""
-    code, program = names.code, names.program
-    things, linked = things_of(kind), links_of(code, kind)
+    program = names.program
+    things, linked = things_of(kind), links_of(names, kind)
     places = list(dict.fromkeys([*things, *(x for pairs in linked.values() for pair in pairs for x in pair)]))
     shapes = _plan(names, kind, places) if len(places) <= _MOST_ON_A_PLAN else []
     if not shapes and (not linked or len(places) > MOST_AREAS):
@@ -159,16 +162,16 @@ def area_map(names: Names, kind: t.Kind, changed: set[object]) -> AreaMap | None
 
     def area(place: Place, shape: Shape) -> Area:
         name = capital(names.value(place))
-        box = max(shape.boxes, key=lambda box: (_label(name, box)[0], box.width * box.height))
-        (size, lines), (x, y, width, height) = _label(name, box), map(round, box)
+        box = max(shape.boxes, key=lambda box: (fitted_label(name, box)[0], box.width * box.height))
+        (size, lines), (x, y, width, height) = fitted_label(name, box), map(round, box)
         outline = " ".join(f"{round(a - x)},{round(b - y)}" for a, b in shape.outline)
         drawn = partial(Area, name, x, y, width, height, outline, lines, max(size, _SMALLEST_TYPE))
         if not isinstance(place, Thing):
             return drawn("#fff", name, is_changed=False, is_region=True)
-        fill = colours.get(names.value(code.start.get(store, place)) if store else "", "#fff")
+        fill = colours.get(names.value(names.start(store, place)) if store else "", "#fff")
         return drawn(fill, facts(names, kind, place), place in changed)
 
     boxes = [box for shape in shapes for box in shape.boxes]
     width = round(max(box.x + box.width / 2 for box in boxes)) + _MARGIN
     height = round(max(box.y + box.height / 2 for box in boxes)) + _MARGIN
-    return AreaMap(width, height, list(map(area, places, shapes)), links, colours, is_a_diagram)
+    return AreaMap(width, height, list(map(area, places, shapes)), links, colours, is_a_diagram, places)

@@ -36,7 +36,7 @@ class Grid:
         return any(square.is_doubtful for row in self.rows for square in row)
 
 
-def _printed(chart: Chart) -> list[list[n.Cell]]:
+def printed_cells(chart: Chart) -> list[list[n.Cell]]:
     """Keys added by `extend` are written last, but belong among their neighbours."""
     rows = [list(row.cells) for row in chart.declaration.rows]
     if chart.is_inverted:
@@ -51,7 +51,7 @@ def _printed(chart: Chart) -> list[list[n.Cell]]:
 def grid(use: ChartUse, names: Names, changes: Changes | None = None) -> Grid:
     """With `changes`, the squares that differ from the other version's are marked."""
     chart = use.chart
-    cells, has_two = _printed(chart), len(chart.axes) == 2
+    cells, has_two = printed_cells(chart), len(chart.axes) == 2
     odds, texts = chart_odds(use, names), _headings(chart, names) | _keys_and_results(chart, names)
 
     def square(cell: n.Cell, y: int, x: int) -> Square:
@@ -70,7 +70,7 @@ def grid(use: ChartUse, names: Names, changes: Changes | None = None) -> Grid:
     return Grid(across, rows, odds, legend_of(chart, names), names.off(chart))
 
 
-def _is_of_records(chart: Chart) -> bool:
+def is_of_records(chart: Chart) -> bool:
     """Whether it has a column for each field."""
     return isinstance(chart.type, t.Variants) and chart.type.is_record and len(chart.axes) == 1
 
@@ -87,7 +87,7 @@ def _headings(chart: Chart, names: Names) -> dict[Span, str]:
         }
         for above, cell in (pair for row in rows for pair in zip(heading.cells, row.cells, strict=True)):
             texts |= {above.span: names.cell(results[cell.span].value)} if cell.span in results else {}
-    elif _is_of_records(chart):
+    elif is_of_records(chart):
         texts |= {cell.span: words.name(f"{chart.type}.{cell.text}") for cell in heading.cells[1:]}
     if words[f"{chart.name}.{chart.axes[0].name}"].name and (len(chart.axes) == 2 or not chart.is_inverted):
         texts[heading.cells[0].span] = names.axis(chart, chart.axes[0])
@@ -98,10 +98,10 @@ def _keys_and_results(chart: Chart, names: Names) -> dict[Span, str]:
     """A number or a text is left as it is written, with any plus sign."""
     values: dict[Span, Value] = {}
     cells = {cell.span: cell for row in chart.cells for cell in row if not cell.fault}
-    if not (chart.is_inverted or _is_of_records(chart)):
+    if not (chart.is_inverted or is_of_records(chart)):
         values = {span: cell.value for span, cell in cells.items()}
     heading, *rows = chart.declaration.rows
-    for row in (row for row in rows if _is_of_records(chart) and row.span in cells):
+    for row in (row for row in rows if is_of_records(chart) and row.span in cells):
         fields = _fields(cells[row.span])
         values |= {
             x.span: fields.get(above.text)
@@ -121,7 +121,7 @@ def _mark(
     """The diff says which cells differ in meaning, however the two versions cut their bands."""
     own = {id(cell) for row in chart.cells for cell in row}
     fields = [cell.text for cell in chart.declaration.rows[0].cells]
-    records = {row.span: row.cells for row in chart.declaration.rows} if _is_of_records(chart) else {}
+    records = {row.span: row.cells for row in chart.declaration.rows} if is_of_records(chart) else {}
     is_new = names.code is changes.new
     other_names = Names(changes.old if is_new else changes.new)
     carried = changes.matching.translate if is_new else changes.matching.translate_back

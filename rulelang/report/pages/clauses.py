@@ -24,12 +24,16 @@ from rulelang.values import Thing, Value
 
 @frozen
 class ModifierRow:
+    # Its list and its own name, with a dot between.
+    path: str
     amount: str
     words: str
     # The words of the clauses that it silences.
     overrides: list[str]
     rule: Link
     is_changed: bool
+    # Whether the desk offers to correct it.
+    is_correctable: bool = False
 
 
 @frozen
@@ -58,6 +62,7 @@ def modifier_list(
     told = {clause.path[-1]: names.words.clause(clause.path[-1], clause.words) for clause in node.clauses}
     rows = [
         ModifierRow(
+            f"{node.name}.{clause.path[-1]}",
             _amount(clause.operator, _fixed(clause.amount, params, names), names),
             capital(told[clause.path[-1]]),
             [told.get(name, names.words.plain(name)) for name in clause.overrides],

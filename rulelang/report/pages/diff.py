@@ -16,10 +16,10 @@ from rulelang.report.diff_by_rule import summary_text
 from rulelang.report.diff_in_words import by_rule
 from rulelang.report.layer_notes import renumberings
 from rulelang.report.pages.charts import Grid, grid
-from rulelang.report.pages.errata import Changes
+from rulelang.report.pages.errata import Changes, Group
 from rulelang.report.pages.index import Index
 from rulelang.report.pages.names import Names
-from rulelang.report.pages.plots import ChartPlots, Plot, changed_targets
+from rulelang.report.pages.plots import ChartPlots, Plot, Target, changed_targets
 from rulelang.report.pages.rulebook import rule_order
 from rulelang.report.pages.templating import fill
 
@@ -33,6 +33,16 @@ class ChartPair:
     plots: list[Plot]
 
 
+@frozen
+class ShownChanges:
+    summary: str
+    charts: list[ChartPair]
+    targets: list[Target]
+    groups: list[Group]
+    # Lines about the errata and variants that are off.
+    elsewhere: list[str]
+
+
 def diff_page(
     comparison: Comparison,
     question: str | None = None,
@@ -40,19 +50,27 @@ def diff_page(
     findings: Iterable[tuple[str, Iterable[str]]] = (),
 ) -> str:
     """`odds` answers `question` under both versions. `findings` are more parts, as a title and lines."""
-    changes = Changes(comparison)
-    book = changes.new.program.book
-    findings = [("Errata and variants", by_rule(comparison, comparison.elsewhere, in_full=True)), *findings]
+    shown = shown_changes(comparison)
+    findings = [("Errata and variants", shown.elsewhere), *findings]
     return fill(
         "diff.html",
-        old=changes.old.program.book,
-        book=book,
-        summary=" ".join(summary_text(comparison)),
-        charts=sorted(_pairs(changes), key=lambda pair: None in pair.grids),
-        targets=list(changed_targets(changes.matching)),
+        old=comparison.matching.old.program.book,
+        book=comparison.matching.new.program.book,
+        shown=shown,
         asked=Plot(question, side_by_side(*odds)) if question else None,
-        errata=changes.groups(rule_order(changes.new, changes, renumberings(book)), Index()),
         findings=[(title, text) for title, lines in findings if (text := "\n".join(lines))],
+    )
+
+
+def shown_changes(comparison: Comparison) -> ShownChanges:
+    changes = Changes(comparison)
+    order = rule_order(changes.new, changes, renumberings(changes.new.program.book))
+    return ShownChanges(
+        " ".join(summary_text(comparison)),
+        sorted(_pairs(changes), key=lambda pair: None in pair.grids),
+        list(changed_targets(changes.matching)),
+        changes.groups(order, Index()),
+        list(by_rule(comparison, comparison.elsewhere, in_full=True)),
     )
 
 

@@ -16,6 +16,7 @@ from math import sqrt
 from attrs import Factory, define, frozen
 
 from rulelang.hexes import Grid, Hex
+from rulelang.program import Program
 from rulelang.program import types as t
 from rulelang.program.declarations import Store
 from rulelang.report.pages.areas import facts, legend
@@ -67,6 +68,8 @@ class HexMap:
     # Each off-map box, and what it touches.
     boxes: list[tuple[str, str]]
     in_rows: bool
+    # What each space stands for.
+    things: list[Hex]
     sort: str = "hexes"
 
     @property
@@ -74,19 +77,25 @@ class HexMap:
         return [space.facts.partition("\n")[0] for space in self.spaces]
 
 
+def ground_of(program: Program, kind: t.Kind) -> Store:
+    """The field that colours the hexes."""
+    maps = (x for x in program.book.declarations if isinstance(x, n.Map) and x.kind == kind.name)
+    return kind.fields[next(node.field for node in maps if is_picture(node))]
+
+
 def hex_map(names: Names, kind: t.Kind, changed: set[object]) -> HexMap | None:
     """None if it has no hexes."""
     if not kind.grid or not kind.grid.hexes:
         return None
     drawer = _Drawer(names, kind, kind.grid)
-    ground = kind.fields[next(node.field for node in drawer.maps if is_picture(node))]
+    ground = ground_of(names.program, kind)
     colours = legend(names, ground, kind.grid.hexes)
     spaces = [
         Space(
             x,
             y,
             hex.name,
-            colours.get(names.value(names.code.start.get(ground, hex)), "#fff"),
+            colours.get(names.value(names.start(ground, hex)), "#fff"),
             facts(names, kind, hex),
             hex in changed,
         )
@@ -105,6 +114,7 @@ def hex_map(names: Names, kind: t.Kind, changed: set[object]) -> HexMap | None:
         colours,
         [(names.thing(box), names.value(box.near)) for box in boxes],
         kind.grid.stagger.in_rows,
+        list(drawer.centres),
     )
 
 
@@ -131,7 +141,7 @@ class _Drawer:
 
     def overlays(self, store: Store) -> Iterator[Overlay]:
         name = self.names.words.name(store.path)
-        values = {hex: self.code.start.get(store, hex) for hex in self.hexes}
+        values = {hex: self.names.start(store, hex) for hex in self.hexes}
         if store.is_mutual:
             pairs = [(a, b) for a in self.hexes for b in values[a] or () if a.index < b.index and b.on_map]
             sort = "route" if self.is_route(store) or any(b not in a.near for a, b in pairs) else "hexside"

@@ -8,7 +8,7 @@ from rulelang.interpreter.memory import Mode
 from rulelang.interpreter.trace.audience import Audience
 from rulelang.interpreter.trace.naming import in_print
 from rulelang.program.charts import Axis, Chart, Key
-from rulelang.program.declarations import Function
+from rulelang.program.declarations import Function, Store
 from rulelang.program.words import BLANK
 from rulelang.report.pages.words import printed_key
 from rulelang.spelling import spaced
@@ -29,14 +29,23 @@ def _is_spelt_out(value: Value) -> bool:
 
 
 class Names:
-    def __init__(self, code: Code) -> None:
+    def __init__(self, code: Code, keeps_secrets: bool = False) -> None:
+        """If it `keeps_secrets`, whatever a `hide` may cover is blank."""
         self.code, self.program, self.words = code, code.program, code.program.words
+        self.keeps_secrets = keeps_secrets
         self._audience = Audience(code.start, (), 0)
+
+    def _is_secret(self, store: Store) -> bool:
+        return self.keeps_secrets and bool(store.hides)
+
+    def start(self, store: Store, thing: Value) -> Value:
+        """A field's value before play."""
+        return None if self._is_secret(store) else self.code.start.get(store, thing)
 
     def thing(self, thing: Thing) -> str:
         """A `shown` that changes in play, as one with a piece's strength or place does, is no name."""
         shown = self.program.kinds[thing.kind].shown
-        if shown and not any(store.changes for store in shown.reads):
+        if shown and not any(store.changes or self._is_secret(store) for store in shown.reads):
             return in_print(self._audience, thing, None)
         return self.words.thing(thing)
 

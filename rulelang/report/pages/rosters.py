@@ -25,6 +25,9 @@ class Roster:
     rule: Rule | None
     marks: list[Mark]
     rows: list[list[Square]]
+    # What its rows and columns stand for, leaving aside the headings.
+    things: list[Thing]
+    stores: list[Store]
 
 
 def changed_cells(changes: Changes | None) -> dict[tuple[object, object], str | None]:
@@ -81,4 +84,4 @@ def rosters(names: Names, changes: Changes | None) -> Iterator[Roster]:
             ]
             marks = [mark for mark in node.origin.all_marks if mark.sort == "standin"]
             rule = node.origin.rule or kind.origin.rule
-            yield Roster(kind.name, words.title(kind.name), rule, marks, [heading, *rows])
+            yield Roster(kind.name, words.title(kind.name), rule, marks, [heading, *rows], things, stores)

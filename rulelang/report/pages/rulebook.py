@@ -13,6 +13,7 @@ from rulelang.analysis.versions import build
 from rulelang.citations import Mark, Rule, is_numbered
 from rulelang.diagnostics import Span
 from rulelang.interpreter import Code
+from rulelang.program import types as t
 from rulelang.report.edits import Run, edits, paragraphs
 from rulelang.report.errata_sheet import errata_sheet
 from rulelang.report.layer_notes import LayerNote, layer_notes, renumberings
@@ -38,6 +39,7 @@ _MOST_IN_A_VARIANT = 6
 
 @frozen
 class ShownChart:
+    name: str
     title: str
     anchor: str
     grid: Grid
@@ -109,7 +111,7 @@ def rulebook_page(code: Code, since: Code | None = None, with_variants: bool = T
         index.add_charts(variant.program, own[name])
 
     names = Names(code)
-    sections = _sections(names, rules, index, changes)
+    sections = sections_of(names, rules, index, changes)
     options = [_option(code, name, variant, own[name], index, left_out) for name, variant in variants]
     shown_rosters = [(index.anchor("roster", x.kind), x) for x in rosters(names, changes)]
     maps = list(_maps(names, changes, index, sections))
@@ -181,7 +183,7 @@ def _option(
         code = Code(program) if program.loads else code
     changes = _for_players(compare(code, variant), left_out)
     others = [rule for rule in rule_order(variant, changes, {}) if rule not in own]
-    sections = _sections(Names(variant), own, index, None, with_preface=False)
+    sections = sections_of(Names(variant), own, index, None, with_preface=False)
     note, anchor = changes.notes[f"variant {name}"], index.anchor("variant", name)
     return Option(
         note,
@@ -193,7 +195,7 @@ def _option(
     )
 
 
-def _sections(
+def sections_of(
     names: Names, rules: list[Rule], index: Index, changes: Changes | None, with_preface: bool = True
 ) -> dict[Rule | None, Section]:
     program, notes = names.program, layer_notes(names.code)
@@ -249,6 +251,7 @@ def _add_charts(
                 section.see.append(link if rule is chart.origin.rule else cited)
         if chart.origin.rule in sections:
             shown = ShownChart(
+                chart.name,
                 link.text,
                 link.target,
                 grid(use, names, changes),
@@ -278,12 +281,16 @@ def _section(code: Code, rule: Rule | None, index: Index, changes: Changes | Non
     return Section(number, title, index.link(rule).target, depth(rule.number), index.linked(runs), state)
 
 
+def drawing_of(names: Names, kind: t.Kind, changed: set[object]) -> AreaMap | HexMap | None:
+    return hex_map(names, kind, changed) if kind.grid else area_map(names, kind, changed)
+
+
 def _maps(
     names: Names, changes: Changes | None, index: Index, sections: dict[Rule | None, Section]
 ) -> Iterator[ShownMap]:
     changed = {thing for thing, _ in changed_cells(changes)}
     for kind in names.program.kinds.values():
-        if drawing := (hex_map if kind.grid else area_map)(names, kind, changed):
+        if drawing := drawing_of(names, kind, changed):
             anchor = index.anchor("map", kind.name)
             sections[kind.origin.rule].see.append(Link("Map", anchor))
             origins = [origin for store in kind.fields.values() for origin in store.roster_origins.values()]

@@ -16,6 +16,8 @@ class Square:
     line: int | None = None
     is_changed: bool = False
     was: str | None = None
+    # What the desk calls it, if it can be corrected there.
+    key: str = ""
 
     @property
     def may_wrap(self) -> bool:

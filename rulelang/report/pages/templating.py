@@ -28,8 +28,8 @@ def in_natural_order(names: list[str]) -> list[tuple[int, str]]:
 
 
 @cache
-def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
+def environment() -> jinja2.Environment:
+    made = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
         finalize=lambda value: shortened(value) if type(value) is str else value,
@@ -37,7 +37,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {
+    made.filters |= {
         x.__name__: x
         for x in (
             spaced,
@@ -50,11 +50,11 @@ def _environment() -> jinja2.Environment:
             in_natural_order,
         )
     }
-    return environment
+    return made
 
 
 def fill(template: str, **values: object) -> str:
     script = "\n".join((files(__package__) / "templates" / x).read_text(encoding="utf-8") for x in _SCRIPTS)
     # The page allows itself this one script and no requests, as a second guard behind the escaping.
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    return harmless(_environment().get_template(template).render(values, script=script, digest=digest))
+    return harmless(environment().get_template(template).render(values, script=script, digest=digest))

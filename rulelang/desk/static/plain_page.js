@@ -1,0 +1,3 @@
+import { watchFiles } from "./frame.js";
+
+watchFiles(() => {});
