@@ -19,6 +19,7 @@ sys.path.insert(1, str(Path(__file__).resolve().parent.parent))  # This checkout
 
 import combat
 import commands
+import desk
 import exact_odds
 import playouts
 import scaling
@@ -38,6 +39,7 @@ def rows(books: list[str]) -> dict[str, Callable[[], Iterator[Line]]]:
         "check": partial(shipped_books.check, books),
         "commands": commands.measure,
         "scaling": scaling.measure,
+        "desk": partial(desk.measure, books),
     }
 
 
@@ -65,7 +67,7 @@ def main() -> int:
     parser.add_argument(
         "rows", nargs="*", metavar="ROW", help=f"any of {', '.join(rows([]))}; all by default"
     )
-    parser.add_argument("--book", action="append", help="for games and check; all shipped books by default")
+    parser.add_argument("--book", action="append", help="for games, check and desk; all by default")
     args = parser.parse_args()
     known = rows(args.book or shipped_books.published())
     if unknown := [name for name in args.rows if name not in known]:

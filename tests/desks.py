@@ -1,14 +1,16 @@
 """Starts a desk as a user does, and works it in a browser."""
 
+import os
 import re
 import subprocess
 import sys
 from contextlib import contextmanager
 
 import pytest
+from conftest import ROOT
 from playwright.sync_api import expect
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=int(os.environ.get("T", 30_000)))
 
 
 class Desk:
@@ -148,3 +150,20 @@ def choose(tab, *names):
     for name in names:
         with answered(tab):
             tab.locator("#decision").get_by_role("button", name=name, exact=True).click()
+
+
+@pytest.fixture
+def tannbach(run):
+    """The hex starter."""
+    run("new", "tannbach", "--kind", "hex")
+    return "tannbach.rules"
+
+
+def faults_for_the_disabled(tab):
+    """What axe-core finds against WCAG A and AA, such as a control with no name or too little contrast."""
+    if not (axe := ROOT / "node_modules/axe-core/axe.min.js").is_file():
+        stop = pytest.fail if os.environ.get("RULELANG_REQUIRE_BROWSER") else pytest.skip
+        stop("This needs axe-core: npm ci")
+    tab.evaluate(axe.read_text(encoding="utf-8"))
+    found = tab.evaluate("axe.run({ runOnly: ['wcag2a', 'wcag2aa'] })")["violations"]
+    return [(x["id"], [node["html"][:150] for node in x["nodes"][:3]]) for x in found]

@@ -48,6 +48,7 @@ FLAGS = {
     "fmt": ["--check"],
     "new": ["--amends=", "--rule=", "--kind="],
     "lsp": ["--stdio"],
+    "desk": ["--port=", "--no-browser"],
 }
 for name in ("eval", "odds", "diff", "play", "simulate"):
     FLAGS[name] += FROM

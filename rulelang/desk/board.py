@@ -6,6 +6,7 @@ that is hidden from the side that is looking.
 
 from __future__ import annotations
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -44,6 +45,11 @@ class Ground:
     def ids(self) -> list[str]:
         """Of the drawing's places, in order."""
         return [place.name for place in self.drawing.things]
+
+    @cached_property
+    def stamp(self) -> str:
+        """It differs if the drawing does."""
+        return hashlib.sha256(repr(self.drawing).encode()).hexdigest()[:16]
 
     @cached_property
     def own_places(self) -> dict[str, Thing]:

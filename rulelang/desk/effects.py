@@ -22,6 +22,7 @@ from rulelang.analysis.workers import play_locally
 from rulelang.desk.board import Board, ground_of
 from rulelang.desk.jobs import Part, Progress, Tell
 from rulelang.desk.odds import Odds
+from rulelang.desk.question import fields_for
 from rulelang.desk.templating import fill
 from rulelang.diagnostics import RulesError, error
 from rulelang.interpreter import Code
@@ -85,7 +86,8 @@ class Case(NamedTuple):
     difference: str
     stories: list[list[str]]
     responsible: list[str]
-    position: str
+    # The fields of the form under Question.
+    question: list[tuple[str, str]]
 
 
 def _case(comparison: Comparison, witness: Witness, story: Story, found: Consequence) -> Case:
@@ -103,7 +105,7 @@ def _case(comparison: Comparison, witness: Witness, story: Story, found: Consequ
         "" if found.replies else words.difference_text(witness, story, found),
         [] if found.replies or witness.is_bare else words.explanations(story),
         list(words.responsible(story)),
-        found.position,
+        [("position", found.position), *fields_for(found.subject, found.args, found.answers)],
     )
 
 

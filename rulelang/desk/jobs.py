@@ -12,6 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from enum import StrEnum, auto
 from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
 from typing import NamedTuple
 
 from rulelang import limits
@@ -22,6 +23,7 @@ from rulelang.paths import noting_paths
 # A fork would copy locks that the server's other threads are holding.
 _PROCESSES = multiprocessing.get_context("spawn")
 _NICENESS = 10
+HAS_DIED = error("worker", "The process that was working on this has died.").diagnostics
 
 
 class Progress(NamedTuple):
@@ -57,15 +59,11 @@ class Job:
         # Each with the count of those that had been told when it was.
         self.parts: dict[str, tuple[int, str]] = {}
         self.told = 0
-        ours, theirs = _PROCESSES.Pipe()
-        self._process = _PROCESSES.Process(target=_run, args=(theirs,))
-        with starting_processes():
-            self._process.start()
-        theirs.close()
+        self._process, ours = start_process(_do_one)
         threading.Thread(target=self._follow, args=(ours, work, args), daemon=True).start()
 
     def _follow(self, pipe: Connection, work: Callable[..., None], args: tuple[object, ...]) -> None:
-        faults = error("worker", "The process that was working on this has died.").diagnostics
+        faults = HAS_DIED
         with pipe, suppress(EOFError, OSError):
             pipe.send((work, args))
             while isinstance(news := pipe.recv(), Progress | Part):
@@ -85,25 +83,39 @@ class Job:
             self._process.terminate()
 
 
-def _run(pipe: Connection) -> None:
+def _do_one(pipe: Connection) -> None:
     """Its last message is the diagnostics, if any."""
+    if sys.platform != "win32":
+        os.nice(_NICENESS)
+    work, args = pipe.recv()
+    try:
+        with noting_paths():
+            limits.on_a_large_stack(work, pipe.send, *args)
+    except (RulesError, RecursionError, MemoryError) as failure:
+        pipe.send(as_fault(failure).diagnostics)
+    else:
+        pipe.send(())
+
+
+def start_process(run: Callable[[Connection], None]) -> tuple[BaseProcess, Connection]:
+    """With our end of its pipe. It quits when the desk does."""
+    ours, theirs = _PROCESSES.Pipe()
+    process = _PROCESSES.Process(target=_live, args=(run, theirs))
+    with theirs, starting_processes():
+        process.start()
+    return process, ours
+
+
+def _live(run: Callable[[Connection], None], pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # So that it stops its own workers tidily.
     threading.Thread(target=_quit_with_the_desk, daemon=True).start()
-    if sys.platform != "win32":
-        os.nice(_NICENESS)
     gc.set_threshold(1_000_000, 10, 10)
     sys.set_int_max_str_digits(0)
     limits.make_room()
-    with suppress(EOFError, BrokenPipeError):
-        work, args = pipe.recv()
-        try:
-            with noting_paths():
-                limits.on_a_large_stack(work, pipe.send, *args)
-        except (RulesError, RecursionError, MemoryError) as failure:
-            pipe.send(as_fault(failure).diagnostics)
-        else:
-            pipe.send(())
+    with suppress(EOFError, ConnectionError):
+        run(pipe)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def _quit_with_the_desk() -> None:

@@ -17,20 +17,17 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from rulelang.analysis.asking import Inquiry
 from rulelang.analysis.points import code_of
 from rulelang.autosave import Autosave
+from rulelang.desk.attacks import Attack, action_begun, is_fought_with_dice
 from rulelang.desk.board import Ground, ground_of
 from rulelang.desk.reading import Reader
 from rulelang.diagnostics import RulesError, error
-from rulelang.interpreter import DONE, Decision
-from rulelang.interpreter.script import names_of
+from rulelang.interpreter import Decision
 from rulelang.play.bots import BOTS
 from rulelang.play.saves import Save, read_save, whole_lines
 from rulelang.play.secrets import SecretError, may_have_secrets
-from rulelang.program import Program, ir
-from rulelang.program.declarations import Action, Routine
-from rulelang.program.operations import Op
+from rulelang.program.declarations import Action
 from rulelang.report.game_report import GameReport, ReportLine
 from rulelang.report.shell import command
 from rulelang.session import Session, sides_named
@@ -38,7 +35,7 @@ from rulelang.textfiles import decode
 from rulelang.values import Member, Value
 
 # Of one request. It changes only how many requests there are.
-SLICE_SECONDS = 0.08
+SLICE_SECONDS = 0.05
 _EVENTS_BETWEEN_LOOKS = 2
 
 
@@ -47,27 +44,6 @@ class _Mark(NamedTuple):
 
     report: GameReport
     lines: int
-
-
-class _Attack(NamedTuple):
-    """An action whose dice have yet to be rolled."""
-
-    inquiry: Inquiry
-    chances: int
-    # What its side has decided since, each after the count of events that came before it.
-    answers: list[tuple[int, str]]
-
-
-def is_fought_with_dice(program: Program, action: Action) -> bool:
-    """Whether it rolls by itself, and not only by way of a trigger, as a move that draws fire does."""
-    routines: list[Routine] = [action.routine, *filter(None, [program.resolving.get(action)])]
-    for routine in routines:  # It grows as we go.
-        for node in ir.walk(routine.body):
-            if isinstance(node, ir.Ask) and node.op is Op.ROLL:
-                return True
-            if isinstance(node, ir.Invoke) and node.routine not in routines:
-                routines.append(node.routine)
-    return False
 
 
 class Match:
@@ -87,7 +63,7 @@ class Match:
         self._restoring: Iterator[None] | None = self.session.restoring()
         # The actions that wait for their odds to be read.
         self.previewed = {x for x in self.program.actions if is_fought_with_dice(self.program, x)}
-        self._attack: _Attack | None = None
+        self._attack: Attack | None = None
         self.failure: RulesError | None = None
         # It is new after each change, so that a click in a tab that has fallen behind takes nothing.
         # A count would tell how much has been decided in private.
@@ -176,7 +152,10 @@ class Match:
         session, decision = self.session, self.session.decision
         assert decision
         try:
-            self._follow_the_attack(decision, option)
+            if self.attack:
+                self.attack.note(session, option)
+            else:
+                self._attack = Attack(session, option) if self.begun_by(decision, option) else None
             session.choose(option)
         except RulesError as failure:
             self._fail(failure)
@@ -195,7 +174,7 @@ class Match:
             self._reports[reader] = mark.report.copy()
             del self._lines[reader][mark.lines :]
         if self._attack:
-            self._attack.answers[:] = [x for x in self._attack.answers if x[0] < session.game.events]
+            self._attack.go_back(session.game.events)
         self.stamp = secrets.token_hex(8)
         return True
 
@@ -203,45 +182,9 @@ class Match:
 
     def begun_by(self, decision: Decision, option: Value) -> Action | None:
         """The action that this answer would set going, if its odds are to be read first."""
-        if decision.sort == "action":
-            action, is_last = option, isinstance(option, Action) and not option.picks
-        else:
-            action = decision.action
-            is_last = bool(action and len(decision.args) == len(action.picks))
-            is_last = is_last and (decision.group is None or option is DONE)
-        return action if is_last and action in self.previewed else None
+        return action if (action := action_begun(decision, option)) in self.previewed else None
 
-    def inquiry(self, option: Value) -> Inquiry:
-        """For the action that this answer would set going."""
-        decision = self.session.decision
-        assert decision
-        with self.session.view(decision.side) as view:
-            line = "" if option is DONE else view.names.typed(option)
-        return self.session.inquiry(line)
-
-    def _follow_the_attack(self, decision: Decision, option: Value) -> None:
-        game = self.session.game
-        if self.begun_by(decision, option):
-            self._attack = _Attack(self.inquiry(option), game.chances, [])
-        elif decision.sort != "choice" or not self._attack or decision.side.name != self._attack.inquiry.side:
-            self._attack = None
-        elif decision.group is None or option is DONE:
-            self._attack.answers.append((game.events, self._answer(decision, decision.group or (option,))))
-        else:  # The last member that there is room for ends a group by itself.
-            self._attack.answers.append((game.events, self._answer(decision, (*decision.group, option))))
-
-    def _answer(self, decision: Decision, values: tuple[Value, ...]) -> str:
-        with self.session.view(decision.side) as view:
-            return f"{names_of(decision)[0]}: {','.join(map(view.names.id, values))}"
-
-    def inquiry_so_far(self) -> Inquiry | None:
-        """While an attack's side is deciding how to make it: the attack, with what has been decided."""
-        attack, decision = self._attack, self.session.decision
-        if not (
-            attack and decision and decision.sort == "choice" and decision.side.name == attack.inquiry.side
-        ):
-            return None
-        if attack.chances != self.session.game.chances:
-            return None
-        latest = {text.partition(":")[0]: text for _, text in attack.answers}
-        return evolve(attack.inquiry, answers=tuple(latest.values()))
+    @property
+    def attack(self) -> Attack | None:
+        """One whose side is now deciding how to make it."""
+        return self._attack if self._attack and self._attack.is_being_made(self.session) else None

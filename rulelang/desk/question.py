@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ from rulelang.play.views import pick_type
 from rulelang.program.declarations import Action
 from rulelang.report.options import pick_noun
 from rulelang.spelling import capital
-from rulelang.values import Value
+from rulelang.values import Value, show
 
 # Decisions inside an action that may be given. A move may ask for each hex in turn.
 _MOST_LATER = 30
@@ -37,6 +37,19 @@ class Step(NamedTuple):
     others: dict[str, str]
     chosen: list[str]
     is_optional: bool = False
+
+
+def fields_for(action: object, args: Sequence[Value], answers: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Those of the form that asks about this action, with its actor, its picks and any later answers."""
+    if isinstance(action, Action):
+        yield "action", action.name
+        for index, pick in enumerate(args[1:]):
+            yield from ((f"{action}.{index}", show(x)) for x in (pick if type(pick) is tuple else [pick]))
+        asked: list[str] = []
+        for question, _, ids in (answer.rpartition(":") for answer in answers):
+            field = f"{action}.{question}.{asked.count(question)}"
+            yield from ((field, PASS.name if id == "none" else id) for id in ids.split(","))
+            asked.append(question)
 
 
 class Question:
@@ -104,8 +117,9 @@ class Question:
         # Only what goes on the line gets the book's reasons against it.
         is_on_the_line = not (is_group or self.answers) and asked.side is self.reply.args[0]
         prompt = "".join(x if isinstance(x, str) else names.printed(x) for x in asked.prompt)
+        stem = f"{self.action}.{names_of(asked)[0]}."
         chosen = self._step(
-            f"{self.action}.{len(self.steps)}.{names_of(asked)[0]}",
+            f"{stem}{sum(step.field.startswith(stem) for step in self.steps)}",
             f"{names.printed(asked.side)}: {prompt or names.words.plain(names_of(asked)[0])}",
             is_group,
             (x for x in asked.options if x is not DONE),
@@ -131,9 +145,6 @@ class Question:
     @property
     def has_odds(self) -> bool:
         return self.reply.is_whole and not self.reply.objections
-
-    def with_odds(self) -> Reply:
-        return ask_in(self.scene, Inquiry(self.line, answers=tuple(self.answers)))
 
     def as_example(self, title: str, position: str) -> list[str]:
         """One that fails if the answer changes. Raises RulesError if it cannot be put as one."""

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeGuard
 
 from attrs import evolve
 
-from rulelang.citations import Rule
+from rulelang.citations import Rule, is_numbered
 from rulelang.desk.phrases import Prose
 from rulelang.interpreter import Code
 from rulelang.report.layer_notes import renumberings
@@ -73,9 +73,11 @@ class Reader:
 
     @cached_property
     def chapters(self) -> list[list[Rule]]:
+        """A rule such as `figure_4` stays in the chapter that it stands in."""
         found: list[list[Rule]] = []
         for rule in self.rules:
-            if not found or self.sections[rule].depth == 0 or _major(rule) != _major(found[-1][0]):
+            is_a_figure = "_" in rule.number and is_numbered(rule.number)
+            if not found or not (is_a_figure or _major(rule) == _major(found[-1][0])):
                 found.append([])
             found[-1].append(rule)
         return found

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import logging
 import socket
 import threading
@@ -26,6 +27,7 @@ USUAL_PORT = 8471
 _LARGEST_REQUEST = 4 * limits.SOURCE_BYTES
 # That of a main thread on Linux, with room to spare. Other threads may get a sixteenth of it.
 _STACK_BYTES = 32 * 2**20
+_DAY = 24 * 60 * 60
 _STYLES_OF_THE_PAGES = ("page.css", "figures.css", "maps.css")
 
 
@@ -36,6 +38,7 @@ def application(desk: Desk) -> flask.Flask:
         "MAX_CONTENT_LENGTH": _LARGEST_REQUEST,
         "MAX_FORM_MEMORY_SIZE": _LARGEST_REQUEST,
     }
+    app.config["SEND_FILE_MAX_AGE_DEFAULT"] = _DAY  # The next desk has another address.
     for module in (files, rules, effects, questions, play, replay, publish):
         app.register_blueprint(module.routes)
 
@@ -81,6 +84,7 @@ def serve(book: str, port: int | None, announce: Callable[[Guard, Desk], None]) 
         return limits.on_a_large_stack(app, environ, start)
 
     limits.make_room()
+    gc.set_threshold(50_000, 20, 100)  # Short collections and often, so that none holds up a click.
     threading.stack_size(_STACK_BYTES)
     logging.getLogger("waitress.queue").disabled = True
     with _listening(port) as listener:

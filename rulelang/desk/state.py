@@ -11,6 +11,7 @@ from rulelang.desk.bench import Bench
 from rulelang.desk.folder import SAVE
 from rulelang.desk.jobs import Job, State
 from rulelang.desk.match import Match
+from rulelang.desk.reckoner import Reckoner
 from rulelang.desk.timeline import Timeline
 from rulelang.diagnostics import error
 from rulelang.play.saves import Save, read_save
@@ -25,12 +26,14 @@ class Desk:
         """Raises RulesError."""
         self.bench = Bench(book)
         self.folder, self._lock = self.bench.folder, threading.RLock()
+        self.reckoner = Reckoner()
         # Each by its id, with its work and arguments.
         self._jobs: dict[str, tuple[tuple[object, ...], Job]] = {}
         self._matches: dict[str, Match] = {}
         self._timelines: dict[tuple[bytes, str], Timeline] = {}
 
     def close(self) -> None:
+        self.reckoner.close()
         for _, job in list(self._jobs.values()):
             job.cancel()
         for match in list(self._matches.values()):

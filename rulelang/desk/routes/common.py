@@ -8,6 +8,8 @@ from urllib.parse import urlencode
 import flask
 from flask import request
 
+from rulelang.amend import Version
+from rulelang.analysis.asking import Inquiry
 from rulelang.desk.bench import Bench
 from rulelang.desk.state import Desk
 from rulelang.desk.templating import fill
@@ -62,6 +64,10 @@ def show(template: str, **values: object) -> str:
         desk_id=hashlib.sha256(bytes(own.folder.root.resolve())).hexdigest()[:12],
         **{"faults": (), **values},
     )
+
+
+def odds_part(version: Version, inquiry: Inquiry | None) -> str:
+    return show("odds_part.html", odds=inquiry and desk().reckoner.odds(version, inquiry))
 
 
 def go_to(address: str) -> flask.Response:

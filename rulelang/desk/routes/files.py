@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import re
-from functools import cache
-
 import flask
 
 from rulelang.analysis.diagnosis import diagnose
@@ -14,8 +11,6 @@ from rulelang.desk.folder import ChangedError
 from rulelang.desk.routes.common import bench, given, switches
 from rulelang.desk.templating import fill
 from rulelang.diagnostics import Diagnostic, RulesError
-from rulelang.syntax.lexer import RESERVED
-from rulelang.syntax.parser import grammar_text
 
 routes = flask.Blueprint("files", __name__)
 
@@ -37,13 +32,6 @@ def write() -> tuple[dict[str, object], int]:
         return {"stamp": bench().folder.write(given("name"), given("text"), given("stamp"))}, 200
     except ChangedError:
         return read(), 409
-
-
-@routes.get("/keywords")
-@cache
-def keywords() -> dict[str, list[str]]:
-    words = set(re.findall(r'"([a-z_]+)"', grammar_text()))
-    return {"reserved": sorted(RESERVED), "others": sorted(words - RESERVED)}
 
 
 @routes.get("/check")

@@ -7,19 +7,17 @@ import secrets
 import flask
 from flask import request
 
-from rulelang.analysis.asking import ask
+from rulelang.desk.attacks import Attack
 from rulelang.desk.board import Board
 from rulelang.desk.folder import POSITION, SAVE
 from rulelang.desk.match import Match
-from rulelang.desk.odds import Odds
 from rulelang.desk.prompt import prompt_for
-from rulelang.desk.routes.common import Answer, bench, desk, given, go_to, link, show, switches
+from rulelang.desk.routes.common import Answer, bench, desk, given, go_to, link, odds_part, show, switches
 from rulelang.diagnostics import RulesError, error
 from rulelang.interpreter import Decision
 from rulelang.play.bots import BOTS
 from rulelang.play.saves import Save
 from rulelang.play.starts import ROSTERS, Start
-from rulelang.report.replies import in_words
 from rulelang.report.why import why_text
 from rulelang.values import Member, Value
 
@@ -125,7 +123,7 @@ def _shown(match: Match, remark: str, pending: str) -> str:
         hand_to=session.decision.side if session.decision and is_waiting else None,
         remark=remark,
         pending=pending,
-        has_odds=bool(side and match.inquiry_so_far()),
+        has_odds=bool(side and match.attack),
         is_all_told=bool(given("all")),
         **values,
     )
@@ -135,15 +133,11 @@ def _shown(match: Match, remark: str, pending: str) -> str:
 def odds() -> Answer:
     match = desk().match(given("save"))
     with match.lock:
-        found = _option(match, given("pending"))
-        is_begun = found and match.begun_by(*found)
-        inquiry = (
-            match.inquiry(found[1]) if found and is_begun else _decision(match) and match.inquiry_so_far()
-        )
-    if not inquiry:
-        return show("odds_part.html", odds=None)
-    # This may take seconds. It has a program of its own, so the game goes on meanwhile.
-    return show("odds_part.html", odds=Odds([in_words(ask(match.session.save.version, inquiry))]))
+        attack, found = match.attack if _decision(match) else None, _option(match, given("pending"))
+        if found and match.begun_by(*found):
+            attack = Attack(match.session, found[1])
+        inquiry = attack.inquiry if attack else None
+    return odds_part(match.session.save.version, inquiry)
 
 
 @routes.post("/why")

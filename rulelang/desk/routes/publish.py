@@ -80,4 +80,6 @@ def download() -> Answer:
     if not ((job := desk().job(given("id"))) and FILE in job.parts):
         raise error("usage", "That file is no longer at hand.", None, "Ask for it again under Publish.")
     name, data = " ".join(given("name").split()), io.BytesIO(job.parts[FILE][1].encode())
-    return flask.send_file(data, "application/octet-stream", as_attachment=True, download_name=name)
+    return flask.send_file(
+        data, "application/octet-stream", as_attachment=True, download_name=name, max_age=0
+    )

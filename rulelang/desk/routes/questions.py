@@ -11,14 +11,14 @@ from attrs import evolve
 from flask import request
 
 from rulelang.amend import Version
+from rulelang.analysis.asking import Inquiry
 from rulelang.analysis.asking.scene import Scene
 from rulelang.desk.bench import Edition
 from rulelang.desk.board import Board
 from rulelang.desk.errata import add, under_each_variant
 from rulelang.desk.folder import MISSING, POSITION
-from rulelang.desk.odds import Odds
 from rulelang.desk.question import Question
-from rulelang.desk.routes.common import Answer, bench, given, show, switches
+from rulelang.desk.routes.common import Answer, bench, given, odds_part, show, switches
 from rulelang.desk.setting import Setting, blanks_for_new_pieces, entries_of, variables_of
 from rulelang.diagnostics import Diagnostic, RulesError, error
 from rulelang.interpreter.script import run_example
@@ -80,6 +80,8 @@ def page() -> Answer:
 def change() -> Answer:
     """A change that the position cannot take is refused, and the position stays as it was."""
     edition, refused = _edition(), list[Diagnostic]()
+    with bench().lock:
+        ground, faults = edition.ground, bench().standing(switches()).faults
     scene: Scene | None = None
     try:
         scene = Scene(edition.version, (setting := _changed(edition.version)).start)
@@ -92,8 +94,6 @@ def change() -> Answer:
         if scene:
             sight = Sight(scene.audience(scene.position.afresh()), None)
             shown |= {"entries": entries_of(sight, given("selected")), "variables": list(variables_of(sight))}
-            with bench().lock:
-                ground = edition.ground
             shown["board"] = Board(sight, ground)
             if question := _question(scene):
                 shown |= {"question": question, "verdict": in_words(question.reply)}
@@ -102,6 +102,8 @@ def change() -> Answer:
     return show(
         "question.html",
         program=edition.program,
+        ground=ground,
+        faults=faults,
         setting=setting,
         refused=refused,
         given=given,
@@ -114,8 +116,9 @@ def change() -> Answer:
 
 @routes.post("/question-odds")
 def odds() -> Answer:
-    question = _question(Scene(_edition().version, _as_posted().start))
-    return show("odds_part.html", odds=question and Odds([in_words(question.with_odds())]))
+    """The form has the question as `ask` takes it."""
+    answers = tuple(request.form.getlist("answer"))
+    return odds_part(_edition().version, Inquiry(given("line"), _as_posted().start, answers=answers))
 
 
 def _title() -> str:

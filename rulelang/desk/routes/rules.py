@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import re
 from contextlib import suppress
+from functools import cache
 
 import flask
 from flask import request
@@ -16,6 +18,8 @@ from rulelang.desk.routes.common import Answer, bench, given, go_to, link, show,
 from rulelang.diagnostics import RulesError
 from rulelang.report.mechanics import find_rules
 from rulelang.spelling import capital, folded
+from rulelang.syntax.lexer import RESERVED
+from rulelang.syntax.parser import grammar_text
 
 routes = flask.Blueprint("rules", __name__)
 _MOST_FOUND = 30
@@ -39,7 +43,19 @@ def rules() -> Answer:
         mine = []
         with suppress(RulesError):
             mine = own_errata(own)
-        return show("rules_page.html", faults=faults, mine=mine, **{"view": "", "reader": None, **shown})
+        return show(
+            "rules_page.html",
+            faults=faults,
+            mine=mine,
+            keywords=_keywords(),
+            **{"view": "", "reader": None, **shown},
+        )
+
+
+@cache
+def _keywords() -> dict[str, list[str]]:
+    words = set(re.findall(r'"([a-z_]+)"', grammar_text()))
+    return {"reserved": sorted(RESERVED), "others": sorted(words - RESERVED)}
 
 
 def _shown(edition: Edition) -> dict[str, object]:

@@ -57,7 +57,7 @@ export class Board {
   refresh(offered = [], marked = []) {
     this.#open(this.#spot(this.#opened) ? this.#opened : "");
     for (const [className, ids] of Object.entries({ offered, marked })) {
-      const wanted = new Set(ids);
+      const wanted = new Set(ids.filter(Boolean));
       for (const x of all(".piece, .box", this.element)) {
         x.classList.toggle(className, wanted.has(x.dataset.id ?? x.dataset.box ?? ""));
       }

@@ -96,7 +96,10 @@ export class Camera {
       .translate(width / 2, height / 2)
       .scale(scale)
       .translate(-centre.x, -centre.y);
-    const frame = /** @type {[[number, number], [number, number]]} */ ([[0, 0], [width, height]]);
+    const frame = /** @type {[[number, number], [number, number]]} */ ([
+      [0, 0],
+      [width, height],
+    ]);
     this.zoom.transform(this.target, this.zoom.constrain()(view, frame, this.zoom.translateExtent()));
   }
 

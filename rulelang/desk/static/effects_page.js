@@ -16,7 +16,7 @@ function showBoards() {
 
 for (const bar of all("[data-job]")) followJob(bar, showBoards);
 
-on("click", "[data-position]", (button) => askAbout(button.dataset.position ?? ""));
+on("click", "[data-position]", (button) => askAbout(JSON.parse(button.dataset.position ?? "[]")));
 
 on("submit", "#again", async (form, event) => {
   event.preventDefault();

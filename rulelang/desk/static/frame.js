@@ -24,9 +24,9 @@ export function watchFiles(onChange) {
   setTimeout(beat, PULSE_MILLISECONDS);
 }
 
-/** @param {string} position Its text. */
-export function askAbout(position) {
-  keep("question", String(new URLSearchParams({ position })));
+/** @param {string[][]} fields Of the question's form: its `position`, and perhaps an action and picks. */
+export function askAbout(fields) {
+  keep("question", String(new URLSearchParams(fields)));
   location.assign(address("question"));
 }
 

@@ -107,7 +107,7 @@ on("click", "[data-all]", () => {
 on("click", "[data-why]", () => showWhy(post("why", asSeated())));
 on("click", "[data-leave]", () => show(post("leave", asSeated())));
 on("click", "[data-ask]", async () =>
-  askAbout((await (await post("game-position", asSeated())).json()).position),
+  askAbout(Object.entries(await (await post("game-position", asSeated())).json())),
 );
 
 on("input", "#filter", () => {

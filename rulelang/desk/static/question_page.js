@@ -24,6 +24,7 @@ function update(board, changes = {}) {
     putParts(html);
     for (const [id, value] of typed) field(`[id="${id}"]`).value = value;
     keep("question", String(values()));
+    if (one("#question").dataset.ground !== one("main").dataset.ground) location.reload();
     light(board);
     if (document.querySelector("#odds[data-wanted]")) {
       showOdds(post("question-odds", values())).catch((failure) => showRefusal(failure, one("#odds")));
@@ -39,9 +40,16 @@ function openSteps() {
 /** @param {Board} board */
 function light(board) {
   const allowed = openSteps()[0] ? all("[data-allowed] option", openSteps()[0]) : [];
-  const chosen = all("[data-step] :is(option, input):checked");
-  const ids = (/** @type {HTMLElement[]} */ elements) => elements.map((x) => x.getAttribute("value") ?? "");
-  board.refresh(ids(allowed), [...ids(chosen), field("[name=selected]").value].filter(Boolean));
+  board.refresh(idsOf(allowed), [...chosen(), field("[name=selected]").value]);
+}
+
+/** @param {HTMLElement[]} elements */
+function idsOf(elements) {
+  return elements.map((x) => x.getAttribute("value") ?? "").filter(Boolean);
+}
+
+function chosen() {
+  return idsOf(all("[data-step] :is(option, input):checked"));
 }
 
 /** @param {Board} board @param {string} id @param {boolean} isPiece */
@@ -62,7 +70,10 @@ async function start() {
     field("[name=selected]").value = cell;
     update(board, { cell, value });
   });
-  on("input", "#question", () => keep("question", String(values())));
+  on("input", "#question", () => {
+    keep("question", String(values()));
+    one("#kept").replaceChildren();
+  });
   on("submit", "#question", (_, event) => event.preventDefault());
   on("change", "#question :is(input, select, textarea)", async (element) => {
     const { value, dataset } = /** @type {HTMLInputElement} */ (element);
@@ -76,18 +87,10 @@ async function start() {
   on("click", "[data-keep]", (button) =>
     queued(() => show(post(button.dataset.keep ?? "", values())).catch((x) => showRefusal(x, one("#kept")))),
   );
+  watchFiles(() => update(board));
   await update(board, new URLSearchParams(kept("question") ?? ""));
-  board.lookAt([]);
-  return board;
+  board.lookAt(chosen());
 }
 
-// A changed book may have another map. An example that is kept here changes nothing on this page.
-let isOwnChange = false;
-on("click", "[data-keep=example]", () => {
-  isOwnChange = true;
-});
-watchFiles(() => {
-  if (!isOwnChange) location.reload();
-  isOwnChange = false;
-});
 if (document.querySelector("#table")) await start();
+else watchFiles(() => location.reload());

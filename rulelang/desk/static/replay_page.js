@@ -38,7 +38,7 @@ on("click", "[data-by]", (button) => {
 });
 on("click", "[data-all]", () => update(true));
 on("click", "[data-ask]", async () => {
-  askAbout((await (await post("replay-position", { ...game, step: wanted })).json()).position);
+  askAbout(Object.entries(await (await post("replay-position", { ...game, step: wanted })).json()));
 });
 
 linkRules("replay-rule", () => game);

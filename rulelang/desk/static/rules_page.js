@@ -8,7 +8,7 @@ import { address, get, latestOnly, post } from "./requests.js";
 import { rove } from "./roving.js";
 
 const [showRules, showFound] = [latestOnly(), latestOnly()];
-const editor = new Editor(await (await get("keywords")).json(), () => refresh());
+const editor = new Editor(JSON.parse(one("#editor").dataset.keywords ?? ""), () => refresh());
 /** @type {Painter | null} */
 let painter = null;
 
@@ -77,9 +77,9 @@ watchFiles(async () => {
   await refresh();
 });
 
+all("#chapters [aria-current]")[0]?.scrollIntoView();
 const names = all("#files option").map((option) => option.textContent ?? "");
 const last = kept("open file");
 forget("open file");
 if (document.querySelector("#painting")) painter = new Painter(writing);
-await allowCorrections(writing);
-await open(names.includes(last) ? last : names[0]);
+await Promise.all([allowCorrections(writing), open(names.includes(last) ? last : names[0])]);

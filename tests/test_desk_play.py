@@ -1,0 +1,189 @@
+"""Rules questions and games at the desk."""
+
+import json
+
+import browsing
+import desks
+import pytest
+from browsing import texts
+from desks import (
+    answered,
+    centre_of,
+    choose,
+    drag,
+    faults_for_the_disabled,
+    press,
+    settled,
+    start_game,
+)
+from playwright.sync_api import expect
+
+from rulelang.books import shipped
+
+browser, desk, tannbach = browsing.browser, desks.desk, desks.tannbach
+# It passes where it may, and takes the first option elsewhere.
+PLAY_TO_THE_END = """async () => {
+  const now = () => document.querySelector("#decision");
+  for (let asked; (asked = now()); ) {
+    const button = asked.querySelector(".main") ?? asked.querySelector("[data-option]");
+    if (!button && !asked.matches("[data-busy]")) return asked.textContent;
+    button?.click();
+    while (now() === asked || now().matches("[data-busy]")) await new Promise((go) => setTimeout(go, 4));
+    await new Promise((go) => setTimeout(go));
+  }
+}"""
+
+
+def at(tab, place):
+    return tab.locator(f'.spot[data-at="{place}"] .piece')
+
+
+def test_a_question_is_set_up_by_dragging_and_kept(desk, ask, folder, run):
+    tab = desk("outpost.rules", "question")
+    tab.locator("#action").select_option("advance")
+    tab.locator("#step-1").select_option("alpha")
+    expect(tab.locator("#step-2")).to_be_visible()
+    tab.mouse.click(*centre_of(tab, "yard"))
+    expect(tab.locator("#verdict")).to_contain_text("Not legal")
+    assert texts(tab, ".reason") == ["The enemy is there (rule 4)."]
+    tab.locator("#title").fill("Blocked")
+    press(tab, "Keep as an example")
+    expect(tab.locator("#kept")).to_contain_text("outpost_corrections.rules")
+
+    drag(tab, "picket", "copse")
+    expect(tab.locator("#verdict")).to_contain_text("✓ Legal")
+    tab.locator("#action").select_option("shoot")
+    tab.locator("#step-1").select_option("alpha")
+    tab.locator("#step-2").select_option("copse")
+    expect(at(tab, "copse")).to_contain_class("offered")
+    at(tab, "copse").click()
+    # Eight men, +2 for surprise and -1 for the woods: rows 2 to 6 of the last column, and 6 again.
+    expect(tab.locator("#odds table").first.locator("tr")).to_have_text(
+        ["-1 (1 man lost) 33.3%", "-2 (2 men lost) 16.7%", "-3 (3 men lost) 16.7%", "X (wiped out) 33.3%"],
+        use_inner_text=True,
+    )
+    assert faults_for_the_disabled(tab) == []
+
+    tab.get_by_label("Men", exact=True).fill("0")
+    tab.keyboard.press("Enter")
+    expect(tab.locator("#question .faults")).to_contain_text("no empty units")
+    tab.reload()
+    expect(at(tab, "copse")).to_have_count(1)
+    expect(tab.locator("#title")).to_have_value("Blocked")
+    press(tab, "Keep as a position")
+    expect(tab.locator("#kept")).to_contain_text("Blocked.position")
+    verdict = ask("ask", "outpost", "shoot", "alpha", "copse", "picket", "--from", "Blocked.position")
+    assert verdict["charts"][0]["outcomes"][0]["probability"] == "1/3"
+    assert ask("test", "outpost_corrections.rules", "--only", "Blocked")["passed"] == 1
+    (folder / "open.rules").write_text("erratum open:\n  remove may_move.occupied\n")
+    run("test", "outpost_corrections.rules+open.rules", "--only", "Blocked", exit=1)
+
+
+def test_a_move_on_hexes_is_asked_about_with_the_keys(desk, tannbach, ask, folder, run):
+    tab = desk(tannbach, "question")
+    tab.locator("#action").select_option("move")
+    tab.locator("#step-1").select_option("Morand")
+    expect(tab.locator(".lights .offered").first).to_be_visible()
+    tab.locator(".go-to").fill("0208")
+    tab.keyboard.type("\n\n")
+    expect(tab.locator("#verdict")).to_contain_text("Not legal")
+    expect(tab.locator(".reason").first).to_contain_text("lake")
+    tab.locator("#step-2").select_option("0503")
+    expect(tab.locator("#verdict")).to_contain_text("✓ Legal")
+    tab.locator("#title").fill("To the brook")
+    press(tab, "Keep as an example")
+    expect(tab.locator("#kept")).to_contain_text("✓")
+    (folder / "slow.rules").write_text("erratum slow:\n  set Morand.movement = 1\n")
+    run("test", "tannbach_corrections.rules+slow.rules", "--only", "To the brook", exit=1)
+
+    drag(tab, "Guard", "0504")
+    expect(at(tab, "0504")).to_have_attribute("data-id", "Guard")
+
+
+def test_a_new_piece_is_put_on_an_empty_map(desk):
+    tab = desk("raid_on_iran", "question")
+    tab.locator("#start").select_option("ABSENT")
+    expect(tab.locator(".spot .piece")).to_have_count(0)
+    tab.locator("#new-Unit summary").click()
+    for field, text in {"type": "commandos", "size": "12", "at": "Lawn 3"}.items():
+        tab.locator(f'[name="new|Unit|{field}"]').fill(text)
+    press(tab, "Add it")
+    expect(tab.locator(".spot .counter")).to_have_text("●Commando12")
+
+
+def test_a_game_on_hexes_lights_destinations_and_shows_odds_first(desk, tannbach, folder):
+    tab = start_game(desk(tannbach), True, False)
+    assert texts(tab, '[data-id="Morand"] .counter > *') == ["●", "Morand", "", "6-4"]
+    choose(tab, "Move")
+    with answered(tab):
+        at(tab, "0303").click()
+    lit = tab.locator(".lights .offered").count()
+    assert lit == tab.locator("[data-offer]").count() > 10
+    tab.mouse.move(*centre_of(tab, "0603"))
+    expect(tab.locator(".pointed-at")).to_contain_text("the enemy holds that hex")
+    assert faults_for_the_disabled(tab) == []
+    with answered(tab):
+        tab.mouse.click(*centre_of(tab, "0502"))
+    expect(tab.locator("#report")).to_contain_text("0502")
+    choose(tab, "Undo")
+    expect(tab.locator("#report")).not_to_contain_text("0502")
+    expect(at(tab, "0303")).to_have_count(1)
+    with answered(tab):
+        tab.locator("#filter").fill("0503")
+        tab.keyboard.press("Enter")
+    choose(tab, "Pass", "Attack")
+    expect(tab.locator("#odds")).to_contain_text("Combat")
+    assert '"roll"' not in (folder / "tannbach.save").read_text().partition("\n")[2]
+    assert faults_for_the_disabled(tab) == []
+    choose(tab, "Go ahead")
+    expect(tab.locator("#report")).to_contain_text("Combat Results Table", ignore_case=True)
+    tab.locator("#report [data-rule='6.0']").first.click()
+    expect(tab.locator("#rule-dialog h3")).to_contain_text("6.0")
+
+
+def test_a_stack_opens_and_a_finished_game_is_stepped_through(desk, run, ask):
+    tab = start_game(desk("outpost.rules"), True, False, seed=4)
+    choose(tab, "Shoot")
+    at(tab, "road").last.click()
+    assert texts(tab, ".opened .about b") == ["Bravo", "Alpha"]
+    with answered(tab):
+        tab.locator('.opened [data-id="bravo"]').click()
+    expect(tab.locator("#odds")).to_contain_text("hidden")
+    ending = tab.evaluate(PLAY_TO_THE_END)
+    assert ask("replay", "outpost.save")["result"] in ending
+    tab.get_by_role("link", name="Time line").click()
+    report = [
+        " ".join(x.split()[1:]) for x in run("replay", "outpost.save").stdout.split("\n\n")[0].splitlines()
+    ]
+    expect(tab.locator("#report li > span")).to_have_text(report[1:])
+    assert faults_for_the_disabled(tab) == []
+    tab.locator("#step").press("Home")
+    expect(tab.locator("#decision")).to_contain_text("Step 1 of")
+    expect(at(tab, "keep")).to_have_text("▲Guard4Guard Side: Garrison · Men: 4")
+    press(tab, "On one step")
+    expect(tab.locator("#report .fresh").first).to_contain_text("Bravo fires at Picket")
+
+
+def test_a_game_between_bots_is_the_command_lines(desk, ask, folder):
+    tab = desk("outpost.rules", "play")
+    tab.locator("[name=human]").first.select_option(label="the bot")
+    tab.locator("[name=seed]").fill("4")
+    press(tab, "Start the game")
+    expect(tab.locator("#step")).to_be_visible()
+    assert ask("replay", "outpost.save")["digest"] == ask("play", "outpost", "--seed", "4")["digest"]
+
+
+@pytest.mark.parametrize("book", [book for book in shipped() if not book.startswith("outpost")])
+def test_each_book_is_taken_up_and_finished(book, desk, ask, run, folder):
+    """From near the end of a game between bots. benchmarks/desk.py clicks through whole games."""
+    run("play", book, "--save", "bots.save", "--json")
+    heading, *events = (folder / "bots.save").read_text().splitlines(keepends=True)
+    side = json.loads(next(x for x in events if '"side"' in x and '"isis"' not in x))["side"]
+    last = [index for index, event in enumerate(events) if f'"side": "{side}"' in event][-25]
+    heading = json.dumps(json.loads(heading) | {"humans": [side]}) + "\n"
+    (folder / "mine.save").write_text(heading + "".join(events[:last]))
+    tab = settled(desk(book, "game?save=mine.save"))
+    assert tab.locator(".spot .counter").count() > 3
+    ending = tab.evaluate(PLAY_TO_THE_END)
+    assert "The game is over" in ending
+    assert ask("replay", "mine.save")["result"].casefold() in ending.casefold()
