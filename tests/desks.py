@@ -10,7 +10,7 @@ import pytest
 from conftest import ROOT
 from playwright.sync_api import expect
 
-expect.set_options(timeout=int(os.environ.get("T", 30_000)))
+expect.set_options(timeout=30_000)
 
 
 class Desk:
@@ -121,6 +121,12 @@ def drag(tab, piece, place):
     tab.mouse.down()
     tab.mouse.move(*centre_of(tab, place), steps=4)
     tab.mouse.up()
+
+
+def put_the_question(tab, action, *picks):
+    for box, value in (("action", action), *((f"step-{x}", pick) for x, pick in enumerate(picks, 1))):
+        tab.locator(f"#{box}").select_option(value)
+        tab.locator("main[aria-busy=false]").wait_for()
 
 
 def start_game(tab, *people, seed=1):

@@ -180,7 +180,7 @@ def test_areas_are_painted_and_joined(desk, ask):
 
 def test_the_editor_has_colours_and_diagnostics_and_the_rules_follow_it(desk, write, folder):
     tab = desk(write("mine.rules", SMALL_GROUPS), "rules?at=3")
-    type_at_the_end(tab, '\nerratum longer "Seven turns":\n  set last_trun = 7\n')
+    type_at_the_end(tab, 'erratum longer "Seven turns":\n  set last_trun = 7\n')
     expect(tab.locator("#problems")).to_contain_text("Did you mean `last_turn`?")
     expect(tab.locator(".cm-lintRange-error").first).to_contain_text("last_trun")
     expect(tab.locator("#standing")).to_contain_text("The book has an error.")
@@ -188,7 +188,7 @@ def test_the_editor_has_colours_and_diagnostics_and_the_rules_follow_it(desk, wr
     colours = tab.locator(".cm-line", has_text="erratum longer").locator("span")
     assert len(set(colours.evaluate_all("xs => xs.map(x => getComputedStyle(x).color)"))) == 2
 
-    press(tab, "mine.rules, line 12")
+    press(tab, "mine.rules, line 10")
     expect(tab.locator(".cm-content")).to_be_focused()
     tab.keyboard.press("Shift+End")
     tab.keyboard.insert_text("  set last_turn = 7")

@@ -22,6 +22,7 @@ from desks import (
     desks_in,
     go,
     press,
+    put_the_question,
     settled,
     start_game,
     type_at_the_end,
@@ -181,7 +182,7 @@ rule 9 "Mines":
   var code: Int = CODE
   hide mined(zone: Zone): zone.mines from raider
   hide coded: code from raider
-  roster Zone:
+  extend roster Zone:
     | id   | mines |
     | yard | CODE  |
   extend kind Unit:
@@ -199,7 +200,7 @@ rule 9 "Mines":
             def play(collect, tab=tab):
                 tab.reload()
                 choose(tab, "I am playing Raider", "Pass", "Advance", "Alpha")
-                press(tab, "Why not the others?") if tab.locator("[data-why]").count() else None
+                press(tab, "Why not the others?")
                 expect(tab.locator("#why p").first).to_be_visible()
                 collect()
                 tab.get_by_role("link", name="Time line").click()
@@ -358,10 +359,8 @@ def test_a_limit_is_shown_and_the_desk_goes_on(desk, write):
     tab = start_game(desk(write("mine.rules", endless)), True, False)
     choose(tab, "Shoot", "Bravo", "Go ahead")
     expect(tab.locator("#decision")).to_contain_text("run for 1,000,000 steps")
-    go(tab, "question").locator("#action").select_option("shoot")
-    for step, value in enumerate(("alpha", "yard", "picket"), 1):
-        tab.locator(f"#step-{step}").select_option(value)
-    expect(tab.locator("#odds .faults")).to_contain_text("steps")
+    put_the_question(go(tab, "question"), "shoot", "alpha", "yard", "picket")
+    expect(tab.locator("#question .faults")).to_contain_text("steps")
     expect(go(tab, "rules").locator("#reading")).to_contain_text("Four zones.")
 
 

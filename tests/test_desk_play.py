@@ -13,6 +13,7 @@ from desks import (
     drag,
     faults_for_the_disabled,
     press,
+    put_the_question,
     settled,
     start_game,
 )
@@ -40,9 +41,7 @@ def at(tab, place):
 
 def test_a_question_is_set_up_by_dragging_and_kept(desk, ask, folder, run):
     tab = desk("outpost.rules", "question")
-    tab.locator("#action").select_option("advance")
-    tab.locator("#step-1").select_option("alpha")
-    expect(tab.locator("#step-2")).to_be_visible()
+    put_the_question(tab, "advance", "alpha")
     tab.mouse.click(*centre_of(tab, "yard"))
     expect(tab.locator("#verdict")).to_contain_text("Not legal")
     assert texts(tab, ".reason") == ["The enemy is there (rule 4)."]
@@ -52,9 +51,7 @@ def test_a_question_is_set_up_by_dragging_and_kept(desk, ask, folder, run):
 
     drag(tab, "picket", "copse")
     expect(tab.locator("#verdict")).to_contain_text("✓ Legal")
-    tab.locator("#action").select_option("shoot")
-    tab.locator("#step-1").select_option("alpha")
-    tab.locator("#step-2").select_option("copse")
+    put_the_question(tab, "shoot", "alpha", "copse")
     expect(at(tab, "copse")).to_contain_class("offered")
     at(tab, "copse").click()
     # Eight men, +2 for surprise and -1 for the woods: rows 2 to 6 of the last column, and 6 again.
@@ -81,8 +78,7 @@ def test_a_question_is_set_up_by_dragging_and_kept(desk, ask, folder, run):
 
 def test_a_move_on_hexes_is_asked_about_with_the_keys(desk, tannbach, ask, folder, run):
     tab = desk(tannbach, "question")
-    tab.locator("#action").select_option("move")
-    tab.locator("#step-1").select_option("Morand")
+    put_the_question(tab, "move", "Morand")
     expect(tab.locator(".lights .offered").first).to_be_visible()
     tab.locator(".go-to").fill("0208")
     tab.keyboard.type("\n\n")
@@ -131,12 +127,12 @@ def test_a_game_on_hexes_lights_destinations_and_shows_odds_first(desk, tannbach
     with answered(tab):
         tab.locator("#filter").fill("0503")
         tab.keyboard.press("Enter")
-    choose(tab, "Pass", "Attack")
-    expect(tab.locator("#odds")).to_contain_text("Combat")
+    choose(tab, "Pass")
+    expect(tab.locator("#odds")).to_contain_text("Morand is eliminated. 33.3%", use_inner_text=True)
     assert '"roll"' not in (folder / "tannbach.save").read_text().partition("\n")[2]
     assert faults_for_the_disabled(tab) == []
     choose(tab, "Go ahead")
-    expect(tab.locator("#report")).to_contain_text("Combat Results Table", ignore_case=True)
+    expect(tab.locator("#report")).to_contain_text("CRT")
     tab.locator("#report [data-rule='6.0']").first.click()
     expect(tab.locator("#rule-dialog h3")).to_contain_text("6.0")
 
@@ -155,13 +151,16 @@ def test_a_stack_opens_and_a_finished_game_is_stepped_through(desk, run, ask):
     report = [
         " ".join(x.split()[1:]) for x in run("replay", "outpost.save").stdout.split("\n\n")[0].splitlines()
     ]
-    expect(tab.locator("#report li > span")).to_have_text(report[1:])
+    expect(tab.locator("#report li > span").last).to_have_text(report[-1])
+    # The command line prints only the last of the turns in which nothing happens.
+    told = [x for x in texts(tab, "#report li > span") if x in report or not x.startswith("Turn ")]
+    assert told == report[1:]
     assert faults_for_the_disabled(tab) == []
     tab.locator("#step").press("Home")
     expect(tab.locator("#decision")).to_contain_text("Step 1 of")
     expect(at(tab, "keep")).to_have_text("▲Guard4Guard Side: Garrison · Men: 4")
     press(tab, "On one step")
-    expect(tab.locator("#report .fresh").first).to_contain_text("Bravo fires at Picket")
+    expect(tab.locator("#report .fresh", has_text="Bravo fires at Picket")).to_be_visible()
 
 
 def test_a_game_between_bots_is_the_command_lines(desk, ask, folder):

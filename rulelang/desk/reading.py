@@ -20,7 +20,7 @@ from rulelang.report.pages.clauses import ModifierList
 from rulelang.report.pages.index import Index, Link
 from rulelang.report.pages.names import Names
 from rulelang.report.pages.rosters import Roster, rosters
-from rulelang.report.pages.rulebook import Section, ShownChart, rule_order, sections_of
+from rulelang.report.pages.rulebook import Section, ShownChart, add_clauses_from_afar, rule_order, sections_of
 from rulelang.syntax import nodes as n
 from rulelang.syntax.unparse import unparse
 
@@ -66,6 +66,8 @@ class Reader:
         self.index = Index(self.rules, renumbered)
         self.index.add_charts(self.program, [None, *self.rules])
         self.sections = sections_of(self.names, self.rules, self.index, None)
+        with_text = {rule: x for rule, x in self.sections.items() if x.text and not x.charts}
+        add_clauses_from_afar(self.names, with_text, self.index, None)
         self.numbers = {x.name: x for x in self.program.book.declarations if _is_a_number(x)}
         for section in self.sections.values():
             section.modifiers = list(map(_correctable, section.modifiers))

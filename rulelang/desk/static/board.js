@@ -63,7 +63,9 @@ export class Board {
       }
     }
     const outlines = (/** @type {string[]} */ ids, /** @type {string} */ className) =>
-      ids.flatMap((id) => this.places.get(id) ?? []).map((place) => outlineOf(place, className));
+      [...new Set(ids)]
+        .flatMap((id) => this.places.get(id) ?? [])
+        .map((place) => outlineOf(place, className));
     this.#lights.replaceChildren(...outlines(offered, "offered"), ...outlines(marked, "marked"));
     const boxes = one(".boxes", this.element);
     const first = all(".offered", boxes)[0];

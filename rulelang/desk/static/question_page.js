@@ -6,30 +6,40 @@ import { keep, kept } from "./kept.js";
 import { inTurn, latestOnly, post, show, showRefusal, valuesOf } from "./requests.js";
 
 const [queued, showOdds] = [inTurn(), latestOnly()];
-// The boxes that the server only gives back, which may have been typed in meanwhile.
+// The boxes that change nothing until a button is pressed.
 const TYPED = "#title, [name^='new|']";
+/** What has been entered since the form was last sent, by the box's id. The answer must not undo it. */
+const unsent = new Map();
+let waiting = 0;
 
 function values() {
   return valuesOf(form("#question"));
 }
 
 /** @param {Board} board @param {Record<string, string> | URLSearchParams} changes */
-function update(board, changes = {}) {
-  return queued(async () => {
-    const asked = values();
-    for (const [name, value] of new URLSearchParams(changes)) asked.append(name, value);
-    showOdds(null);
-    const html = await (await post("question", asked)).text();
-    const typed = all(TYPED).map((box) => [box.id, field(`[id="${box.id}"]`).value]);
-    putParts(html);
-    for (const [id, value] of typed) field(`[id="${id}"]`).value = value;
-    keep("question", String(values()));
-    if (one("#question").dataset.ground !== one("main").dataset.ground) location.reload();
-    light(board);
-    if (document.querySelector("#odds[data-wanted]")) {
-      showOdds(post("question-odds", values())).catch((failure) => showRefusal(failure, one("#odds")));
-    }
+async function update(board, changes = {}) {
+  waiting += 1;
+  one("main").ariaBusy = "true";
+  await queued(() => send(board, changes)).finally(() => {
+    waiting -= 1;
+    one("main").ariaBusy = String(waiting > 0);
   });
+}
+
+/** @param {Board} board @param {Record<string, string> | URLSearchParams} changes */
+async function send(board, changes) {
+  const asked = values();
+  for (const [name, value] of new URLSearchParams(changes)) asked.append(name, value);
+  showOdds(null);
+  unsent.clear();
+  putParts(await (await post("question", asked)).text());
+  for (const [id, value] of unsent) Object.assign(document.getElementById(id) ?? {}, { value });
+  keep("question", String(values()));
+  if (one("#question").dataset.ground !== one("main").dataset.ground) location.reload();
+  light(board);
+  if (document.querySelector("#odds[data-wanted]")) {
+    showOdds(post("question-odds", values())).catch((failure) => showRefusal(failure, one("#odds")));
+  }
 }
 
 /** Those that a click on the board may answer, the likeliest first. */
@@ -40,7 +50,7 @@ function openSteps() {
 /** @param {Board} board */
 function light(board) {
   const allowed = openSteps()[0] ? all("[data-allowed] option", openSteps()[0]) : [];
-  board.refresh(idsOf(allowed), [...chosen(), field("[name=selected]").value]);
+  board.refresh(idsOf(allowed), [...chosen(), field("#selected").value]);
 }
 
 /** @param {HTMLElement[]} elements */
@@ -52,13 +62,19 @@ function chosen() {
   return idsOf(all("[data-step] :is(option, input):checked"));
 }
 
+/** @param {HTMLInputElement} box @param {string} value */
+function enter(box, value) {
+  box.value = value;
+  unsent.set(box.id, value);
+}
+
 /** @param {Board} board @param {string} id @param {boolean} isPiece */
 function pick(board, id, isPiece) {
   const step = openSteps().find((x) =>
     all("option", x).some((option) => option.getAttribute("value") === id),
   );
-  if (step) field("select", step).value = id;
-  if (isPiece) field("[name=selected]").value = id;
+  if (step) enter(field("select", step), id);
+  if (isPiece) enter(field("#selected"), id);
   if (step || isPiece) update(board);
   return Boolean(step || isPiece);
 }
@@ -67,10 +83,11 @@ async function start() {
   const board = new Board(one("#table"));
   board.onPick = (id, isPiece) => pick(board, id, isPiece);
   allowDragging(board, (cell, value) => {
-    field("[name=selected]").value = cell;
+    enter(field("#selected"), cell);
     update(board, { cell, value });
   });
-  on("input", "#question", () => {
+  on("input", "#question :is(input, select, textarea)", (box) => {
+    unsent.set(box.id, /** @type {HTMLInputElement} */ (box).value);
     keep("question", String(values()));
     one("#kept").replaceChildren();
   });

@@ -210,21 +210,22 @@ def sections_of(
         if mark.sort != "doubtful" and mark.rule in sections:
             sections[mark.rule].marks.append(mark)
     _add_charts(names, sections, index, changes)
-    _add_clauses_from_afar(names, sections, index, changes)
+    # A rule without text would say nothing of the modifiers that it adds to another's list.
+    silent = {rule: section for rule, section in sections.items() if not (section.text or section.charts)}
+    add_clauses_from_afar(names, silent, index, changes)
     return sections
 
 
-def _add_clauses_from_afar(
+def add_clauses_from_afar(
     names: Names, sections: dict[Rule | None, Section], index: Index, changes: Changes | None
 ) -> None:
-    """A rule without text would say nothing of the modifiers that it adds to another's list."""
+    """Lists under each rule the modifiers that it adds to another rule's list."""
     for node in names.program.book.declarations:
         if not (isinstance(node, WithModifiers) and node.clauses):
             continue
         whole = modifier_list(names, node, "", index, changes)
         for rule in dict.fromkeys(names.program.clause_origins[x.id].rule for x in node.clauses):
-            section = sections.get(rule)
-            if section and rule is not node.origin.rule and not (section.text or section.charts):
+            if (section := sections.get(rule)) and rule is not node.origin.rule:
                 rows = [row for row in whole.rows if row.rule == index.link(rule)]
                 section.modifiers.append(evolve(whole, rows=rows))
 
