@@ -1,7 +1,5 @@
 """Rules questions and games at the desk."""
 
-import json
-
 import browsing
 import desks
 import pytest
@@ -175,14 +173,14 @@ def test_a_game_between_bots_is_the_command_lines(desk, ask, folder):
 @pytest.mark.parametrize("book", [book for book in shipped() if not book.startswith("outpost")])
 def test_each_book_is_taken_up_and_finished(book, desk, ask, run, folder):
     """From near the end of a game between bots. benchmarks/desk.py clicks through whole games."""
-    run("play", book, "--save", "bots.save", "--json")
-    heading, *events = (folder / "bots.save").read_text().splitlines(keepends=True)
-    side = json.loads(next(x for x in events if '"side"' in x and '"isis"' not in x))["side"]
-    last = [index for index, event in enumerate(events) if f'"side": "{side}"' in event][-25]
-    heading = json.dumps(json.loads(heading) | {"humans": [side]}) + "\n"
-    (folder / "mine.save").write_text(heading + "".join(events[:last]))
-    tab = settled(desk(book, "game?save=mine.save"))
-    assert tab.locator(".spot .counter").count() > 3
+    decisions = ask("play", book, "--save", "bots.save")["decisions"]
+    run("position", "bots.save", "--at", decisions - min(decisions // 4, 150), "-o", "late.position")
+    tab = desk(book, "play")
+    tab.locator("[name=position]").select_option("late.position")
+    press(tab, "Start the game")
+    assert settled(tab).locator(".spot .counter").count() > 3
+    assert tab.locator("[data-option]").count()
     ending = tab.evaluate(PLAY_TO_THE_END)
     assert "The game is over" in ending
-    assert ask("replay", "mine.save")["result"].casefold() in ending.casefold()
+    (save,) = {x.name for x in folder.glob("*.save")} - {"bots.save"}
+    assert ask("replay", save)["result"].casefold() in ending.casefold()

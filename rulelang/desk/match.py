@@ -104,6 +104,12 @@ class Match:
         """Whether `work` must come next."""
         return not (self.failure or self.session.decision or self.session.game.ending)
 
+    @property
+    def tenths_restored(self) -> int | None:
+        """None once it is. A finer figure would tell how much has been decided in private."""
+        events = len(self.session.save.events)
+        return 10 * self.session.game.events // events if self._restoring and events else None
+
     def is_saved(self) -> bool:
         if self.autosave.problem:
             self.autosave.catch_up()
