@@ -17,7 +17,9 @@ from desks import (
 )
 from playwright.sync_api import expect
 
-from rulelang.books import shipped
+from rulelang.analysis.versions import build
+from rulelang.books import find_version, shipped
+from rulelang.desk.attacks import is_fought_with_dice
 
 browser, desk, tannbach = browsing.browser, desks.desk, desks.tannbach
 # It passes where it may, and takes the first option elsewhere.
@@ -184,3 +186,16 @@ def test_each_book_is_taken_up_and_finished(book, desk, ask, run, folder):
     assert "The game is over" in ending
     (save,) = {x.name for x in folder.glob("*.save")} - {"bots.save"}
     assert ask("replay", save)["result"].casefold() in ending.casefold()
+
+
+@pytest.mark.parametrize(
+    ("book", "attacks", "others"),
+    [
+        ("target_iran", {"fight", "bombard", "hack", "aim"}, {"move", "transfer"}),
+        ("port_stanley", {"attack", "barrage", "strike"}, {"move", "fly"}),
+    ],
+)
+def test_attacks_stop_for_their_odds_even_if_they_are_only_declared(book, attacks, others):
+    program = build(find_version(book))
+    stopping = {action.name for action in program.actions if is_fought_with_dice(program, action)}
+    assert stopping & (attacks | others) == attacks

@@ -23,8 +23,10 @@ def is_fought_with_dice(program: Program, action: Action) -> bool:
     routines: list[Routine] = [action.routine, *filter(None, [program.resolving.get(action)])]
     for routine in routines:  # It grows as we go.
         for node in ir.walk(routine.body):
-            if isinstance(node, ir.Ask) and (node.op is Op.ROLL or node.question.option is places):
-                return node.op is Op.ROLL
+            if isinstance(node, ir.Ask) and node.op in (Op.ROLL, Op.POOL):
+                return True
+            if isinstance(node, ir.Ask) and places and node.question.option is places:
+                return False
             if isinstance(node, ir.Invoke) and node.routine not in routines:
                 routines.append(node.routine)
     return False
