@@ -25,14 +25,12 @@ from rulelang.play.bots import BOTS
 from rulelang.play.game import Game
 from rulelang.play.names import words_of
 from rulelang.play.paired import PairedGame, Sites
-from rulelang.play.position_text import Moment, position_text
+from rulelang.play.position_text import Moment, position_text, stages_running
 from rulelang.play.saves import Save, SavedEvent, line_of
 from rulelang.play.secrets import discreetly
 from rulelang.play.starts import Start, begin, side_named
 from rulelang.play.undo import History
 from rulelang.play.views import View
-from rulelang.program.declarations import PHASES
-from rulelang.program.layout import Stage
 from rulelang.report.game_report import GameReport
 from rulelang.report.log import Log
 from rulelang.report.summary import summary_text
@@ -224,7 +222,7 @@ class Session:
     def position(self, side: Member) -> str:
         """As text, with only what one of the humans can see, and with that side to act."""
         with self.view(side) as view:
-            running = [Stage(phase) for phase in view.position.cells[PHASES][0]]
+            running = stages_running(view.position)
             return position_text(
                 self.code, Moment(self.game.machine.position, running, side), view.audience, side
             )

@@ -6,7 +6,6 @@ import hashlib
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,9 +15,8 @@ from rulelang.amend import Version
 from rulelang.analysis.evaluate import loaded
 from rulelang.analysis.versions import build
 from rulelang.books import SHELF, find_version, is_within, unread_version
-from rulelang.desk.board import Ground, ground_of
+from rulelang.desk.edition import Edition
 from rulelang.desk.folder import MISSING, RULES, Folder, Text
-from rulelang.desk.reading import Reader
 from rulelang.diagnostics import Diagnostic, RulesError, error
 from rulelang.editing.quoting import quoted
 from rulelang.editing.starters import amends_lines, amends_target
@@ -31,21 +29,11 @@ from rulelang.syntax.files import links_in
 _MOST_EDITIONS = 5
 
 
-class Edition:
-    """A version that loads. Raises RulesError if it does not."""
-
-    def __init__(self, version: Version) -> None:
-        self.version, self.code = version, Code(loaded(build(version)))
-        self.program, self.book = self.code.program, self.code.program.book
-        _ = self.code.start  # Its defaults may hit a limit.
-
-    @cached_property
-    def reader(self) -> Reader:
-        return Reader(self.code)
-
-    @cached_property
-    def ground(self) -> Ground | None:
-        return ground_of(self.code)
+def _edition_of(version: Version) -> Edition:
+    """Raises RulesError if it does not load."""
+    code = Code(loaded(build(version)))
+    _ = code.start  # Its defaults may hit a limit.
+    return Edition(version, code)
 
 
 class Standing(NamedTuple):
@@ -133,7 +121,7 @@ class Bench:
     def edition(self, version: Version) -> Edition:
         """Raises RulesError."""
         with self.lock:
-            found = next((x for x in self._editions if x.version == version), None) or Edition(version)
+            found = next((x for x in self._editions if x.version == version), None) or _edition_of(version)
             self._editions = [found, *(x for x in self._editions if x is not found)][:_MOST_EDITIONS]
             return found
 

@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count
 
 from rulelang.citations import Rule
-from rulelang.desk.bench import Bench, Edition
+from rulelang.desk.bench import Bench
 from rulelang.desk.corrections import gone
+from rulelang.desk.edition import Edition
 from rulelang.desk.folder import MISSING
 from rulelang.diagnostics import RulesError, error
 from rulelang.editing import rule_starter
-from rulelang.editing.quoting import quoted, text_value
+from rulelang.editing.quoting import indented, quoted, text_value
 from rulelang.report.text import harmless
 from rulelang.sheets.spelling import as_name
 from rulelang.syntax import nodes as n
@@ -28,10 +29,6 @@ def own_errata(bench: Bench) -> list[n.Layer]:
     return [entry for entry in entries if isinstance(entry, n.Layer) and entry.sort == "erratum"]
 
 
-def _indented(lines: Iterable[str]) -> list[str]:
-    return [f"  {line}".rstrip() for line in lines]
-
-
 def _new_name(edition: Edition, title: str) -> str:
     stem = (
         as_name(" ".join(re.findall(r"[^\W_]+", title.partition(",")[0])[:_WORDS_IN_A_NAME])) or "correction"
@@ -42,9 +39,9 @@ def _new_name(edition: Edition, title: str) -> str:
 
 def under_each_variant(edition: Edition, rule: Rule | None, lines: Sequence[str]) -> Iterator[list[str]]:
     """The lines in a rule that exists only while a variant is on, for each that is."""
-    for layer in edition.book.layers if rule else ():
+    for layer in edition.book.layers:
         if rule and layer.sort == "variant" and layer.on:
-            yield [f"rule {rule.as_written} with {layer.name}:", *_indented(lines)]
+            yield [f"rule {rule.as_written} with {layer.name}:", *indented(lines)]
 
 
 def add_erratum(
@@ -56,7 +53,7 @@ def add_erratum(
     later = ", ".join(x.name for x in own_errata(bench) if (x.date or "") > today)
     heading = f"erratum {name} {quoted(title)} {today}{f' after {later}' if later else ''}:"
     ways = [list(lines), *under_each_variant(edition, rule, lines)]
-    add(bench, switches, ([heading, *_indented([f'""{text_value(explanation)}""', *x])] for x in ways))
+    add(bench, switches, ([heading, *indented([f'""{text_value(explanation)}""', *x])] for x in ways))
     return name
 
 
@@ -113,7 +110,7 @@ def add_starter(bench: Bench, switches: str, rule: Rule) -> None:
         f'clarify {rule.as_written} """What the rule now means."""',
     ]
     body = ['"""Why it changes, and who says so."""', *(f"# {line}" for line in comments)]
-    add(bench, switches, [[f"{heading}:", *_indented(body)]])
+    add(bench, switches, [[f"{heading}:", *indented(body)]])
 
 
 def remove_erratum(bench: Bench, name: str) -> None:

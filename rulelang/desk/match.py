@@ -11,7 +11,6 @@ import secrets
 import threading
 import time
 from collections.abc import Iterator
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,8 +19,7 @@ from attrs import evolve
 from rulelang.analysis.points import code_of
 from rulelang.autosave import Autosave
 from rulelang.desk.attacks import Attack, action_begun, is_fought_with_dice
-from rulelang.desk.board import Ground, ground_of
-from rulelang.desk.reading import Reader
+from rulelang.desk.edition import Edition
 from rulelang.diagnostics import RulesError, error
 from rulelang.interpreter import Decision
 from rulelang.play.bots import BOTS
@@ -52,6 +50,7 @@ class Match:
     def __init__(self, save: Save) -> None:
         self.code, self.lock = code_of(save), threading.RLock()
         self.program, self.autosave = self.code.program, Autosave(save)
+        self.edition = Edition(save.version, self.code)
         self.has_secrets, self.humans = may_have_secrets(self.program), sides_named(self.code, save.humans)
         readers = (self.humans if self.has_secrets else [None]) if self.humans else []
         playable = save if save.bot in BOTS else evolve(save, bot="tactics")
@@ -86,14 +85,6 @@ class Match:
 
     def close(self) -> None:
         self.autosave.close()
-
-    @cached_property
-    def ground(self) -> Ground | None:
-        return ground_of(self.code)
-
-    @cached_property
-    def reader(self) -> Reader:
-        return Reader(self.code)
 
     @property
     def name(self) -> str:

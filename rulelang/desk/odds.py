@@ -14,6 +14,7 @@ from rulelang.report.verdicts import (
     Shares,
     chart_heading,
     estimate_note,
+    is_settled,
     matched_charts,
     notes_on,
     outcome_shares,
@@ -51,8 +52,8 @@ class Odds:
             yield Table(heading, [], self._rows(shares, [x.reached if x else Fraction() for x in charts]))
         if any(verdict.outcomes for verdict in self.verdicts):
             heading, certain, outcomes = outcome_shares(self.verdicts)
-            is_settled = certain and all(list(x.values()) == [1] and x == outcomes[0] for x in outcomes)
-            yield Table(heading, certain, {} if is_settled else self._rows(outcomes, [Fraction(1)] * 2))
+            rows = {} if is_settled(certain, outcomes) else self._rows(outcomes, [Fraction(1)] * 2)
+            yield Table(heading, certain, rows)
 
     def _rows(self, shares: Sequence[Shares], reached: Sequence[Fraction]) -> dict[str, list[Chance | None]]:
         samples = [round((x.samples or 0) * part) for x, part in zip(self.verdicts, reached, strict=False)]

@@ -27,7 +27,7 @@ class Offer(NamedTuple):
 
 class Prompt(NamedTuple):
     side: str
-    phases: list[str]
+    phase: str
     question: str
     rule: Rule | None
     offers: list[Offer]
@@ -44,7 +44,7 @@ def prompt_for(view: View, decision: Decision) -> Prompt:
     about = told if decision.sort == "choice" else decision.args[1:]
     return Prompt(
         words.proper(view.side.name),
-        [words.title(phase) for phase in view.phases[1:] or view.phases],
+        words.title(view.phases[-1]) if view.phases else "",
         capital(question_text(view, decision)),
         decision.action.routine.origin.rule if decision.action else _asking_rule(decision),
         [_offer(view, option, name) for option, name in named],

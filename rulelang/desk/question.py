@@ -11,7 +11,7 @@ from rulelang.analysis.asking.reply import Inquiry, Reply, ask_in
 from rulelang.analysis.asking.scene import Scene
 from rulelang.analysis.witness.writing import as_expression, queued_lines
 from rulelang.diagnostics import RulesError, error
-from rulelang.editing.quoting import quoted, text_value
+from rulelang.editing.quoting import indented, quoted, text_value
 from rulelang.interpreter import DONE, PASS, Decision, Draw, Machine, Roll
 from rulelang.interpreter.script import names_of
 from rulelang.play import chance
@@ -165,7 +165,7 @@ class Question:
             f"expect {'not ' if self.reply.objections else ''}allowed({call})",
             *([*queued_lines(self._to_the_end(self._machine)), call] if self._machine else ()),
         ]
-        return [f"example {quoted(title)}:", *(f"  {line}".rstrip() for line in body)]
+        return [f"example {quoted(title)}:", *indented(body)]
 
     def _to_the_end(self, machine: Machine) -> Sequence[SavedEvent]:
         """An answer that is not on offer fails an example, so the rest of the action is played out."""

@@ -16,18 +16,15 @@ from typing import NamedTuple
 from attrs import evolve
 
 from rulelang.analysis.points import code_of
-from rulelang.desk.board import Ground, ground_of
+from rulelang.desk.edition import Edition
 from rulelang.desk.match import SLICE_SECONDS
-from rulelang.desk.reading import Reader
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Decision
 from rulelang.play.game import Game
-from rulelang.play.position_text import Moment, position_text
+from rulelang.play.position_text import Moment, position_text, stages_running
 from rulelang.play.saves import Save
 from rulelang.play.secrets import discreetly, may_have_secrets
 from rulelang.play.views import Sight
-from rulelang.program.declarations import PHASES
-from rulelang.program.layout import Stage
 from rulelang.report.game_report import GameReport, ReportLine
 from rulelang.session import Session, sides_named
 from rulelang.values import Member
@@ -48,6 +45,7 @@ class Timeline:
     def __init__(self, save: Save, viewer: str = "") -> None:
         self.save, self.code, self.lock = save, code_of(save), threading.RLock()
         self.program, self.humans = self.code.program, sides_named(self.code, save.humans)
+        self.edition = Edition(save.version, self.code)
         self.side: Member | None = next((side for side in self.humans if side.name == viewer), None)
         watched = evolve(save, humans=(viewer,) if self.side else ())
         self.session = Session(self.code, watched, [self.side])
@@ -57,14 +55,6 @@ class Timeline:
         self.is_read = False
         self._report, self._copies = GameReport(self.program, self.side), dict[int, Game]()
         self._reading = self._read()
-
-    @cached_property
-    def ground(self) -> Ground | None:
-        return ground_of(self.code)
-
-    @cached_property
-    def reader(self) -> Reader:
-        return Reader(self.code)
 
     @cached_property
     def has_secrets(self) -> bool:
@@ -92,12 +82,14 @@ class Timeline:
             yield False
         self._stop_here(is_last=True)
 
+    def _stops_at(self, asked: Decision, is_last: bool) -> bool:
+        if self.side and not (asked.side is self.side and (asked.options[1:] or is_last)):
+            return False
+        return asked.sort != "pick" or is_last
+
     def _stop_here(self, is_last: bool) -> None:
         game, asked = self.session.game, self.session.game.machine.request
-        is_deciding = isinstance(asked, Decision) and (asked.sort != "pick" or is_last)
-        if self.side:
-            is_deciding = is_deciding and isinstance(asked, Decision) and asked.side is self.side
-            is_deciding = is_deciding and isinstance(asked, Decision) and bool(asked.options[1:] or is_last)
+        is_deciding = isinstance(asked, Decision) and self._stops_at(asked, is_last)
         if not (is_deciding or game.ending or (is_last and not self.side)):
             return
         self.lines += self._report.told(self.session.unread(self.side))
@@ -107,7 +99,7 @@ class Timeline:
         if not self._copies or game.events >= next(reversed(self._copies)) + _BETWEEN_COPIES:
             self._copies[game.events] = game.copy()
 
-    def _game_at(self, stop: Stop) -> Game:
+    def game_at(self, stop: Stop) -> Game:
         game = self._copies[max(x for x in self._copies if x <= stop.events)].copy()
         game.record = None
         for event, span in self.save.events[game.events : stop.events]:
@@ -115,16 +107,16 @@ class Timeline:
         return game
 
     @contextmanager
-    def sight(self, stop: Stop) -> Iterator[Sight]:
-        machine = self._game_at(stop).machine
+    def sight(self, game: Game) -> Iterator[Sight]:
+        machine = game.machine
         assert machine.tracer
         position = machine.position.as_known_to(self.side) if self.side else machine.position
         with discreetly(machine.tracer):
             yield Sight(machine.tracer.audience.looking_at(position), self.side)
 
     def position(self, stop: Stop) -> str:
-        asked = self._game_at(stop).machine.request
-        with self.sight(stop) as sight:
-            running = [Stage(phase) for phase in sight.position.cells[PHASES][0]]
-            moment = Moment(sight.position, running, asked.side if isinstance(asked, Decision) else None)
+        game = self.game_at(stop)
+        side = asked.side if isinstance(asked := game.machine.request, Decision) else None
+        with self.sight(game) as sight:
+            moment = Moment(sight.position, stages_running(sight.position), side)
             return position_text(self.code, moment, sight.audience, self.side)

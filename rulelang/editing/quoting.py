@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 
 def quoted(text: str) -> str:
     return '"' + " ".join(text.split()).replace("\\", "\\\\").replace('"', '\\"') + '"'
@@ -10,3 +12,8 @@ def quoted(text: str) -> str:
 def text_value(text: str) -> str:
     """As `quoted`, for a place where braces would hold an expression."""
     return quoted(text).replace("{", "{{").replace("}", "}}")
+
+
+def indented(lines: Iterable[str]) -> list[str]:
+    """As a block under a heading."""
+    return [f"  {line}".rstrip() for line in lines]

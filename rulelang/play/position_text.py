@@ -22,7 +22,7 @@ from rulelang.interpreter.position import Position
 from rulelang.interpreter.trace.audience import Audience
 from rulelang.play.schedule import Schedule
 from rulelang.program import types as t
-from rulelang.program.declarations import HOLDS, Store
+from rulelang.program.declarations import HOLDS, PHASES, Store
 from rulelang.program.layout import Cell, Others, Stage, place_field, turn_counter
 from rulelang.spelling import padded
 from rulelang.syntax.positions import FORMAT, UNTOLD
@@ -40,6 +40,10 @@ class Moment(NamedTuple):
     position: Position
     stages: Sequence[Stage] = ()
     side: Member | None = None
+
+
+def stages_running(position: Position) -> list[Stage]:
+    return [Stage(phase) for phase in position.cells[PHASES][0]]
 
 
 def position_text(

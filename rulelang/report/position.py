@@ -24,7 +24,7 @@ def short_name(view: Sight, thing: Thing) -> str:
     return words.thing(thing) if has_own_name and not kind.grid else view.names.printed(thing)
 
 
-def value_text(view: Sight, store: Store, key: Value) -> str:
+def _value(view: Sight, store: Store, key: Value) -> str:
     if view.audience.is_hidden(store, key, view.side):
         return "?"
     value = view.audience.without_order(view.position.get(store, key), view.side)
@@ -46,7 +46,7 @@ def _rows(view: View, part: Part) -> dict[str, list[str]]:
     names = {view.show(thing): short_name(view, thing) for thing in part.things}
     uses = Counter(names.values())
     return {
-        id: [f"{name} [{id}]" if uses[name] > 1 else name, *(value_text(view, x, thing) for x in part.stores)]
+        id: [f"{name} [{id}]" if uses[name] > 1 else name, *(_value(view, x, thing) for x in part.stores)]
         for thing, (id, name) in zip(part.things, names.items(), strict=True)
     }
 
@@ -62,9 +62,7 @@ def position_lines(view: View, seen: Seen, room: int, is_brief: bool) -> list[st
     phases = " > ".join(map(words.title, view.phases[1:] or view.phases))
     lines = ["", f"The position, as {words.proper(view.side.name)} sees it ({phases}):"]
     cells = view.variable_cells()
-    lines += wrapped(
-        (f"{variable_name(view, *cell)}: {value_text(view, *cell)}" for cell in cells), room, "  "
-    )
+    lines += wrapped((f"{variable_name(view, *cell)}: {_value(view, *cell)}" for cell in cells), room, "  ")
     for part in filter(None, map(view.part, view.program.kinds.values())):
         rows, before = _rows(view, part), seen.get(part.kind.name)
         if is_brief and len(rows) > (_LONG_GRID if before is None else _SHORT_GRID):
@@ -94,7 +92,7 @@ def lines_about(view: View, name: str) -> list[str]:
             part = view.part(kind) or view.whole(kind)
             return _grid(view, part, list(_rows(view, part).values()))
     rows = [
-        [variable_name(view, store, x), value_text(view, store, x)]
+        [variable_name(view, store, x), _value(view, store, x)]
         for store, x in view.variable_cells()
         if key
         in map(
@@ -114,5 +112,5 @@ def lines_about(view: View, name: str) -> list[str]:
         return [f"{view.names.doubt(match)}." if match.values else f"You see nothing called `{name}`."]
     thing = match.values[0]
     stores = view.program.kinds[thing.kind].fields.values()
-    fields = [[field_name(view, store), value_text(view, store, thing)] for store in stores]
+    fields = [[field_name(view, store), _value(view, store, thing)] for store in stores]
     return [capital(view.names.labels([thing])[0]), *columns(fields, "  ")]

@@ -72,6 +72,11 @@ def outcome_shares(verdicts: Sequence[Verdict]) -> tuple[str, list[str], list[Sh
     return "What comes of it", certain, whole
 
 
+def is_settled(certain: Sequence[str], shares: Sequence[Shares]) -> bool:
+    """Whether what happens whatever the dice is all that there is to tell."""
+    return bool(certain) and all(list(x.values()) == [1] and x == shares[0] for x in shares)
+
+
 def chart_heading(chart: ChartOdds) -> str:
     return chart.text + (f", if it comes to that ({percent(chart.reached)})" if chart.reached < 1 else "")
 
@@ -155,8 +160,7 @@ def side_by_side(verdicts: Sequence[Verdict], labels: Sequence[str]) -> Iterator
     if old.outcomes or new.outcomes:
         heading, certain, shares = outcome_shares(verdicts)
         yield from ("", f"{heading}:", *(f"  In every case: {effect}." for effect in certain))
-        is_settled = certain and all(list(x.values()) == [1] and x == shares[0] for x in shares)
-        yield from () if is_settled else _compared(verdicts, labels, shares)
+        yield from () if is_settled(certain, shares) else _compared(verdicts, labels, shares)
     yield from ["", "The two versions give the same answer."] if is_alike(old, new) else ()
     yield from _closing(verdicts)
 

@@ -19,12 +19,12 @@ from rulelang.interpreter.position import Cells, Position
 from rulelang.interpreter.trace.audience import Audience
 from rulelang.interpreter.untold import Untold
 from rulelang.play.names import Names
-from rulelang.play.position_text import Moment, position_text
+from rulelang.play.position_text import Moment, position_text, stages_running
 from rulelang.play.schedule import in_its_phase
 from rulelang.play.starts import Start, read_start, side_named
 from rulelang.program import Program
 from rulelang.program.charts import Chart
-from rulelang.program.declarations import PHASES, Action, Routine, Watch
+from rulelang.program.declarations import Action, Routine, Watch
 from rulelang.program.layout import Stage
 from rulelang.values import Member, Thing, Value, show
 
@@ -95,7 +95,7 @@ class Scene:
 
     @property
     def running(self) -> list[Stage]:
-        return [Stage(phase) for phase in self.position.cells[PHASES][0]]
+        return stages_running(self.position)
 
     @property
     def phase(self) -> Routine | None:

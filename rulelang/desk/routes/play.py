@@ -107,7 +107,7 @@ def _shown(match: Match, remark: str, pending: str) -> str:
     try:
         if side and not (match.is_busy or match.failure):
             with session.view(side) as view:
-                values |= {"board": Board(view, match.ground), "lines": match.report(side)}
+                values |= {"board": Board(view, match.edition.ground), "lines": match.report(side)}
                 if decision := session.decision:
                     values["prompt"] = prompt_for(view, decision)
                     pending = pending if decision.options[1:] else "0"
@@ -158,7 +158,7 @@ def rule() -> Answer:
     """From the rules that are saved in the game."""
     match = desk().match(given("save"))
     with match.lock:
-        return show("rule_part.html", reader=match.reader, at=given("at"))
+        return show("rule_part.html", reader=match.edition.reader, at=given("at"))
 
 
 @routes.post("/game-position")

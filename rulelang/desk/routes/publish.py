@@ -12,7 +12,8 @@ from flask import request
 
 from rulelang.amend.version import PRINTED
 from rulelang.analysis.versions import base_of
-from rulelang.desk.bench import Edition, book_named
+from rulelang.desk.bench import book_named
+from rulelang.desk.edition import Edition
 from rulelang.desk.folder import RULES
 from rulelang.desk.publishing import FILE, Product, publish
 from rulelang.desk.routes.common import Answer, bench, desk, given, go_to, link, show, switches

@@ -13,14 +13,15 @@ from flask import request
 from rulelang.amend import Version
 from rulelang.analysis.asking import Inquiry
 from rulelang.analysis.asking.scene import Scene
-from rulelang.desk.bench import Edition
 from rulelang.desk.board import Board
+from rulelang.desk.edition import Edition
 from rulelang.desk.errata import add, under_each_variant
 from rulelang.desk.folder import MISSING, POSITION
 from rulelang.desk.question import Question
 from rulelang.desk.routes.common import Answer, bench, given, odds_part, show, switches
 from rulelang.desk.setting import Setting, blanks_for_new_pieces, entries_of, variables_of
 from rulelang.diagnostics import Diagnostic, RulesError, error
+from rulelang.editing.quoting import indented
 from rulelang.interpreter.script import run_example
 from rulelang.play.views import Sight
 from rulelang.program.layout import Others
@@ -148,7 +149,7 @@ def keep_example() -> Answer:
             question.as_example(title, setting.text(edition.version)),
             question.action.routine.origin.rule,
         )
-        plain = [f"rule {rule.as_written}:", *(f"  {line}".rstrip() for line in lines)] if rule else lines
+        plain = [f"rule {rule.as_written}:", *indented(lines)] if rule else lines
         add(own, switches(), [plain, *under_each_variant(edition, rule, lines)], partial(_passes, title))
     return show("kept.html", what="The example is", name=own.errata)
 

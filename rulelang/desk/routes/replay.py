@@ -32,8 +32,9 @@ def replay() -> Answer:
             timeline.work()
         board, stop = None, Stop(0, 0)
         if (number := _number(timeline)) is not None:
-            with timeline.sight(stop := timeline.stops[number]) as sight:
-                board = Board(sight, timeline.ground)
+            stop = timeline.stops[number]
+            with timeline.sight(timeline.game_at(stop)) as sight:
+                board = Board(sight, timeline.edition.ground)
         return show(
             "replay.html",
             timeline=timeline,
@@ -50,7 +51,7 @@ def replay() -> Answer:
 def rule() -> Answer:
     timeline = _timeline()
     with timeline.lock:
-        return show("rule_part.html", reader=timeline.reader, at=given("at"))
+        return show("rule_part.html", reader=timeline.edition.reader, at=given("at"))
 
 
 @routes.post("/replay-position")

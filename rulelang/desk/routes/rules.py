@@ -10,8 +10,8 @@ from functools import cache
 import flask
 from flask import request
 
-from rulelang.desk.bench import Edition
 from rulelang.desk.corrections import correction_at, gone
+from rulelang.desk.edition import Edition
 from rulelang.desk.errata import add_erratum, add_starter, own_errata, remove_erratum
 from rulelang.desk.painting import painted, palettes
 from rulelang.desk.routes.common import Answer, bench, given, go_to, link, show, switches

@@ -77,7 +77,7 @@ class HexMap:
         return [space.facts.partition("\n")[0] for space in self.spaces]
 
 
-def ground_of(program: Program, kind: t.Kind) -> Store:
+def _colouring(program: Program, kind: t.Kind) -> Store:
     """The field that colours the hexes."""
     maps = (x for x in program.book.declarations if isinstance(x, n.Map) and x.kind == kind.name)
     return kind.fields[next(node.field for node in maps if is_picture(node))]
@@ -88,7 +88,7 @@ def hex_map(names: Names, kind: t.Kind, changed: set[object]) -> HexMap | None:
     if not kind.grid or not kind.grid.hexes:
         return None
     drawer = _Drawer(names, kind, kind.grid)
-    ground = ground_of(names.program, kind)
+    ground = _colouring(names.program, kind)
     colours = legend(names, ground, kind.grid.hexes)
     spaces = [
         Space(

@@ -256,7 +256,7 @@ def _add_charts(
                 link.text,
                 link.target,
                 grid(use, names, changes),
-                any(mark.sort == "standin" for mark in chart.origin.all_marks),
+                chart.origin.is_standin,
                 bool(changes and not changes.matching.counterpart(chart)),
                 [modifier_list(names, lists[name], role, index, changes) for name, role in roles.items()],
             )
