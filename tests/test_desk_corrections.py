@@ -126,3 +126,12 @@ def test_a_file_keeps_its_encoding_line_ends_and_tabs(encoding, newline, margin,
     add_erratum(Bench("mine.rules"), "", "Jäger", "Why.", ["set last_turn = 7 was 6"], None)
     after = (folder / "mine.rules").read_bytes().decode(becomes)
     assert after.startswith(text) and '"Jäger"' in after and after.count("\n") == after.count(newline)
+
+
+def test_an_erratum_goes_before_a_variant_that_redraws_what_it_corrects(folder, run, ask):
+    bench, book = Bench("iran_iraq_addenda"), "iran_iraq_addenda_corrections.rules"
+    add_erratum(bench, "", "Hills", "Of it.", ["set Hex.terrain[2206] = hill was mountain"], None)
+    assert " before back_to_iraq, para_drop:" in (folder / book).read_text()
+    assert "0 errors" in run("check", book).stdout
+    assert ask("eval", book, "2206.terrain")["value"] == "hill"
+    assert ask("eval", f"{book}+back_to_iraq", "2206.terrain")["value"] == "clear"

@@ -178,6 +178,17 @@ def test_areas_are_painted_and_joined(desk, ask):
     assert ask("eval", "outpost_corrections.rules", test)["value"] == "true"
 
 
+def test_a_region_of_a_diagram_takes_no_paint(desk):
+    tab = desk("target_iran", "rules?view=map")
+    tab.get_by_label("land base").check()
+    for place in ("east_zone", "kerman"):
+        tab.locator(".go-to").fill(place)
+        tab.keyboard.type("\n\n")
+    expect(tab.locator(".strokes output")).to_have_text("1 painted.")
+    press(tab, "Write the erratum")
+    written(tab)
+
+
 def test_the_editor_has_colours_and_diagnostics_and_the_rules_follow_it(desk, write, folder):
     tab = desk(write("mine.rules", SMALL_GROUPS), "rules?at=3")
     type_at_the_end(tab, 'erratum longer "Seven turns":\n  set last_trun = 7\n')

@@ -163,6 +163,13 @@ def test_a_stack_opens_and_a_finished_game_is_stepped_through(desk, run, ask):
     expect(tab.locator("#report .fresh", has_text="Bravo fires at Picket")).to_be_visible()
 
 
+def test_a_piece_that_is_pointed_at_is_refused_by_its_printed_name(desk):
+    tab = start_game(desk("outpost.rules"), True, False)
+    choose(tab, "Pass", "Advance")
+    at(tab, "keep").hover()
+    expect(tab.locator(".pointed-at")).to_contain_text("✗ Advance unidentified unit 1: that is not among")
+
+
 def test_a_game_between_bots_is_the_command_lines(desk, ask, folder):
     tab = desk("outpost.rules", "play")
     tab.locator("[name=human]").first.select_option(label="the bot")

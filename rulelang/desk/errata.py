@@ -7,6 +7,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count
 
+from attrs import evolve
+
+from rulelang.amend import Book, resolve
 from rulelang.citations import Rule
 from rulelang.desk.bench import Bench
 from rulelang.desk.corrections import gone
@@ -51,10 +54,30 @@ def add_erratum(
     edition, today = bench.sound(switches), datetime.date.today().isoformat()
     name = _new_name(edition, title)
     later = ", ".join(x.name for x in own_errata(bench) if (x.date or "") > today)
-    heading = f"erratum {name} {quoted(title)} {today}{f' after {later}' if later else ''}:"
-    ways = [list(lines), *under_each_variant(edition, rule, lines)]
-    add(bench, switches, ([heading, *indented([f'""{text_value(explanation)}""', *x])] for x in ways))
+    heading = f"erratum {name} {quoted(title)} {today}{f' after {later}' if later else ''}"
+
+    def block(way: Sequence[str]) -> list[str]:
+        body = indented([f'""{text_value(explanation)}""', *way])
+        crossed = ", ".join(_variants_crossed(bench, [f"{heading}:", *body]))
+        return [f"{heading}{f' before {crossed}' if crossed else ''}:", *body]
+
+    add(bench, switches, map(block, [lines, *under_each_variant(edition, rule, lines)]))
     return name
+
+
+def _variants_crossed(bench: Bench, block: list[str]) -> list[str]:
+    """Those that change what this erratum corrects, so that it applies only if it comes before them."""
+    text = bench.text(bench.errata).text
+    version = bench.version(bench.book, {bench.errata: _with_block(text, block)})
+    old_lines = text.rstrip().count("\n") + 1
+
+    def refuses_it(book: Book) -> bool:
+        faults = (x for x in book.diagnostics if x.is_fatal and x.file == bench.errata)
+        return any(x.span and x.span.line > old_lines for x in faults)
+
+    if refuses_it(plain := resolve(version)):
+        return []
+    return [x for x in plain.variants_off if refuses_it(resolve(evolve(version, variants=(x,))))]
 
 
 def add(

@@ -56,8 +56,9 @@ class Refusals:
         self.view, self.decision, self.position = view, decision, view.position.afresh()
         self.words, self.names = view.program.words, view.names
 
-    def of(self, words: Sequence[Word]) -> Verdict:
-        """`words` are an action and some of its picks, or go on from those made so far."""
+    def of(self, words: Sequence[Word], label: str = "") -> Verdict:
+        """`words` are an action and some of its picks, or go on from those made so far. In that case the
+        lines call them by `label`, if one is given."""
         decision, side = self.decision, self.view.side
         offered = self.position.cells[PHASES][0][-1].actions if decision.sort != "choice" else []
         named = self.names.leading(words, [*offered, *decision.options], self.view.program.actions)
@@ -70,17 +71,17 @@ class Refusals:
                 return Verdict([f"{self.names.doubt(Match(actions, named.words))}."])
             return self._explain(action, (side,), words[len(named.words) :])
         if decision.action and words:
-            return self._explain(decision.action, decision.args, words)
+            return self._explain(decision.action, decision.args, words, label)
         if decision.action:
             return Verdict(self._left_out(decision.action))
         asked = [x for x in offered if x.side in (None, side) and (words or x not in decision.options)]
         return Verdict([line for action in asked for line in self._explain(action, (side,), words).lines])
 
-    def of_a_choice(self, name: str) -> list[str]:
+    def of_a_choice(self, name: str, label: str = "") -> list[str]:
         """What the book's `why` says of a value that a choice lacks."""
         question = self.decision.question
         found = self._why(question.reasons, name, (self.view.side,), self.decision.args)
-        return [f"{name}: {found}."] if found and self.decision.sort == "choice" else []
+        return [f"{label or name}: {found}."] if found and self.decision.sort == "choice" else []
 
     def _why(self, reasons: list[Function], name: str, before: Args, after: Args = ()) -> str | None:
         for function in reasons:

@@ -80,6 +80,7 @@ export class Painter {
   /** @param {string} id */
   #picked(id) {
     const place = this.board.places.get(id);
+    if (place?.element.matches(".region")) return true;
     if (!this.#brush) show(get("place", { id }));
     else if (place && !this.#isBetween) this.#paint([place]);
     else if (place && !this.#hasPaintedASide) {
@@ -95,7 +96,7 @@ export class Painter {
   #dragged(event) {
     const point = this.board.camera?.pointOf(event);
     const place = this.board.placeOf(event);
-    if (!(this.#brush && point && place)) return;
+    if (!(this.#brush && point && place) || place.element.matches(".region")) return;
     if (!this.#isBetween) return this.#paint([place]);
     const [a, b] = this.isOfHexes ? byDistance(this.board.places.values(), point) : [];
     if (b && Math.hypot((a.x + b.x) / 2 - point.x, (a.y + b.y) / 2 - point.y) < NEAR_A_SIDE) {
