@@ -7,7 +7,7 @@ copied and compared without looking inside them.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
@@ -16,6 +16,7 @@ from rulelang import limits
 # Books are type-checked before they run, so Python's checker has nothing to add here.
 Value: TypeAlias = Any
 Number = int | Fraction
+Items: TypeAlias = tuple[Value, ...]
 
 
 class Member:
@@ -111,6 +112,10 @@ def in_words(value: Value, name: Callable[[Thing], str] = repr) -> str:
 
 def signed(number: int | Fraction) -> str:
     return str(number) if number < 0 else f"+{number}"
+
+
+def unique(items: Iterable[Value]) -> Items:
+    return tuple(dict.fromkeys(items))
 
 
 def things_in(value: Value) -> Iterator[Thing]:

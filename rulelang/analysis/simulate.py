@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import gc
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from attrs import Factory, define, frozen
 
@@ -18,20 +19,25 @@ from rulelang.analysis.reach import uses
 from rulelang.analysis.versions import build
 from rulelang.check import check_query
 from rulelang.check.queries import statements_of
+from rulelang.compiled.engine import Engine, compiled_games, mismatch
 from rulelang.diagnostics import RulesError, error
-from rulelang.interpreter import Finished, Machine
+from rulelang.interpreter import Code, Finished, Machine
 from rulelang.play.bots import BOTS
-from rulelang.play.game import Game, first_machine, game_of
+from rulelang.play.game import Game, Transcript, first_machine, game_of, transcript_of
 from rulelang.play.paired import PairedGame, Sites, shared_sites
 from rulelang.play.starts import ROSTERS, Start, begin, code_for
 from rulelang.program import Program, ir
 from rulelang.program import types as t
 from rulelang.program.declarations import Routine
 from rulelang.program.operations import Op
-from rulelang.values import Number, show
+from rulelang.values import Number, Value, show
+
+if TYPE_CHECKING:
+    from rulelang.compiled.games import CompiledGames, Outcome
 
 # Every broken game keeps its seed, and only this many their message.
 MOST_MESSAGES = 100
+CHECKED_EVERY = 500
 
 
 @frozen
@@ -43,6 +49,9 @@ class Plan:
     bot: str
     measures: tuple[str, ...] = ()
     start: Start = ROSTERS
+    engine: Engine = Engine.COMPILED
+    # The interpreter plays this seed too, and every so many after it, to check the compiled engine.
+    first_checked: int = 1
 
 
 class Played(NamedTuple):
@@ -55,6 +64,8 @@ class Played(NamedTuple):
     failure: str = ""
     # For each measure, a number, another value in printed form, or None if working it out failed.
     measures: tuple[Number | str | None, ...] = ()
+    # Whether the interpreter played it, because the compiled engine could not.
+    fell_back: bool = False
 
 
 class Study:
@@ -80,24 +91,69 @@ class Study:
         types = (t.required(measure.type) for measure in self._measures[0])
         return [x if isinstance(x, t.Whole) and x.low != x.high else t.INT for x in types]
 
+    @cached_property
+    def _compiled(self) -> list[CompiledGames | None]:
+        return [self._compile(index) for index in range(len(self._codes))]
+
+    def _compile(self, index: int) -> CompiledGames | None:
+        if self.plan.engine is Engine.INTERPRETER:
+            return None
+        try:
+            start = first_machine(self._codes[index], self._beginnings[index], checks_invariants=True)
+        except RulesError:  # Every game breaks before its first die.
+            return None
+        return compiled_games(start, self.plan.bot, self._measures[index], self._sites and self._sites[index])
+
+    @property
+    def engine(self) -> Engine:
+        """The one that plays here. Asking compiles the book."""
+        return Engine.COMPILED if any(self._compiled) else Engine.INTERPRETER
+
     def play(self, seed: int) -> tuple[Played, ...]:
         """A game of each version."""
-        games = tuple([self._play(index, seed) for index in range(len(self._codes))])
+        return self.play_all(range(seed, seed + 1))[0]
+
+    def play_all(self, seeds: range) -> list[tuple[Played, ...]]:
+        """Raises RulesError if the two engines disagree."""
+        return list(
+            zip(*(self._play_version(index, seeds) for index in range(len(self._codes))), strict=True)
+        )
+
+    def _play_version(self, index: int, seeds: range) -> Iterator[Played]:
+        games = self._compiled[index]
+        for seed, outcome in zip(seeds, games.play(seeds) if games else [None] * len(seeds), strict=True):
+            if games and outcome:
+                if (seed - self.plan.first_checked) % CHECKED_EVERY == 0:
+                    self._check(index, games, seed, _played(seed, outcome))
+                yield _played(seed, outcome)
+            else:
+                yield self._interpret(index, seed)[0]._replace(fell_back=self.plan.engine is Engine.COMPILED)
+
+    def _check(self, index: int, games: CompiledGames, seed: int, played: Played) -> None:
+        expected, transcript = self._interpret(index, seed, is_transcribed=True)
+        again = games.transcribe(seed)
+        if played != expected or (again and again[1] != transcript):
+            raise mismatch(seed)
+
+    def new_game(self, index: int, seed: int, code: Code | None = None) -> Game:
+        """On the interpreter, with other `code` for the same program if that is given. Raises RulesError."""
+        code, beginning = code or self._codes[index], self._beginnings[index]
+        if self._sites:
+            return PairedGame(code, seed, self._sites[index], checks_invariants=True, beginning=beginning)
+        return Game(code, seed, checks_invariants=True, beginning=beginning)
+
+    def _interpret(
+        self, index: int, seed: int, is_transcribed: bool = False
+    ) -> tuple[Played, Transcript | None]:
         # A position refers to itself, and the command line collects so seldom that thousands would pile up.
         gc.collect(0)
-        return games
-
-    def _play(self, index: int, seed: int) -> Played:
-        code, beginning = self._codes[index], self._beginnings[index]
         game: Game | None = None
         try:
-            if self._sites:
-                game = PairedGame(code, seed, self._sites[index], checks_invariants=True, beginning=beginning)
-            else:
-                game = Game(code, seed, checks_invariants=True, beginning=beginning)
+            game = self.new_game(index, seed)
+            game.answers = [] if is_transcribed else None
             game.play(BOTS[self.plan.bot])
         except RulesError as failure:
-            return Played(seed, game.machine.decisions if game else 0, failure=str(failure))
+            return Played(seed, game.machine.decisions if game else 0, failure=str(failure)), None
         assert game.ending
         label, winner = game.ending
         measures: list[Number | str | None] = []
@@ -108,7 +164,15 @@ class Study:
             except RulesError as failure:
                 measures.append(None)
                 why = why or str(failure)
-        return Played(seed, game.machine.decisions, label, show(winner), why, tuple(measures))
+        played = Played(seed, game.machine.decisions, label, show(winner), why, tuple(measures))
+        return played, None if game.answers is None else transcript_of(
+            game.answers, game.machine.position, game.ending
+        )
+
+
+def _played(seed: int, outcome: Outcome) -> Played:
+    label, winner = outcome.ending
+    return Played(seed, outcome.decisions, label, show(winner), "", tuple(map(_as_counted, outcome.measures)))
 
 
 def lacks_tactics(programs: Sequence[Program]) -> bool:
@@ -137,7 +201,10 @@ def _value_of(measure: Routine, ended: Machine) -> Number | str:
     machine = ended.copy()
     machine.call(measure)
     assert isinstance(machine.request, Finished)
-    value = machine.request.value
+    return _as_counted(machine.request.value)
+
+
+def _as_counted(value: Value) -> Number | str:
     return value if type(value) in (int, Fraction) and abs(value) < LARGEST else show(value)
 
 
@@ -148,6 +215,7 @@ class Summary:
     measures: list[Histogram] = Factory(list)
     games: int = 0
     decisions: int = 0
+    fell_back: int = 0
     results: Counter[str] = Factory(Counter)
     winners: Counter[str] = Factory(Counter)
     lengths: Histogram = Factory(Histogram)
@@ -160,6 +228,7 @@ class Summary:
     def add(self, game: Played) -> None:
         self.games += 1
         self.decisions += game.decisions
+        self.fell_back += game.fell_back
         if game.label is None:
             self.broken.append(game.seed)
             if len(self.errors) < MOST_MESSAGES:
@@ -187,6 +256,12 @@ class Simulation:
     @property
     def games(self) -> int:
         return self.summaries[0].games
+
+    @property
+    def fell_back(self) -> int:
+        """How many games the compiled engine left to the interpreter, if it played."""
+        is_compiled = self.study.engine is Engine.COMPILED
+        return sum(summary.fell_back for summary in self.summaries) if is_compiled else 0
 
     def add(self, games: tuple[Played, ...]) -> None:
         for summary, game in zip(self.summaries, games, strict=True):

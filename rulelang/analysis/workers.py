@@ -42,7 +42,7 @@ def parcel_of(study: Study) -> bytes:
 
 def play_batch(study: Study, seeds: range) -> Batch:
     start = time.perf_counter()
-    return [study.play(seed) for seed in seeds], time.perf_counter() - start
+    return study.play_all(seeds), time.perf_counter() - start
 
 
 def in_order(workers: Workers, seeds: range) -> Games:
@@ -66,10 +66,27 @@ def play_locally(study: Study, seeds: range, jobs: int | None) -> Games:
     if sys.platform == "win32":
         jobs = min(jobs, 61)  # It can wait on no more processes than this.
     if jobs <= 1:
-        yield from map(study.play, seeds)
+        yield from in_order(_Here(study), seeds)
         return
+    _ = study.engine  # A worker that starts as a copy of this process then has the book compiled.
     with processes.pool_for(study, parcel_of(study), jobs) as pool:
         yield from in_order(_Local(pool, jobs), seeds)
+
+
+class _Here:
+    """Plays each batch when its result is asked for."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+
+    def count(self) -> int:
+        return 1
+
+    def submit(self, seeds: range) -> range:
+        return seeds
+
+    def result(self, submitted: range) -> Batch:
+        return play_batch(self.study, submitted)
 
 
 class _Local:

@@ -25,11 +25,12 @@ from rulelang.autosave import locked
 from rulelang.books import find_version
 from rulelang.cache import remembered
 from rulelang.cli import studies
-from rulelang.cli.output import FILE, bot_option, json_option, say, say_json, situation_options
+from rulelang.cli.output import FILE, bot_option, engine_option, json_option, say, say_json, situation_options
 from rulelang.cli.publishing import check_page_path, write_diff_page
 from rulelang.cli.questions import answer_option, choices_option
 from rulelang.cli.savefile import write_new
 from rulelang.cli.starting import Whence, position_options
+from rulelang.compiled.engine import Engine
 from rulelang.diagnostics import error
 from rulelang.interpreter import Code
 from rulelang.play.saves import Save, line_of
@@ -64,6 +65,7 @@ from rulelang.report.witness import how_to_repeat, read_differently, witness_jso
 @click.option("--seed", default=1, show_default=True, help="Of the search, and of the first game.")
 @click.option("--games", type=studies.GAMES, help="Play both this often, and compare the outcomes.")
 @bot_option
+@engine_option
 @studies.worker_options
 @click.option("--save", "save_path", type=FILE, help="Write the witness as a game of OLD.")
 @click.option(
@@ -89,6 +91,7 @@ def diff(
     seed: int,
     games: int | None,
     bot: str,
+    engine: Engine,
     jobs: int | None,
     scheduler: str | None,
     save_path: Path | None,
@@ -138,13 +141,17 @@ def diff(
         if wants_witness:
             say(*lines)  # There is something to read during the search.
             lines = []
-            wish = Wish(seed, steps, start, bool(save_path), bool(example_path), not (detail or as_json))
+            wish = Wish(
+                seed, steps, start, bool(save_path), bool(example_path), not (detail or as_json), engine
+            )
             with _progress(steps) as on_step:
                 examples = [example for example, _ in failing]
                 witness = find_witness(comparison, wish, examples, read_differently, jobs, on_step)
             _write(witness, Save(before, seed, "tactics"), files)
         balance = (
-            studies.weigh(comparison, start.for_a_game(), bot, range(seed, seed + games), jobs, scheduler)
+            studies.weigh(
+                comparison, start.for_a_game(), bot, engine, range(seed, seed + games), jobs, scheduler
+            )
             if games
             else None
         )

@@ -23,6 +23,7 @@ from rulelang.books import find_version
 from rulelang.cli.output import (
     FILE,
     bot_option,
+    engine_option,
     first_seed_option,
     json_option,
     load,
@@ -34,6 +35,7 @@ from rulelang.cli.savefile import SaveFile, open_save
 from rulelang.cli.seat import Seats
 from rulelang.cli.starting import Whence, position_options
 from rulelang.cli.typing_in import Quit, read_dice
+from rulelang.compiled.engine import Engine
 from rulelang.diagnostics import RulesError, error, plural
 from rulelang.interpreter import Code, Roll
 from rulelang.play.bots import BOTS
@@ -339,10 +341,11 @@ def replay(file: Path, against: str | None, detail: bool, summary: bool, as_json
 )
 @first_seed_option
 @bot_option
+@engine_option
 @json_option
-def coverage(book: str, games: int, seed: int, bot: str, as_json: bool) -> None:
+def coverage(book: str, games: int, seed: int, bot: str, engine: Engine, as_json: bool) -> None:
     """Show which rules the examples and games ran, across all the book's variants."""
-    found = measure(load(book), BOTS[bot], range(seed, seed + games), lambda seeds: progress(seeds, games))
+    found = measure(load(book), bot, range(seed, seed + games), engine, lambda seeds: progress(seeds, games))
     if as_json:
         say_json(results.coverage_json(found))
     else:

@@ -12,6 +12,7 @@ import click
 
 from rulelang.analysis.versions import build
 from rulelang.books import find_version
+from rulelang.compiled.engine import Engine
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Code
 from rulelang.paths import note_path, refuse_loop, shortened
@@ -48,6 +49,14 @@ bot_option = click.option(
     default="tactics",
     show_default=True,
     help="Who takes the decisions.",
+)
+engine_option = click.option(
+    "--engine",
+    type=click.Choice([engine.value for engine in Engine]),
+    default=Engine.COMPILED.value,
+    show_default=True,
+    callback=lambda _, __, name: Engine(name),
+    help="What plays the bots' games. They are the same either way, but the interpreter is far slower.",
 )
 first_seed_option = click.option(
     "--seed", default=1, show_default=True, help="The first game's seed; each next one adds 1."

@@ -13,15 +13,18 @@ import click
 from click.core import ParameterSource
 
 from rulelang.analysis.balance import Balance
+from rulelang.analysis.profile import profile_of
 from rulelang.analysis.simulate import Plan, Simulation, Study, lacks_tactics
 from rulelang.analysis.versions import build
 from rulelang.books import find_version
-from rulelang.cli.output import C, T, bot_option, first_seed_option, json_option, say, say_json
+from rulelang.cli.output import C, T, bot_option, engine_option, first_seed_option, json_option, say, say_json
 from rulelang.cli.starting import Whence, position_options
+from rulelang.compiled.engine import Engine
 from rulelang.diagnostics import RulesError, error
 from rulelang.play.starts import Start
 from rulelang.program import Program
 from rulelang.report import diagnostics
+from rulelang.report.profile import profile_json, profile_text
 from rulelang.report.simulation import simulation_json, simulation_text
 
 if TYPE_CHECKING:
@@ -49,7 +52,9 @@ def worker_options(command: C) -> C:
     help="Chart this, as it is at the end of each game. May be repeated.",
 )
 @first_seed_option
+@click.option("--profile", "wants_profile", is_flag=True, help="Show which rules take the most work.")
 @bot_option
+@engine_option
 @worker_options
 @json_option
 @position_options
@@ -58,7 +63,9 @@ def simulate(
     games: int,
     measures: tuple[str, ...],
     seed: int,
+    wants_profile: bool,
     bot: str,
+    engine: Engine,
     jobs: int | None,
     scheduler: str | None,
     as_json: bool,
@@ -69,21 +76,31 @@ def simulate(
     Ctrl-C stops, and reports the games that have finished.
     """
     program = build(find_version(book))
-    plan = Plan((program.book.version,), _bot_for([program], bot), measures, whence.start().for_a_game())
-    study = Study(plan, [program])
+    start = whence.start().for_a_game()
+    study = Study(
+        Plan((program.book.version,), _bot_for([program], bot), measures, start, engine, seed), [program]
+    )
     _run(simulation := Simulation(study, range(seed, seed + games)), jobs, scheduler)
+    profile = profile_of(study, simulation.seeds) if wants_profile and not simulation.stop else None
     if as_json:
-        say_json(simulation_json(simulation))
+        say_json({**simulation_json(simulation), "profile": profile and profile_json(profile)})
     else:
-        say(*simulation_text(simulation))
+        say(*simulation_text(simulation), *(("", *profile_text(profile)) if profile else ()))
     sys.exit(conclude(simulation))
 
 
 def weigh(
-    comparison: Comparison, start: Start, bot: str, seeds: range, jobs: int | None, scheduler: str | None
+    comparison: Comparison,
+    start: Start,
+    bot: str,
+    engine: Engine,
+    seeds: range,
+    jobs: int | None,
+    scheduler: str | None,
 ) -> Balance:
     programs = comparison.matching.old.program, comparison.matching.new.program
-    plan = Plan(tuple(program.book.version for program in programs), _bot_for(programs, bot), (), start)
+    versions = tuple(program.book.version for program in programs)
+    plan = Plan(versions, _bot_for(programs, bot), (), start, engine, seeds.start)
     study = Study(plan, () if start else programs)  # A position may change the programs that it is read by.
     _run(balance := Balance(study, seeds), jobs, scheduler)
     return balance
@@ -109,7 +126,7 @@ def conclude(simulation: Simulation) -> int:
 
 
 def _run(simulation: Simulation, jobs: int | None, scheduler: str | None) -> None:
-    """Raises RulesError only if it stops before any game has finished."""
+    """Raises RulesError only if it stops before any game has finished, or its games cannot be trusted."""
     if scheduler is None:
         from rulelang.analysis.workers import play_locally
 
@@ -127,7 +144,7 @@ def _run(simulation: Simulation, jobs: int | None, scheduler: str | None) -> Non
         simulation.stop = error("interrupted", "Stopped.")
     except RulesError as failure:
         simulation.stop = failure
-    if simulation.stop and not simulation.games:
+    if simulation.stop and (simulation.stop.code == "engine" or not simulation.games):
         raise simulation.stop
 
 

@@ -14,10 +14,10 @@ from rulelang.diagnostics import RulesError, Span, error
 from rulelang.interpreter import decisions, dice, settling  # noqa: F401 (they fill in the own blocks)
 from rulelang.interpreter.frames import Runner
 from rulelang.interpreter.memory import Compiled, Memory, Mode
-from rulelang.interpreter.offers import Legality
+from rulelang.interpreter.offers import Legality, Scoring
 from rulelang.interpreter.own_blocks import FIRST_BLOCKS, OWN_BLOCKS
 from rulelang.interpreter.position import Cells, Position, too_deep
-from rulelang.interpreter.python.compiler import Compiler
+from rulelang.interpreter.python.compiler import Compiler, Wrap
 from rulelang.interpreter.python.namespace import Probe
 from rulelang.lower import Lowerer
 from rulelang.lower.blocks import BlockId, LoweredRoutine, block_id, routine_id
@@ -47,12 +47,15 @@ class _Runners(dict[BlockId, Runner]):
 
 
 class Code:
-    def __init__(self, program: Program, probes: Mapping[ir.Node, Probe] | None = None) -> None:
-        """Raises RulesError if the program does not load."""
+    def __init__(
+        self, program: Program, probes: Mapping[ir.Node, Probe] | None = None, wrap: Wrap | None = None
+    ) -> None:
+        """Each function is run by what `wrap` makes of it. Raises RulesError if the program does not load."""
         if not program.loads:
             raise RulesError(*(d for d in program.diagnostics if d.is_fatal))
         limits.make_room()
         self.program, self.memory = program, Memory(program)
+        self.sides = tuple(program.sides.members.values())
         self.changing = [store.index for store in program.stores if not (store.kind and store.is_fixed)]
         self.defaults: list[Value] = [store.empty for store in program.stores]
         deleted = {kind for kind in program.kinds.values() if kind.is_deleted}
@@ -64,9 +67,10 @@ class Code:
             and (kinds := t.kinds_in(store.type) & deleted)
         }
         self.sizes: dict[int, tuple[int, Value]] = {}
-        self._lowerer, self._compiler = Lowerer(program), Compiler(self, probes or {})
+        self._lowerer, self._compiler = Lowerer(program), Compiler(self, probes or {}, wrap)
         self._functions: dict[tuple[Function, Mode], Compiled] = {}
-        self._actions: dict[tuple[Action, Mode], Legality] = {}
+        self._legalities: dict[tuple[Action, Mode], Legality] = {}
+        self._scorings: dict[Action, Scoring] = {}
         self._routines = {routine.id: routine for routine in program.routines}
         self._entries: dict[Routine, BlockId] = {}
         self._rewritten: dict[Rewrite, Code] = {}
@@ -155,15 +159,25 @@ class Code:
         """Before the function is first called in that mode. `run` must give the same results."""
         self._functions[function, mode] = run
 
-    def action(self, action: Action, mode: Mode) -> Legality:
-        legality = self._actions.get((action, mode))
+    def legality(self, action: Action, mode: Mode) -> Legality:
+        legality = self._legalities.get((action, mode))
         if legality is None:
-            lists = [self.function(pick.options, mode) for pick in action.picks]
-            tests = [self.function(test, mode) if test else None for test in action.prohibitions]
-            is_worth_remembering = mode is Mode.PLAIN and (any(tests) or len(lists) > 1)
-            slot = self.memory.slots[action, mode] if is_worth_remembering else None
-            legality = self._actions[action, mode] = Legality(lists, tests, slot)
+            lists = tuple(self.function(pick.options, mode) for pick in action.picks)
+            tests = tuple(self.function(test, mode) if test else None for test in action.prohibitions)
+            slot = self.memory.slots.get((action, mode)) if mode is Mode.PLAIN else None
+            legality = self._legalities[action, mode] = Legality(lists, tests, slot)
         return legality
+
+    def scoring(self, action: Action) -> Scoring:
+        scoring = self._scorings.get(action)
+        if scoring is None:
+            tactics = tuple(map(self.veiled, action.tactics))
+            slot = self.memory.slots[action, Mode.VEILED]
+            scoring = self._scorings[action] = Scoring(tactics, action.scored_arguments, slot)
+        return scoring
+
+    def veiled(self, tactics: list[Function]) -> tuple[Compiled, ...]:
+        return tuple([self.function(tactic, Mode.VEILED) for tactic in tactics])
 
     @cached_property
     def veils(self) -> dict[Store, list[tuple[Compiled, Hide]]]:

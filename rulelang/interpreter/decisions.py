@@ -1,4 +1,7 @@
-"""The machine's routines for choices, offers of actions, and an example's queued answers."""
+"""The machine's routines for choices, offers of actions, and an example's queued answers.
+
+Both engines run these: see `compiled.translate`.
+"""
 
 from __future__ import annotations
 
@@ -12,9 +15,8 @@ from rulelang.interpreter.requests import DONE, PASS, Decision, Queue, made
 from rulelang.program import prices
 from rulelang.program.declarations import PHASES, Action, Question
 from rulelang.program.operations import Op
-from rulelang.values import Member, Value
+from rulelang.values import Items, Member, Value, unique
 
-Items = tuple[Value, ...]
 # An enum is slow to give up its members.
 _PLAIN = Mode.PLAIN
 
@@ -80,11 +82,12 @@ def _ask_member(
 ) -> Step:
     gone = set(taken)
     cells[-1].spend(prices.ITEM_LOOKED_UP * len(items))
-    left = tuple(dict.fromkeys(item for index, item in enumerate(items) if index not in gone))
+    left = unique([item for index, item in enumerate(items) if index not in gone])
     options = left[:1] if least == len(items) else left if len(taken) < most else ()
     if len(taken) >= least:
-        options += (DONE,)
-    asked = decision._replace(options=options, group=tuple(items[index] for index in taken))
+        options = (*options, DONE)
+    side, question, group = decision.side, decision.question, tuple([items[index] for index in taken])
+    asked = Decision(side, options, question, "choice", decision.prompt, decision.args, None, group)
     return Wait(asked, member_chosen, (decision, items, taken, least, most))
 
 
@@ -99,8 +102,9 @@ def member_chosen(
     most: int,
 ) -> Step:
     if value is not DONE:
-        place = min({index for index, item in enumerate(items) if item == value}.difference(taken))
-        taken = tuple(sorted((*taken, place)))
+        gone = set(taken)
+        places = [index for index, item in enumerate(items) if item == value and index not in gone]
+        taken = tuple(sorted((*taken, places[0])))
         if len(taken) < most:
             return _ask_member(cells, decision, items, taken, least, most)
     return _give_choice(cells, tuple(items[index] for index in taken), decision)
@@ -118,7 +122,7 @@ def offer(cells: Cells, _: None, question: Question, side: Member, may_pass: boo
     else:
         legal = legal_actions(cells, _PLAIN, phases[-1], side)
     if legal:
-        options = (*legal, PASS) if may_pass else tuple(legal)
+        options = (*legal, PASS) if may_pass else legal
         decision = made(Decision, (side, options, question, "action", (), (), None, None))
         return Wait(decision, action_chosen, (question, side))
     if not may_pass:
@@ -128,8 +132,8 @@ def offer(cells: Cells, _: None, question: Question, side: Member, may_pass: boo
 
 
 @own_block
-def action_chosen(cells: Cells, action: Action | Member, question: Question, side: Member) -> Step:
-    if isinstance(action, Action):
+def action_chosen(cells: Cells, action: Value, question: Question, side: Member) -> Step:
+    if action is not PASS:
         return _next_pick(cells, question, action, (side,))
     if tracer := cells[-1].tracer:
         tracer.passed(question, side)
@@ -164,7 +168,7 @@ def _picks(cells: Cells, mode: Mode, action: Action, args: Args, group: Items | 
 def picked(cells: Cells, value: Value, question: Question, action: Action, args: Args, group: Items) -> Step:
     if value is DONE or not action.picks[len(args) - 1].is_group:
         return _next_pick(cells, question, action, (*args, group if value is DONE else value))
-    larger = tuple(x for x in Search(cells, _PLAIN, action).listed(args) if x in group or x == value)
+    larger = tuple([x for x in Search(cells, _PLAIN, action).listed(args) if x in group or x == value])
     return _next_pick(cells, question, action, args, larger)
 
 

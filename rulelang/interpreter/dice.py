@@ -1,4 +1,4 @@
-"""The machine's routines for dice and draws."""
+"""The machine's routines for dice and draws. Both engines run these: see `compiled.translate`."""
 
 from __future__ import annotations
 
@@ -48,10 +48,12 @@ def _request(question: Question, dice: Dice, times: int, is_ordered: bool) -> Ro
 @own_block
 def rolled(cells: Cells, faces: tuple[int, ...], question: Question, dice: Dice, is_pool: bool) -> Step:
     count, sides = dice
-    dealt = faces if sides != 66 else tuple(10 * a + b for a, b in zip(faces[::2], faces[1::2], strict=True))
+    dealt = faces
+    if sides == 66:
+        dealt = tuple([10 * faces[2 * i] + faces[2 * i + 1] for i in range(len(faces) // 2)])
     value: Value = dealt if is_pool else sum(dealt)
     if is_pool and count > 1:
-        value = tuple(sum(dealt[i : i + count]) for i in range(0, len(dealt), count))
+        value = tuple([sum(dealt[i * count : (i + 1) * count]) for i in range(len(dealt) // count)])
     if tracer := cells[-1].tracer:
         tracer.rolled(question, dice, dealt, value)
     return Return(value)

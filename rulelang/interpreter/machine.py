@@ -50,7 +50,7 @@ class Machine:
         self.code, self.tracer = code, tracer
         self.position = position or code.start.copy()
         self.position.checks_invariants = checks_invariants
-        self.decisions = self._fuel_used = 0
+        self.decisions = self.fuel_used = 0
         if tracer:
             tracer.attach(self.position)
         self.call(routine, args)
@@ -106,7 +106,7 @@ class Machine:
             if value not in (options := request.options):
                 raise _not_an_option(value)
             self.decisions += 1
-            self._fuel_used += full_tank() - position.fuel + prices.OPTION * len(options)
+            self.fuel_used += full_tank() - position.fuel + prices.OPTION * len(options)
             if self.decisions > limits.DECISIONS:
                 raise _endless(f"{limits.DECISIONS:,} decisions", request)
             if position.effects > limits.EFFECTS:
@@ -115,7 +115,7 @@ class Machine:
             if self.tracer:
                 events = self.tracer.count
                 self.tracer.answered(request)
-            if self._fuel_used - events * prices.EVENT > _FUEL_FOR_A_GAME:  # The log has a limit of its own.
+            if self.fuel_used - events * prices.EVENT > _FUEL_FOR_A_GAME:  # The log has a limit of its own.
                 raise _endless(f"{limits.GAME_STEPS:,} steps", request)
             if events > limits.LOG_LINES:
                 raise _endless(f"{limits.LOG_LINES:,} lines of its log", request)

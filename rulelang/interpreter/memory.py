@@ -12,8 +12,8 @@ from collections.abc import Callable, Iterable
 from enum import Enum
 from typing import Any
 
+from rulelang.lower.shortcuts import is_indexable
 from rulelang.program import prices
-from rulelang.program import types as t
 from rulelang.program.declarations import Function, Program, Store
 from rulelang.values import Thing, Value
 
@@ -44,6 +44,8 @@ class Memory:
     def __init__(self, program: Program) -> None:
         self.first = len(program.stores)
         self.slots: dict[object, int] = {}
+        # The stores that go into each.
+        self.reads: dict[object, frozenset[Store]] = {}
         self.readers: list[set[int]] = [set() for _ in program.stores]
         # What a new position starts with.
         self.fresh: list[Results | None] = []
@@ -58,20 +60,22 @@ class Memory:
                 self._add((function, Mode.VEILED), reads)
         for kind in program.kinds.values():
             for store in kind.fields.values():
-                if store.type and isinstance(t.required(store.type), t.Kind | t.Enum):
+                if is_indexable(store):
                     self._add(store, (store, kind.living))
                     if store.hides:
                         deciding = (read for hide in store.hides for read in hide.viewers.reads)
                         self._add((store, Mode.VEILED), (kind.living, *deciding))
         for action in program.actions:
             legality = {store for function in action.functions for store in function.reads}
-            self._add((action, Mode.PLAIN), legality)
+            if any(action.prohibitions) or len(action.picks) > 1:
+                self._add((action, Mode.PLAIN), legality)
             scoring = {store for tactics in action.tactics for tactic in tactics for store in tactic.reads}
             self._add((action, Mode.VEILED), legality | scoring | hiding)
 
     def _add(self, subject: object, reads: Iterable[Store], can_share: bool = True) -> int:
         slot = self.slots[subject] = self.first + len(self.fresh)
-        for store in reads:
+        self.reads[subject] = frozenset(reads)
+        for store in self.reads[subject]:
             self.readers[store.index].add(slot)
             can_share = can_share and store.is_fixed
         self.fresh.append({} if can_share else None)

@@ -17,16 +17,15 @@ from rulelang import areas, hexes, limits
 from rulelang.diagnostics import RulesError, error, listing, plural
 from rulelang.interpreter import offers
 from rulelang.interpreter.position import Cells
-from rulelang.interpreter.routes import Routes
+from rulelang.interpreter.routes import start_search
 from rulelang.interpreter.sizes import too_long
 from rulelang.program import prices
 from rulelang.program import types as t
 from rulelang.program.charts import Chart
 from rulelang.program.declarations import Clause, Store
 from rulelang.program.operations import Op
-from rulelang.values import Compound, Number, Value, in_words, show
+from rulelang.values import Compound, Items, Number, Value, in_words, show, unique
 
-Items = tuple[Value, ...]
 S = TypeVar("S", bound=Sized)
 # What a call in an example gives if the game ends inside it.
 ENDED = object()
@@ -304,7 +303,7 @@ ON_VALUES: dict[Op, Callable[..., Any]] = {
     Op.SORT: _sort,
     Op.SORT_BY: lambda pairs: tuple([pair[0] for pair in sorted(pairs, key=operator.itemgetter(1))]),
     Op.REVERSE: lambda items: items[::-1],
-    Op.UNIQUE: lambda items: tuple(dict.fromkeys(items)),
+    Op.UNIQUE: unique,
     Op.TEXT: lambda *parts: _bounded_length("".join(map(in_words, parts))),
     Op.WORDING: lambda *pieces: pieces,
     Op.CONSTRUCT: lambda shape, *parts: Compound(shape, parts),
@@ -357,7 +356,7 @@ ON_POSITION: dict[Op, Callable[..., Any]] = {
 }
 
 # These run the book's functions, so they take the cells and then the mode.
-IN_MODE: dict[Op, Callable[..., Any]] = {Op.SEARCH: Routes, Op.LEGAL_ACTOR: offers.legal_actor}
+IN_MODE: dict[Op, Callable[..., Any]] = {Op.SEARCH: start_search, Op.LEGAL_ACTOR: offers.legal_actor}
 
 if _missing := [op.name for op in Op if not (op.stops or op in ON_VALUES | ON_POSITION | IN_MODE)]:
     raise ImportError(f"There is no Python for {', '.join(_missing)}.")

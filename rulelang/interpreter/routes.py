@@ -1,102 +1,121 @@
-"""Least-cost searches of a map, under a cost that the rulebook defines."""
+"""Least-cost searches of a map, under a cost that the rulebook defines.
+
+Both engines run `Routes`: see `compiled.translate`.
+"""
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from fractions import Fraction
-from heapq import heappop, heappush
 
 from rulelang.diagnostics import error
 from rulelang.hexes import Hex
-from rulelang.interpreter.memory import Mode
+from rulelang.interpreter.frontier import Frontier
+from rulelang.interpreter.memory import Compiled, Mode
 from rulelang.interpreter.position import Cells
 from rulelang.program import prices
 from rulelang.program.declarations import Function
-from rulelang.values import Number, Value
+from rulelang.values import Items, Number, Value
 
 # Costs are counted in sixtieths, since whole numbers add and compare far faster than fractions.
 _SCALE = 60
 
 
 def _scaled(cost: Number) -> Number:
-    whole, rest = divmod(cost.numerator * _SCALE, cost.denominator)
-    return cost * _SCALE if rest else whole
+    parts = cost.numerator * _SCALE
+    return cost * _SCALE if parts % cost.denominator else parts // cost.denominator
 
 
 class Routes:
     """Dijkstra's search, taken only as far as it has been asked about. Of equal ways it keeps the
     first found, trying each place's neighbours in the order that `adjacent` gives."""
 
-    def __init__(
-        self, cells: Cells, mode: Mode, cost: Function, starts: tuple[Hex, ...], *args: Value
-    ) -> None:
-        self.step, self.args, self.name = cells[-1].code.function(cost, mode), args, cost.name
-        self.is_traced = mode is Mode.TRACED
-        self.taint: frozenset[object] = frozenset()
-        self.costs: dict[Hex, Number] = dict.fromkeys(starts, 0)
+    def __init__(self, step: Compiled, name: str, starts: tuple[Hex, ...], args: Items) -> None:
+        self.step, self.name, self.args = step, name, args
+        self.costs: dict[Hex, Number] = {}
         self.came_from: dict[Hex, Hex] = {}
-        self.frontier: list[tuple[Number, int, Hex]] = [(0, i, hex) for i, hex in enumerate(self.costs)]
-        self.found = len(self.frontier)
         # The hexes whose cost is final, cheapest first.
         self.settled: dict[Hex, Number] = {}
+        self.frontier = Frontier()
+        for hex in starts:
+            self.costs[hex] = 0
+            self.frontier.add_place(0, hex)
 
     def reach(self, cells: Cells, points: Number | None) -> tuple[Hex, ...]:
         most = None if points is None else _scaled(max(points, 0))
-        self._advance(cells, most, None)
+        self.advance(cells, most, None)
         hexes = tuple(self.settled)
         cells[-1].spend(int(len(hexes) * prices.ITEM_COPIED))
-        return hexes if most is None else hexes[: bisect_right(hexes, most, key=self.settled.__getitem__)]
+        if most is None:
+            return hexes
+        low, high = 0, len(hexes)
+        while low < high:
+            middle = (low + high) // 2
+            if self.settled.get(hexes[middle], 0) > most:
+                high = middle
+            else:
+                low = middle + 1
+        return hexes[:low]
 
     def route_cost(self, cells: Cells, goal: Hex) -> Number | None:
-        if self.is_traced or goal not in self.settled:
-            self._advance(cells, None, goal)
-        cost = self.settled.get(goal)
+        if (cost := self.settled.get(goal)) is None:
+            self.advance(cells, None, goal)
+            cost = self.settled.get(goal)
         return None if cost is None else Fraction(cost, _SCALE) if cost % _SCALE else cost // _SCALE
 
     def route(self, cells: Cells, goal: Hex) -> tuple[Hex, ...]:
-        self._advance(cells, None, goal)
-        way = []
-        while goal in self.came_from:
-            way.append(goal)
-            goal = self.came_from[goal]
+        self.advance(cells, None, goal)
+        way: dict[Hex, None] = {}
+        while (before := self.came_from.get(goal)) is not None:
+            way[goal], goal = None, before
         cells[-1].spend(len(way) * prices.ITEM_VISITED)
-        return tuple(reversed(way))
+        return tuple(reversed(tuple(way)))
 
-    def _advance(self, cells: Cells, most: Number | None, goal: Hex | None) -> None:
-        if not self.is_traced:
-            self._expand(cells, most, goal)
-            return
-        # Weighing a step is no event, but the answer rests on all that was weighed.
+    def advance(self, cells: Cells, most: Number | None, goal: Hex | None) -> None:
+        frontier, costs, settled, came_from = self.frontier, self.costs, self.settled, self.came_from
+        step, args, before = self.step, self.args, len(settled)
+        while goal not in settled and (here := frontier.cheapest()) is not None:
+            so_far = costs.get(here, 0)
+            if here not in settled:
+                if most is not None and so_far > most:
+                    break
+                for hex in here.near:
+                    if hex in settled or (cost := step(cells, *args, here, hex)) is None:
+                        continue
+                    cost = cost * _SCALE if isinstance(cost, int) else _scaled(cost)
+                    if cost < 0:
+                        message = f"`{self.name}` gives less than nothing for the step from {here} to {hex}."
+                        raise error("run", message, None, "Add a clause such as `floor: at least 0`.")
+                    cost += so_far
+                    if (known := costs.get(hex)) is None or cost < known:
+                        costs[hex], came_from[hex] = cost, here
+                        frontier.add_place(cost, hex)
+                settled[here] = so_far
+            # A hex leaves the frontier last, so that a search cut short by a hidden value can go on.
+            frontier.drop_cheapest()
+        cells[-1].spend(prices.HEX_SEARCHED * (len(settled) - before))
+
+
+class _TracedRoutes(Routes):
+    """Weighing a step is no event, but an answer rests on all that was weighed."""
+
+    taint: frozenset[object] = frozenset()
+
+    def route_cost(self, cells: Cells, goal: Hex) -> Number | None:
+        self.advance(cells, None, goal)
+        return super().route_cost(cells, goal)
+
+    def advance(self, cells: Cells, most: Number | None, goal: Hex | None) -> None:
         tracer = cells[-1].tracer
         outer = tracer.set_aside()
         tracer.muted += 1
         try:
-            self._expand(cells, most, goal)
+            super().advance(cells, most, goal)
         finally:
             tracer.muted -= 1
             self.taint |= tracer.taint
             tracer.taint = outer | self.taint
 
-    def _expand(self, cells: Cells, most: Number | None, goal: Hex | None) -> None:
-        frontier, costs, settled, came_from = self.frontier, self.costs, self.settled, self.came_from
-        step, args, before = self.step, (cells, *self.args), len(settled)
-        while frontier and goal not in settled:
-            so_far, _, here = frontier[0]
-            if most is not None and so_far > most:
-                break
-            # A hex leaves the frontier last, so that a search cut short by a hidden value can go on.
-            for hex in () if here in settled else here.near:
-                if hex in settled or (cost := step(*args, here, hex)) is None:
-                    continue
-                cost = cost * _SCALE if type(cost) is int else _scaled(cost)
-                if cost < 0:
-                    message = f"`{self.name}` gives less than nothing for the step from {here} to {hex}."
-                    raise error("run", message, None, "Add a clause such as `floor: at least 0`.")
-                cost += so_far
-                if hex not in costs or cost < costs[hex]:
-                    costs[hex], came_from[hex] = cost, here
-                    self.found += 1
-                    heappush(frontier, (cost, self.found, hex))
-            settled.setdefault(here, so_far)
-            heappop(frontier)
-        cells[-1].spend(prices.HEX_SEARCHED * (len(settled) - before))
+
+def start_search(cells: Cells, mode: Mode, cost: Function, starts: tuple[Hex, ...], *args: Value) -> Routes:
+    sort = _TracedRoutes if mode is Mode.TRACED else Routes
+    return sort(cells[-1].code.function(cost, mode), cost.name, starts, args)

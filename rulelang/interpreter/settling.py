@@ -1,4 +1,7 @@
-"""The machine's routine that fires `when` triggers until none is due, and then tests the invariants."""
+"""The machine's routine that fires `when` triggers until none is due, and then tests the invariants.
+
+Both engines run it: see `compiled.translate`.
+"""
 
 from __future__ import annotations
 

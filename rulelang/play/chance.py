@@ -16,7 +16,7 @@ from rulelang.values import Value
 
 T = TypeVar("T")
 _MASK = 2**64 - 1
-_DICE, _BOTS, PAIRED = range(3)
+DICE, TIES, PAIRED = range(3)
 
 
 def splitmix(seed: int, n: int) -> int:
@@ -37,10 +37,10 @@ def _below(seed: int, stream: int, n: int, limit: int) -> int:
 def outcome(seed: int, used: int, request: Roll | Draw) -> Value:
     """What a game's chance gives after `used` earlier dice and draws."""
     if isinstance(request, Draw):
-        return request.options[_below(seed, _DICE, used, len(request.options))]
-    return tuple([1 + _below(seed, _DICE, used + i, request.sides) for i in range(request.count)])
+        return request.options[_below(seed, DICE, used, len(request.options))]
+    return tuple([1 + _below(seed, DICE, used + i, request.sides) for i in range(request.count)])
 
 
 def any_of(seed: int, decision: int, options: Sequence[T]) -> T:
     """A bot's even pick at a game's nth decision."""
-    return options[splitmix(_stream_seed(seed, _BOTS), decision) * len(options) >> 64]
+    return options[splitmix(_stream_seed(seed, TIES), decision) * len(options) >> 64]

@@ -7,6 +7,8 @@ import hashlib
 import json
 import sys
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
 from rulelang import limits
 from rulelang.diagnostics import RulesError, Span, error
@@ -42,6 +44,21 @@ def first_machine(
     return Machine(code, game, tracer, checks_invariants)
 
 
+class Transcript(NamedTuple):
+    """Of a whole game."""
+
+    # For each die its face, and for each draw and decision the place of the option among all.
+    answers: tuple[int, ...]
+    # Empty if the position is too large to have one.
+    digest: str
+
+
+def transcript_of(answers: Sequence[int], position: Position, ending: Ending | None) -> Transcript:
+    with suppress(RulesError):
+        return Transcript(tuple(answers), _digest(position, ending))
+    return Transcript(tuple(answers), "")
+
+
 class Game:
     """Raises RulesError, here and in `answer`, if the rules hit an error or a limit. It tells the
     tracer's sides nothing that is hidden from them."""
@@ -68,6 +85,8 @@ class Game:
         self.chances = self.events = 0
         # Told of each event before it is played, so that a save holds the one that breaks a game.
         self.record: Callable[[SavedEvent], None] | None = None
+        # If it is a list, it gets the answers of a `Transcript`.
+        self.answers: list[int] | None = None
         # Gives the faces of real dice, or None to leave a roll to the seed.
         self.real_dice: Callable[[Roll], tuple[int, ...] | None] | None = None
         # Whether a human is to be asked a decision even though it has only one option.
@@ -93,6 +112,8 @@ class Game:
         request = self.machine.request
         if self.record:
             self.record(event_of(request, value))
+        if self.answers is not None:
+            self.answers += [request.options.index(value)] if isinstance(request, Decision | Draw) else value
         self.events += 1
         if type(request) is not Decision:
             self.chances += request.count if isinstance(request, Roll) else isinstance(request, Draw)
@@ -147,9 +168,13 @@ class Game:
         return chance.any_of(self.seed, self.machine.decisions, options)
 
     def digest(self) -> str:
-        """Of the final state, by name, so that it does not depend on the order of declarations."""
-        state = [sorted(state_of(self.machine.position).items()), show(self.ending and tuple(self.ending))]
-        return hashlib.sha256(json.dumps(state).encode()).hexdigest()[:16]
+        return _digest(self.machine.position, self.ending)
+
+
+def _digest(position: Position, ending: Ending | None) -> str:
+    """Of the final state, by name, so that it does not depend on the order of declarations."""
+    state = [sorted(state_of(position).items()), show(ending and tuple(ending))]
+    return hashlib.sha256(json.dumps(state).encode()).hexdigest()[:16]
 
 
 def state_of(position: Position) -> dict[str, str]:

@@ -16,8 +16,9 @@ from __future__ import annotations
 import hashlib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache, lru_cache
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from fractions import Fraction
+from functools import cache, lru_cache, reduce
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -30,8 +31,9 @@ from rulelang.play.starts import Beginning
 from rulelang.program import Program, ir
 from rulelang.program.declarations import Action, Routine
 from rulelang.program.operations import Op
-from rulelang.values import Value, show
+from rulelang.values import Compound, Thing, Value, show
 
+LIST_LOT, TEXT_LOT, NONE_LOT = -1, -2, -3
 # A name for each place that calls, rolls or asks. None for one that adds nothing to an address.
 _Places = dict[Span, int | None]
 
@@ -73,6 +75,31 @@ def _number(name: str) -> int:
 
 def _shared(text: str, aliases: Mapping[str, str]) -> str:
     return re.sub(r"\w+", lambda word: aliases.get(word[0], word[0]), text) if aliases else text
+
+
+def shared_name(name: str, aliases: Mapping[str, str]) -> int:
+    return _number(_shared(name, aliases))
+
+
+def lot_name(value: Value, aliases: Mapping[str, str]) -> int:
+    """A number for a value, which is the same for its counterpart in the other version."""
+    parts: Iterable[int]
+    if isinstance(value, Compound):
+        first, parts = (
+            shared_name(value.shape.name, aliases),
+            (lot_name(part, aliases) for part in value.parts),
+        )
+    elif isinstance(value, tuple):
+        first, parts = LIST_LOT, (lot_name(item, aliases) for item in value)
+    elif isinstance(value, str):
+        first, parts = TEXT_LOT, map(ord, value)
+    elif isinstance(value, int | Fraction):
+        first, parts = value.denominator, (value.numerator,)
+    elif isinstance(value, Thing) and "#" in value.name:  # It was created in play.
+        first, parts = shared_name(value.kind, aliases), (value.index,)
+    else:
+        return NONE_LOT if value is None else shared_name(show(value), aliases)
+    return reduce(splitmix, parts, first)
 
 
 def _is_previous(callee: Routine, caller: Routine) -> bool:
@@ -209,21 +236,17 @@ class PairedGame(Game):
         return self._name(tuple(self._action))
 
     def _name(self, value: Value) -> int:
-        return _number(_shared(show(value), self._aliases))
+        return lot_name(value, self._aliases)
 
     def by_chance(self, request: Roll | Draw) -> Value:
         address = self._waiting[-1].call.next(self._sites.get(request.question.span) or 0)
         if isinstance(request, Draw):
-            return self._luckiest(address, request.options)
+            lots = _Call(address)
+            return max(request.options, key=lambda option: lots.next(self._name(option)))
         return tuple([1 + (splitmix(address, die) * request.sides >> 64) for die in range(request.count)])
 
     def any_of(self, decision: Decision, options: Sequence[Value]) -> Value:
+        """As in a draw, each option has a lot by its name. So one more changes the pick only if it wins."""
         name = ~self._action_name() if decision.sort == "pick" else self._name(decision.side)
-        return self._luckiest(self._waiting[-1].call.next(name), options)
-
-    def _luckiest(self, address: int, options: Sequence[Value]) -> Value:
-        """Each option draws a lot by its name, so one option more changes the pick only if it wins."""
-        if len(options) == 1:
-            return options[0]
-        lots = _Call(address)
-        return max(options, key=lambda option: lots.next(self._name(option)))
+        address = self._waiting[-1].call.next(name)
+        return max(options, key=lambda option: splitmix(address, self._name(option)))

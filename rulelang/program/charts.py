@@ -137,13 +137,14 @@ class Chart:
         members = list(self.columns.members.values())
         return members[self._moved(self.axes[-1], column.index, by)]
 
-    def _moved(self, axis: Axis, across: int, by: int) -> int:
+    def shiftable(self, axis: Axis) -> list[int]:
         """A shift stays among the odds, and among the keys of one row of headings."""
-        places = list(range(len(axis.keys)))
         if self.declaration.finds_columns or (axis.sort == "odds" and not self.is_inverted):
-            places = [
-                x for x, key in enumerate(axis.keys) if key.bands or (key.names and axis.sort == "names")
-            ]
+            return [x for x, key in enumerate(axis.keys) if key.bands or (key.names and axis.sort == "names")]
+        return list(range(len(axis.keys)))
+
+    def _moved(self, axis: Axis, across: int, by: int) -> int:
+        places = self.shiftable(axis)
         if across not in places:
             return across
         return places[max(0, min(places.index(across) + by, len(places) - 1))]

@@ -188,6 +188,16 @@ class Action:
         return self.name
 
     @property
+    def scored_arguments(self) -> int:
+        """No tactic looks at more of its arguments than this."""
+        return max((count for count, tactics in enumerate(self.tactics, 1) if tactics), default=1)
+
+    @property
+    def side_clause(self) -> Clause:
+        """What refuses it to any side but its own."""
+        return Clause(self.name, "by", self.routine.origin, "list", f"only {self.side} may do it")
+
+    @property
     def functions(self) -> list[Function]:
         """Those that decide whether it is legal."""
         return [pick.options for pick in self.picks] + [test for test in self.prohibitions if test]

@@ -250,14 +250,14 @@ def kinds_in(type: Type) -> set[Kind]:
     return {inner for inner in types_in(type) if isinstance(inner, Kind)}
 
 
-def prints_apart(type: Type) -> bool:
-    """Whether two different values of it are sure to be printed differently."""
+def may_print_alike(type: Type) -> bool:
+    """Whether two different values of it can have the same printed form."""
     if isinstance(type, Variants):
-        return type.is_record and all(
+        return not type.is_record or not all(
             case.shape.form is None and all(isinstance(field.type, Whole | Enum) for field in case.fields)
             for case in type.cases.values()
         )
-    return not isinstance(type, ListOf | Maybe)
+    return isinstance(type, ListOf | Maybe)
 
 
 def described(type: Type) -> str:

@@ -15,6 +15,7 @@ from rulelang.report.simulation import (
     marks_of,
     marks_text,
     run_json,
+    slowness_text,
     stop_text,
     watch_command,
 )
@@ -108,7 +109,7 @@ def conclusion(balance: Balance, more: str = "More --games") -> Iterator[str]:
 def balance_text(balance: Balance) -> Iterator[str]:
     bot, pairs = balance.study.plan.bot, balance.results.pairs
     yield f"Balance: {plural(balance.games, 'game')} of each version on paired dice, with the {bot} bot."
-    yield from stop_text(balance)
+    yield from (*stop_text(balance), *slowness_text(balance))
     if left_out := balance.games - pairs:
         yield f"The figures leave out {plural(left_out, 'pair')} in which a game broke, which may skew them."
     if pairs:

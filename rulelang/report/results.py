@@ -42,7 +42,12 @@ def game_text(game: Game, detail: bool = False, is_brief: bool = False) -> Itera
 
 
 def coverage_json(coverage: Coverage) -> dict[str, Any]:
-    return {"rules": [asdict(rule) for rule in coverage.rules.values()], "problems": coverage.failures}
+    return {
+        "rules": [asdict(rule) for rule in coverage.rules.values()],
+        "problems": coverage.failures,
+        "engine": coverage.engine.value,
+        "fell_back": coverage.fell_back,
+    }
 
 
 def coverage_text(coverage: Coverage, has_games: bool) -> Iterator[str]:

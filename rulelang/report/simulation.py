@@ -51,6 +51,8 @@ def run_json(simulation: Simulation) -> dict[str, Any]:
         "stopped": simulation.stop and str(simulation.stop),
         "seed": simulation.seeds.start,
         "bot": simulation.study.plan.bot,
+        "engine": simulation.study.engine.value,
+        "fell_back": simulation.fell_back,
         **reliance_json(marks_of(simulation)),
     }
 
@@ -160,6 +162,13 @@ def stop_text(simulation: Simulation) -> Iterator[str]:
         yield f"Stopped early. These are the first {simulation.games:,} of {len(simulation.seeds):,}."
 
 
+def slowness_text(simulation: Simulation) -> Iterator[str]:
+    """A game that breaks always falls back, and is reported as broken."""
+    slow = simulation.fell_back - sum(len(summary.broken) for summary in simulation.summaries)
+    if slow > 0:
+        yield f"The slower interpreter played {plural(slow, 'game')}, with very large numbers or near a limit."
+
+
 def watch_command(simulation: Simulation, index: int, seed: int) -> str:
     """The command that repeats a game of one of the study's versions."""
     plan = simulation.study.plan
@@ -192,7 +201,7 @@ def simulation_text(simulation: Simulation) -> Iterator[str]:
     finished = summary.results.total()
     games, decisions = plural(summary.games, "game"), plural(summary.decisions, "decision")
     yield f"{games} with the {plan.bot} bot, {decisions}."
-    yield from stop_text(simulation)
+    yield from (*stop_text(simulation), *slowness_text(simulation))
     if finished:
         for title, tally in (("Result", summary.results), ("Winner", summary.winners)):
             rows = [

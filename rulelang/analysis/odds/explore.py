@@ -151,7 +151,7 @@ class Explorer:
             machine.resume(machine.frame, request.options[0])
         state = self.states.capture()
         if type(request) is Draw:
-            is_printed = not t.prints_apart(request.question.option)
+            is_printed = t.may_print_alike(request.question.option)
             self.work += len(request.options) * (_OPTION_PRINTED if is_printed else 1) // _OPTIONS_PER_WORK
         if isinstance(request, Finished):
             return Stop(None, request, 0)

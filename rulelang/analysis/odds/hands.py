@@ -164,7 +164,7 @@ def _starts_empty(hand: ir.Local, routine: Routine, before: ir.Body) -> bool:
 
 def _is_plain(type: t.Type) -> bool:
     """Whether a draw can take every item of a list of these: none is deleted, and no two print alike."""
-    return not any(kind.is_deleted for kind in t.kinds_in(type)) and t.prints_apart(type)
+    return not any(kind.is_deleted for kind in t.kinds_in(type)) and not t.may_print_alike(type)
 
 
 def _is_pure(node: ir.Node) -> bool:

@@ -1,8 +1,8 @@
 """Finds a witness, and believes it only after replaying it and asking both versions.
 
 Short searches come first, each from roots of one sort. If none of them parts the versions, a long one
-takes the rest of the budget. A parting that `ask` cannot show is kept in reserve, while the short
-searches look for a better one.
+takes the rest of the budget, and then the compiled engine plays whole games.
+A parting that `ask` cannot show is kept in reserve, while the short searches look for a better one.
 """
 
 from __future__ import annotations
@@ -24,9 +24,11 @@ from rulelang.analysis.witness.consequence import Consequence, Differ, Examiner
 from rulelang.analysis.witness.footholds import Footholds
 from rulelang.analysis.witness.lockstep import Lockstep, Minding, telling
 from rulelang.analysis.witness.roots import Root, roots_of
+from rulelang.analysis.witness.scouting import scout
 from rulelang.analysis.witness.search import PATIENCE, Report, Search
 from rulelang.analysis.witness.steering import Steering
 from rulelang.analysis.witness.story import Retelling, Story
+from rulelang.compiled.engine import Engine
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Code, Decision, Draw
 from rulelang.play.starts import ROSTERS, Start, read_start
@@ -38,6 +40,8 @@ STEPS = 40_000
 _LONG = 150
 # The shares of the budget for the short searches, and how long a try from an example goes without news.
 _FROM_EXAMPLES, _FROM_THE_START, _FROM_CALLS, _EXAMPLE_PATIENCE = 0.12, 0.1, 0.02, 20
+# The compiled engine plays this many times the budget.
+_SCOUTED = 4
 # Of the partings that are examined.
 _MOST_PARTINGS = 4
 # Of the roots from examples that are not broken.
@@ -57,6 +61,7 @@ class Wish:
     needs_set_up: bool = False
     # Whether its story is to be told in words.
     in_print: bool = True
+    engine: Engine = Engine.COMPILED
 
 
 @frozen
@@ -190,6 +195,14 @@ class _Hunt:
         if report.answers is not None:
             self.examine(quest.roots[report.root], search.steering.codes, report)
 
+    def run_scouts(self, steering: Steering) -> None:
+        quest = self.quest
+        for root, pair in quest.pairs([root for root in quest.roots if not root.call], steering):
+            report = scout(pair, quest.wish.seed, _SCOUTED * quest.wish.steps)
+            self.tries += report.tries
+            if report.answers is not None:
+                self.examine(root, steering.codes, report)
+
     def examine(self, root: Root, codes: tuple[Code, Code], report: Report) -> None:
         assert report.answers is not None
         minding = evolve(self.quest.minding, overlooked=frozenset(self.unwanted))
@@ -225,6 +238,8 @@ def find_witness(
             break
     if quest.roots and not hunt.finds and hunt.steps < wish.steps:
         hunt.run_long(jobs)
+    if not hunt.finds and wish.engine is Engine.COMPILED:
+        hunt.run_scouts(steering)
     if hunt.finds:
         find = max(hunt.finds, key=lambda x: (x.worth, isinstance(x.consequence.subject, Action)))
         return Witness(_story(comparison, quest, find), max(1, hunt.tries), find.root, find.consequence)

@@ -64,6 +64,11 @@ class Trail(NamedTuple):
         return found[::-1]
 
 
+def stage_of(pair: Lockstep) -> tuple[Routine, ...]:
+    phases: tuple[Routine, ...] = pair.machines[0].position.cells[PHASES][0]
+    return phases[:2]
+
+
 class Report(NamedTuple):
     """What a search came to, in a form that can pass between processes."""
 
@@ -179,7 +184,7 @@ class Search:
         while (
             pair.can_go_on and trail.length < min(end, limit) and self.steps < budget and not self.is_beaten()
         ):
-            stage = pair.machines[0].position.cells[PHASES][0][:2]
+            stage = stage_of(pair)
             if isinstance(pair.request, Roll) and self.steps_on_dice < _ON_DICE * self.steps:
                 before_roll = _Saved(saved.root, pair.copy(), trail, None)
             runs = self.steering.runs

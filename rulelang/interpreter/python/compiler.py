@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from rulelang import limits
 from rulelang.interpreter.frames import Runner
@@ -15,12 +15,15 @@ from rulelang.interpreter.python.traced_routines import TracedRoutineWriter
 from rulelang.interpreter.trace.recall import remembering, unlogged
 from rulelang.lower.blocks import BlockId, LoweredFunction, LoweredRoutine
 from rulelang.program import ir, prices
+from rulelang.program.declarations import Function
 from rulelang.values import Value
+
+Wrap = Callable[[Function, Compiled], Compiled]
 
 
 class Compiler:
-    def __init__(self, rules: Rules, probes: Mapping[ir.Node, Probe]) -> None:
-        self.namespace = Namespace(rules, probes)
+    def __init__(self, rules: Rules, probes: Mapping[ir.Node, Probe], wrap: Wrap | None) -> None:
+        self.namespace, self.wrap = Namespace(rules, probes), wrap
 
     def function(self, lowered: LoweredFunction, mode: Mode) -> Compiled:
         namespace, function = self.namespace, lowered.function
@@ -33,6 +36,8 @@ class Compiler:
             run = unlogged(run)
         if mode is Mode.TRACED and (slot := namespace.rules.memory.slots.get((function, mode))):
             run = remembering(run, slot, function.explains)
+        if self.wrap:
+            run = self.wrap(function, run)
         namespace.globals[name] = run
         return run
 

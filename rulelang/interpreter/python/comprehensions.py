@@ -9,11 +9,9 @@ from typing import TYPE_CHECKING
 from rulelang.interpreter.memory import Mode, index_of
 from rulelang.interpreter.python.trees import LOAD, attribute, call, function_of, load, pack, store, subscript
 from rulelang.interpreter.veil import candidates
-from rulelang.lower.blocks import Counted, Measured, unpaid
+from rulelang.lower.blocks import Counted
+from rulelang.lower.shortcuts import by_field, is_current, sole_test
 from rulelang.program import ir
-from rulelang.program import types as t
-from rulelang.program.ir import mentioned
-from rulelang.program.operations import Op
 
 if TYPE_CHECKING:
     from rulelang.interpreter.python.expressions import Emitter
@@ -22,10 +20,9 @@ Statements = list[ast.stmt]
 
 
 def comprehension(emit: Emitter, node: ir.Comprehension) -> ast.expr:
-    first, *rest = node.parts
+    first, test = node.parts[0], sole_test(node)
     assert isinstance(first, ir.Each)
-    is_index = len(rest) == 1 and isinstance(rest[0], ir.Compare) and not emit.probe_of(rest[0])
-    if is_index and _only_filters(node) and (things := _indexed(emit, first, rest[0])):
+    if test and not emit.probe_of(test) and (things := _indexed(emit, first, test)):
         return things
     free = ir.free_locals([node])
     names = ["S", "T"] if emit.is_traced else ["S"]
@@ -49,22 +46,6 @@ def comprehension(emit: Emitter, node: ir.Comprehension) -> ast.expr:
     name = emit.namespace.new_name()
     emit.helpers.append(emit.at(function_of(name, names, body), node.span))
     return call(load(name), *map(load, names))
-
-
-def is_distinct(items: ir.Expr) -> bool:
-    """Whether a list is sure to have nothing twice, and nothing deleted."""
-    items = unpaid(items)
-    if isinstance(items, ir.Comprehension):
-        first = items.parts[0]
-        return isinstance(first, ir.Each) and _only_filters(items) and is_distinct(first.items)
-    is_kind = isinstance(items, ir.Read) and getattr(t.core(items.type), "living", None) is items.store
-    return is_kind or (isinstance(items, ir.Apply) and items.op is Op.RANGE)
-
-
-def _only_filters(node: ir.Comprehension) -> bool:
-    loops = [part for part in node.parts if isinstance(part, ir.Each)]
-    is_own = isinstance(node.item, ir.Get) and node.item.local is loops[0].local
-    return node.gives == "list" and len(loops) == 1 and is_own
 
 
 def _when(emit: Emitter, test: ir.Expr, holds: bool, then: ast.stmt) -> Statements:
@@ -91,38 +72,21 @@ def _rounds(
     if not isinstance(part, ir.Each):
         return [ast.If(emit(part), _rounds(emit, rest, innermost), [])]
     assert isinstance(part.items, Counted)
-    name, every = emit.name(part.local), unpaid(part.items)
+    name = emit.name(part.local)
     items = _indexed(emit, part, rest[0] if rest else None, is_tested=True) or emit(part.items.value)
     items, body = emit.counted(part.items, items), _rounds(emit, rest, innermost)
-    # What is stored has no deleted things in it, unless its own thing is deleted.
-    source = every.store if isinstance(every, ir.Read) else None
-    is_current = source and not (source.kind and source.kind.is_deleted)
-    if not is_current and (alive := emit.is_alive(part.local)):
+    if not is_current(part.items) and (alive := emit.is_alive(part.local)):
         body = [ast.If(alive, body, [])]
     return [ast.For(store(name), items, body, [])]
 
 
 def _indexed(emit: Emitter, each: ir.Each, test: ir.Node | None, is_tested: bool = False) -> ast.expr | None:
     """For `u in Unit if u.at == x`, the things that will pass the test; if `is_tested`, perhaps more."""
-    kind, items = each.local.type, unpaid(each.items)
-    if not (isinstance(kind, t.Kind) and isinstance(items, ir.Read) and items.store is kind.living):
+    if emit.is_traced or not (found := by_field(each, test)):
         return None
-    while isinstance(test, ir.Logic) and test.operator == "and":
-        test = test.operands[0]
-    match test:
-        case ir.Compare(operators=("==",), operands=(ir.Read(key=ir.Get() as key) as field, value)):
-            slot = emit.rules.memory.slots.get(field.store)
-            is_safe = _cannot_fail(value) and each.local not in mentioned([value])
-            is_seen = emit.mode is Mode.PLAIN or not (field.store.hides or emit.is_traced)
-            may_peek = is_tested and emit.mode is Mode.VEILED
-            if slot and key.local is each.local and is_safe and (is_seen or may_peek):
-                where = load("S"), ast.Constant(slot), emit.constant(field.store)
-                if not is_seen:
-                    return emit.helper(candidates, *where, emit(value))
-                index = ast.BoolOp(ast.Or(), [subscript(load("S"), slot), emit.helper(index_of, *where)])
-                return call(attribute(index, "get"), emit(value), pack())
-    return None
-
-
-def _cannot_fail(node: ir.Expr) -> bool:
-    return all(isinstance(part, ir.Get | ir.Const | ir.Read | Counted | Measured) for part in ir.walk([node]))
+    slot = emit.rules.memory.slots[found.store]
+    where = load("S"), ast.Constant(slot), emit.constant(found.store)
+    if emit.mode is Mode.VEILED and found.store.hides:
+        return emit.helper(candidates, *where, emit(found.value)) if is_tested else None
+    index = ast.BoolOp(ast.Or(), [subscript(load("S"), slot), emit.helper(index_of, *where)])
+    return call(attribute(index, "get"), emit(found.value), pack())

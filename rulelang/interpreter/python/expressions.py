@@ -9,7 +9,7 @@ from typing import TypeVar
 from rulelang.diagnostics import Span
 from rulelang.interpreter import offers, operations, sizes, veil
 from rulelang.interpreter.memory import Mode
-from rulelang.interpreter.python.comprehensions import comprehension, is_distinct
+from rulelang.interpreter.python.comprehensions import comprehension
 from rulelang.interpreter.python.namespace import Namespace, Probe
 from rulelang.interpreter.python.trees import (
     COMPARISONS,
@@ -26,10 +26,11 @@ from rulelang.interpreter.python.trees import (
 from rulelang.interpreter.trace.tracer import Tracer
 from rulelang.lower.blocks import Counted, Measured, unpaid
 from rulelang.lower.fuel import has_identity, is_range_test
+from rulelang.lower.shortcuts import is_distinct, is_plain_constant, position_of_field
 from rulelang.program import ir
 from rulelang.program import types as t
 from rulelang.program.operations import Op
-from rulelang.values import Member, Thing
+from rulelang.values import Thing
 
 N = TypeVar("N", bound=ast.expr | ast.stmt)
 _LONGEST_READY_RANGE = 100
@@ -189,7 +190,7 @@ class Emitter:
         node = unpaid(node)
         if self.is_traced or self.probe_of(node):
             return None
-        if isinstance(node, ir.Apply) and node.op is Op.LIST and all(map(_is_plain_constant, node.args)):
+        if isinstance(node, ir.Apply) and node.op is Op.LIST and all(map(is_plain_constant, node.args)):
             return frozenset(arg.value for arg in node.args if isinstance(arg, ir.Const))
         fixed = self.rules.folded(node.function) if isinstance(node, ir.Call) else None
         return frozenset(fixed.value) if fixed else None
@@ -242,13 +243,13 @@ class Emitter:
                 x.is_variable for x in ir.mentioned(node.args)
             ):
                 return args[0]
-            case Op.FIELD if (position := _position_of_field(node)) is not None:
+            case Op.FIELD if (position := position_of_field(node)) is not None:
                 return subscript(subscript(args[0], 1), position)
             case Op.LOOK_UP if not self.is_traced:
                 return attribute(call(attribute(args[0], "find"), *args[1:]), "value")
             case Op.IS_NONE:
                 return compare(args[0], "is", ast.Constant(None))
-            case Op.LIST if all(map(_is_plain_constant, node.args)):
+            case Op.LIST if all(map(is_plain_constant, node.args)):
                 return self.constant(tuple(arg.value for arg in node.args if isinstance(arg, ir.Const)))
             case Op.LIST | Op.WORDING:
                 return pack(*args)
@@ -262,19 +263,3 @@ class Emitter:
             alive = subscript(load("S"), local.type.alive.index)
             return subscript(alive, attribute(load(self.name(local)), "index"))
         return None
-
-
-def _is_plain_constant(node: ir.Expr) -> bool:
-    return isinstance(node, ir.Const) and (
-        isinstance(node.value, int | Member) or (isinstance(node.type, t.Kind) and not node.type.hides)
-    )
-
-
-def _position_of_field(node: ir.Apply) -> int | None:
-    """Among a result's or record's parts, if all its cases agree."""
-    subject, name = node.args
-    type = t.required(subject.type)
-    assert isinstance(name, ir.Const)
-    shapes = [case.shape for case in type.cases.values()] if isinstance(type, t.Variants) else []
-    positions = {shape.fields.index(name.value) for shape in shapes if name.value in shape.fields}
-    return positions.pop() if len(positions) == 1 else None

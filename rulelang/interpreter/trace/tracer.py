@@ -41,7 +41,7 @@ _LONGEST_FREE_VALUE = 100
 _NOBODY: frozenset[Member] = frozenset()
 Printer = Callable[[Value, Member | None], str]
 # The start of one of these is an event, and what it does stands under that.
-_ANNOUNCED = ("phase", "action", "procedure", "event", "trigger")
+ANNOUNCED = ("phase", "action", "procedure", "event", "trigger")
 # What `unlogged` makes a detail.
 _BOOKKEEPING = (e.Changed, e.Created, e.Deleted, e.Totalled, e.Applied, e.LookedUp, e.FoundColumn)
 
@@ -218,7 +218,7 @@ class Tracer:
 
     def read(self, store: Store, key: Value) -> Value:
         if store not in self._stores:
-            self._first_read(store)
+            self.use_store(store)
         if store.kind and (origin := store.roster_origins.get(key)):
             self.origins[origin] = None
         is_sealed = (
@@ -232,11 +232,11 @@ class Tracer:
         """What is found on a map of areas rests on all its links."""
         for store in kind.joined_by:
             if store not in self._stores:
-                self._first_read(store)
+                self.use_store(store)
             self.origins |= dict.fromkeys(store.roster_origins.values())
         return found
 
-    def _first_read(self, store: Store) -> None:
+    def use_store(self, store: Store) -> None:
         self._stores.add(store)
         self.ran(store.origin)
         if store.kind:
@@ -335,7 +335,7 @@ class Tracer:
 
     def enter(self, routine: Routine, *args: Value) -> tuple[Taint, ...]:
         taints = self._passed if args else ()
-        if routine.sort in _ANNOUNCED:
+        if routine.sort in ANNOUNCED:
             if self._records(routine.origin):
                 printer = self.audience.describe if routine.sort == "action" else self.audience.show
                 shown = tuple([self._shown(x, taint, printer) for x, taint in zip(args, taints, strict=True)])
@@ -350,7 +350,7 @@ class Tracer:
     def leave(self, routine: Routine) -> None:
         """The taint of its value has just been gathered. It may have begun before tracing did."""
         self.taint = self.set_aside()
-        if routine.sort in _ANNOUNCED:
+        if routine.sort in ANNOUNCED:
             self.depth -= 1
         if routine.is_unlogged and self.unlogged:
             self.unlogged -= 1

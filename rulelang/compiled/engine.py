@@ -1,0 +1,48 @@
+"""Says whether games can be compiled here, without the cost of importing the compiler."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import TYPE_CHECKING
+
+from rulelang.diagnostics import RulesError, error
+from rulelang.interpreter import Machine
+from rulelang.interpreter.memory import Mode
+from rulelang.play.paired import Sites
+from rulelang.program.declarations import Routine
+
+if TYPE_CHECKING:
+    from rulelang.compiled.games import CompiledGames
+
+
+class Engine(StrEnum):
+    COMPILED = "compiled"
+    INTERPRETER = "interpreter"
+
+
+def compiled_games(
+    start: Machine,
+    bot: str,
+    measures: Sequence[Routine] = (),
+    sites: Sites | None = None,
+    mode: Mode = Mode.PLAIN,
+) -> CompiledGames | None:
+    """None if the interpreter must play them all: wasmtime is missing, or the book is too large."""
+    try:
+        import wasmtime
+    except (ImportError, OSError, RuntimeError):  # The last two mean that it has no code for this processor.
+        return None
+    from rulelang.compiled.games import CompiledGames
+    from rulelang.compiled.image import TooLarge
+
+    try:
+        return CompiledGames(start, bot, measures, sites, mode)
+    except (TooLarge, RulesError, RecursionError, wasmtime.WasmtimeError):
+        return None
+
+
+def mismatch(seed: int) -> RulesError:
+    message = f"The compiled engine and the interpreter played the game with seed {seed} differently."
+    hint = "This is a fault in rulelang, and not in the book. Please report it, and add --engine interpreter."
+    return error("engine", message, None, hint)

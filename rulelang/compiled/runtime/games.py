@@ -1,0 +1,185 @@
+"""Plays whole games, as `play.game` does. The host calls the functions here."""
+
+from __future__ import annotations
+
+from attrs import define
+
+from rulelang.compiled.runtime.chance import (
+    address_of,
+    drawn_for,
+    faces_for,
+    follow_action,
+    seed_game,
+    tie_broken,
+)
+from rulelang.compiled.runtime.comparing import equal
+from rulelang.compiled.runtime.machine import answer, run
+from rulelang.compiled.runtime.memory import (
+    LASTING_BYTES,
+    PAGE,
+    STACK_TOP,
+    G,
+    allocate,
+    copy_to,
+    grow,
+    lasting,
+)
+from rulelang.compiled.runtime.phases import noted
+from rulelang.compiled.runtime.remembering import EPOCH, outdate
+from rulelang.compiled.runtime.secrets import as_known_to, look_through
+from rulelang.compiled.runtime.tables import enter_in, new_table
+from rulelang.compiled.runtime.words import LIST, give_up, packed, pages, store
+from rulelang.interpreter import Decision, Roll
+from rulelang.play.tactics import best_by_tactics
+from rulelang.program.declarations import OUTCOME
+from rulelang.values import Value
+
+RANDOM, TACTICS = range(2)
+_MOST_ANSWERS = 1 << 18
+
+
+@define
+class Limits:
+    tank: Value
+    fuel_for_a_game: Value
+    decisions: Value
+    effects: Value
+
+
+@define
+class Stop:
+    """A machine that has stopped, with its position. It is where every game starts."""
+
+    # Each is an address, with the list to copy there or with the keys and values of a table to put there.
+    columns: Value
+    tables: Value
+    block: Value
+    locals: Value
+    caller: Value
+    request: Value
+    is_settled: Value
+    firings: Value
+    checks_invariants: Value
+    secret_actor: Value
+    secret_changes: Value
+    fuel: Value
+    fuel_used: Value
+    decisions: Value
+    effects: Value
+
+
+@define
+class Setting:
+    cells: Value
+    start: Value
+    limits: Value
+    bot: Value = RANDOM
+    is_paired: Value = False
+    # The first block of each measure.
+    measures: Value = ()
+    # Where to write for each game its decisions, label, winner and measures, and how many games have been.
+    results_at: Value = 0
+    finished: Value = 0
+    # Whether a game is to keep its answers, and those of the last: for a die its face, or else the place of
+    # the option among all.
+    keeps_answers: Value = False
+    answers: Value = ()
+    # After `step`, what the machine has stopped for.
+    stop: Value = None
+
+
+def set_up(setting: Value, end_of_image: int) -> None:
+    G.setting, G.true_cells = setting, setting.cells
+    G.lasting_arena, G.arena = end_of_image, end_of_image + LASTING_BYTES
+    empty_lasting_arena()
+
+
+def empty_lasting_arena() -> None:
+    G.era += EPOCH
+    G.other_free, G.other_free_end, G.is_lasting = G.lasting_arena, G.arena, False
+
+
+def restart() -> None:
+    start, position = G.setting.start, G.true_cells[-1]
+    G.free, G.free_end, G.stack, G.depth = G.arena, pages() * PAGE, STACK_TOP, 0
+    if G.free > G.free_end:
+        grow()
+    for address, values in start.columns:
+        copy_to(address, values)
+    for address, keys, values in start.tables:
+        store(address, table := new_table())
+        for key, value in zip(keys, values, strict=True):
+            enter_in(table, key, value)
+    outdate(position.code.slots)
+    G.cells, G.viewer, G.is_hidden = G.true_cells, None, False
+    G.onward, G.locals, G.caller, G.request = start.block, start.locals, start.caller, start.request
+    position.is_settled, position.firings = start.is_settled, start.firings
+    position.checks_invariants = start.checks_invariants
+    G.secret_actor, G.secret_changes = start.secret_actor, start.secret_changes
+    G.fuel, G.fuel_used, G.decisions, G.effects = start.fuel, start.fuel_used, start.decisions, start.effects
+
+
+def play(first_seed: int, count: int) -> None:
+    """It stops early if the lasting arena is nearly full. The results are in that, until the next call."""
+    setting = G.setting
+    address, setting.finished = setting.results_at, 0
+    if G.other_free - G.lasting_arena > LASTING_BYTES // 2:
+        empty_lasting_arena()
+    while setting.finished < count and G.other_free - G.lasting_arena <= LASTING_BYTES // 2:
+        restart()
+        seed_game(first_seed + setting.finished)
+        play_to_the_end()
+        label, winner = noted(OUTCOME)
+        address = copy_to(address, (G.decisions, lasting(label), winner))
+        for block in setting.measures:
+            G.locals, G.caller = (), None
+            address = copy_to(address, (lasting(run(block, None)),))
+        setting.finished += 1
+
+
+def play_to_the_end() -> None:
+    setting = G.setting
+    G.answers, G.answer_count = allocate(_MOST_ANSWERS if setting.keeps_answers else 0), 0
+    while (request := G.request) is not None:
+        if setting.is_paired:
+            address_of(G.caller)
+        if isinstance(request, Decision):
+            value = request.options[0] if len(request.options) == 1 else decided(request)
+            if setting.is_paired:
+                follow_action(request, value)
+        else:
+            value = faces_for(request) if isinstance(request, Roll) else drawn_for(request)
+        if setting.keeps_answers:
+            keep_answer(request, value)
+        answer(value)
+    if noted(OUTCOME) is None:
+        give_up()
+
+
+def decided(decision: Value) -> Value:
+    if G.setting.bot == RANDOM:
+        return tie_broken(decision, decision.bot_options)
+    G.viewer = decision.side
+    liked = best_by_tactics(G.true_cells, as_known_to(decision.side), decision)
+    look_through(G.true_cells)
+    G.viewer = None
+    return tie_broken(decision, liked)
+
+
+def keep_answer(request: Value, value: Value) -> None:
+    numbers = value
+    if not isinstance(request, Roll):
+        numbers = [place for place, option in enumerate(request.options) if equal(option, value)][:1]
+    if G.answer_count + len(numbers) > _MOST_ANSWERS:
+        give_up()
+    copy_to(G.answers + 8 * G.answer_count, numbers)
+    G.answer_count += len(numbers)
+    G.setting.answers = packed(LIST, G.answer_count, G.answers)
+
+
+def step(value: Value) -> Value:
+    """From the start to the next stop alone. Gives the routine's value, if it returns."""
+    restart()
+    value = run(G.onward, value)
+    G.setting.stop = G.request
+    return value
