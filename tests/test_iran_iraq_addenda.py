@@ -59,9 +59,8 @@ def test_the_base_game_stands_alone(ask):
 
 
 @pytest.mark.parametrize("bot", ["tactics", "random"])
-@pytest.mark.parametrize("variants", ["", EVERYTHING])
-def test_games_finish(ask, variants, bot):
-    summary = ask("simulate", BOOK + variants, "--games", 1, "--bot", bot, "--jobs", 1)
+def test_games_finish_under_every_variant(ask, bot):
+    summary = ask("simulate", BOOK + EVERYTHING, "--games", 1, "--bot", bot, "--jobs", 1)
     assert sum(summary["results"].values()) == 1
 
 

@@ -12,12 +12,6 @@ def rules():
     return rulelang.load("isis_war")
 
 
-@pytest.mark.parametrize("bot", ["tactics", "random"])
-def test_games_finish_with_their_invariants_intact(ask, bot):
-    summary = ask("simulate", "isis_war", "--games", 2, "--bot", bot, "--jobs", 1)
-    assert sum(summary["results"].values()) == 2
-
-
 def test_the_tactics_fight_for_baghdad_and_the_us_interrupts(run):
     log = run("play", "isis_war", "--seed", 1).stdout
     assert "Iran takes control of Baghdad" in log

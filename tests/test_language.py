@@ -5,14 +5,16 @@
     # fails: words            one example fails with this, placed on this line
     # version: +night~typo    load the file as this version
 
-Nothing else may be reported, and every other example must pass, traced and untraced alike. A line
-may hold several expectations. A file whose name starts with _ is only there to be included.
+Nothing else may be reported, and every other example must pass: traced, untraced and compiled alike.
+A line may hold several expectations. A file whose name starts with _ is only there to be included.
 """
 
 import re
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
+from engines import Shadow
 
 from rulelang.analysis.diagnosis import diagnose
 from rulelang.analysis.examples import versions_with_examples
@@ -27,13 +29,23 @@ FILES = sorted(path for path in FOLDER.rglob("*.rules") if not path.name.startsw
 EXPECTATION = re.compile(r"# (error|warning|fails): (.*?)\s*(?=# (?:error|warning|fails):|$)")
 
 
+def shadow_of(code):
+    try:
+        return Shadow(code)
+    except RulesError:  # A starting value cannot be worked out.
+        return None
+
+
 def failures(program):
     for code, examples in versions_with_examples(Code(program)):
+        shadow = shadow_of(code) if examples else None
         for example in examples:
-            failure = run_example(code, example)
+            with shadow.following() if shadow else nullcontext():
+                failure = run_example(code, example)
             traced = run_example(code, example, Tracer(code.program.sides.members.values()))
             assert str(traced) == str(failure), "tracing changed the result"
             yield failure
+        assert not (shadow and shadow.given_up), "the compiled engine gave up on a step that has no error"
 
 
 def reports(spec):

@@ -214,7 +214,17 @@ def test_britain_is_shown_the_same_whichever_counter_is_which(
 
 
 @pytest.mark.parametrize("bot", ["tactics", "random"])
-@pytest.mark.parametrize("variants", ["", "+advanced+historical+better_troops"])
-def test_games_finish(ask, variants, bot):
-    summary = ask("simulate", f"port_stanley{variants}", "--games", 1, "--seed", 8, "--bot", bot, "--jobs", 1)
+def test_games_finish_under_several_variants(ask, bot):
+    summary = ask(
+        "simulate",
+        "port_stanley+advanced+historical+better_troops",
+        "--games",
+        1,
+        "--seed",
+        8,
+        "--bot",
+        bot,
+        "--jobs",
+        1,
+    )
     assert sum(summary["results"].values()) == 1

@@ -52,9 +52,13 @@ FLAGS = {
 }
 for name in ("eval", "odds", "diff", "play", "simulate"):
     FLAGS[name] += FROM
+for name in ("coverage", "diff", "simulate"):
+    FLAGS[name] += ["--engine="]
+FLAGS["simulate"] += ["--profile"]
 FLAGS["play"] += ["--dice="]
 CHOICES = {
     "--bot": ["tactics", "random"],
+    "--engine": ["compiled", "interpreter"],
     "--choices": ["random", "tactics"],
     "--kind": ["hex", "area"],
     "--rows": ["odds", "bands", "names"],
@@ -83,7 +87,7 @@ KEYS = [
     ("position game.save", 0, ["position"]),
     ("play outpost", 0, GAME),
     ("replay game.save", 0, [*GAME, "divergence"]),
-    ("coverage outpost --games 0", 0, ["rules", "problems"]),
+    ("coverage outpost --games 0", 0, ["rules", "problems", "engine", "fell_back"]),
     (
         "simulate outpost --games 1 --jobs 1",
         0,
@@ -97,6 +101,9 @@ KEYS = [
                 "intervals",
                 "winner_intervals",
                 "length",
+                "engine",
+                "fell_back",
+                "profile",
             ),
             *("measures", "errors", "games_asked", "stopped", "seed", "bot", *RELIED_ON),
         ],

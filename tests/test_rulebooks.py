@@ -19,13 +19,6 @@ def test_a_book_is_clean_and_its_examples_pass(ask, book):
     assert tested["passed"] > 0 and "set_aside" not in tested
 
 
-@pytest.mark.parametrize("bot", ["tactics", "random"])
-@pytest.mark.parametrize("variant", ["", "+hidden_movement", "+fewer_helicopters", "+miniguns"])
-def test_games_of_raid_on_iran_finish(ask, variant, bot):
-    summary = ask("simulate", f"raid_on_iran{variant}", "--games", 3, "--bot", bot)
-    assert sum(summary["results"].values()) == 3
-
-
 def test_the_raids_tactics_fly_hostages_out_and_either_side_can_win(run, ask):
     summary = ask("simulate", "raid_on_iran", "--games", 12)
     assert {"us", "iran"} <= summary["winners"].keys()

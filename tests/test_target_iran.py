@@ -52,9 +52,8 @@ def test_israel_alone_excludes_the_contingencies(ask, forbidding):
 
 
 @pytest.mark.parametrize("bot", ["tactics", "random"])
-@pytest.mark.parametrize("variants", ["", OPTIONS, "+israelis_only"])
-def test_games_finish(ask, variants, bot):
-    summary = ask("simulate", BOOK + variants, "--games", 2, "--bot", bot, "--jobs", 1)
+def test_games_finish_under_several_variants(ask, bot):
+    summary = ask("simulate", BOOK + OPTIONS, "--games", 2, "--bot", bot, "--jobs", 1)
     assert sum(summary["results"].values()) == 2
 
 

@@ -34,6 +34,6 @@ def _axis_record(chart: Chart, axis: Axis, columns: list[Value]) -> r.Axis:
     numbers = [edges[0] - 1 if edges else 0]
     for edge, following in pairwise([*edges, edges[-1] + 2] if edges else ()):
         numbers += [edge, Fraction(edge + following, 2)]
-    named = [(column, column.index) for column in columns]
-    named += [(name, place(name)) for name in names if not isinstance(name, int | Fraction)]
-    return r.Axis(edges, [*map(place, numbers)], named, chart.shiftable(axis))
+    named = {name: place(name) for name in names if not isinstance(name, int | Fraction)}
+    named |= {column: column.index for column in columns}
+    return r.Axis(edges, [*map(place, numbers)], list(named), list(named.values()), chart.shiftable(axis))

@@ -35,10 +35,11 @@ def compiled_games(
         return None
     from rulelang.compiled.games import CompiledGames
     from rulelang.compiled.image import TooLarge
+    from rulelang.compiled.module import GaveUp
 
     try:
         return CompiledGames(start, bot, measures, sites, mode)
-    except (TooLarge, RulesError, RecursionError, wasmtime.WasmtimeError):
+    except (TooLarge, GaveUp, RulesError, RecursionError, wasmtime.WasmtimeError):
         return None
 
 

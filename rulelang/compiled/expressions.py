@@ -66,7 +66,9 @@ class Emitter:
                 word = self.constant(value)
                 return self.known_by_name(node, word) if isinstance(value, Thing) else word
             case ir.Read():
-                return self.read(node.store, self(node.key) if node.key else wat.NOTHING)
+                return self.read_by_keys(node) or self.read(
+                    node.store, self(node.key) if node.key else wat.NOTHING
+                )
             case ir.Apply():
                 return operation(self, node)
             case ir.Compare() | ir.Logic():
@@ -149,9 +151,24 @@ class Emitter:
         if self.mode is Mode.TRACED:
             key = f"{key} {self.note(store)} {self._noting_the_row(store)}"
         column = self.parts.columns[store]
-        if column.keys is None or (store.keys and store in self.parts.code.deletable_in):
+        if column.keys is None or column.strides or (store.keys and store in self.parts.code.deletable_in):
             return call("read", self.constant(store), key)
-        return f"{key} i32.wrap_i64 i32.const 3 i32.shl i32.const {column.base} i32.add i64.load"
+        return _cell(column.base, key)
+
+    def read_by_keys(self, node: ir.Read) -> str | None:
+        """Several keys need not be made into a list, unless something else wants that."""
+        store, column = node.store, self.parts.columns[node.store]
+        is_plain = self.mode is Mode.PLAIN or (self.mode is Mode.VEILED and not store.hides)
+        match node.key and unpaid(node.key):
+            case ir.Apply(op=Op.LIST, args=keys) if (
+                column.strides and is_plain and store not in self.parts.code.deletable_in
+            ):
+                terms = (
+                    f"{self(key)} {const(by)} i64.mul i64.add"
+                    for key, by in zip(keys, column.strides, strict=True)
+                )
+                return _cell(column.base, " ".join([const(0), *terms]))
+        return None
 
     def _noting_the_row(self, store: Store) -> str:
         """It leaves the thing on the stack."""
@@ -214,6 +231,10 @@ class Emitter:
         base = self.parts.columns[local.type.alive].base
         alive = f"{get(self.name(local))} i32.wrap_i64 i32.const 3 i32.shl i64.load offset={base}"
         return wat.when(f"{alive} i64.eqz", then)
+
+
+def _cell(base: int, key: str) -> str:
+    return f"{key} i32.wrap_i64 i32.const 3 i32.shl i32.const {base} i32.add i64.load"
 
 
 def _sixteenths(rate: float) -> str:

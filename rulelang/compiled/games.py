@@ -57,12 +57,13 @@ class CompiledGames:
     def play(self, seeds: range) -> Iterator[Outcome | None]:
         """None for each game that it gives up on."""
         while seeds:
-            has_given_up = False
+            outcomes: list[Outcome | None]
             try:
                 self.module.call("play", seeds.start, min(len(seeds), _LARGEST_BATCH))
+                outcomes = [*self._outcomes()]
             except GaveUp:
-                has_given_up = True
-            outcomes: list[Outcome | None] = [*self._outcomes(), *([None] if has_given_up else [])]
+                outcomes = [*self._outcomes(), None]
+                self.module.start_afresh()
             seeds = seeds[len(outcomes) :]
             yield from outcomes
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import os
 import platform
 from contextlib import suppress
 from functools import cache as once
@@ -33,8 +32,6 @@ def _engine() -> wasmtime.Engine:
     config.memory_may_move = config.parallel_compilation = False
     # That guards against code which reads a clock to learn what it should not. A module has none.
     config.cranelift_flag_set("enable_heap_access_spectre_mitigation", "false")
-    if os.environ.get("PERF"):
-        config.profiler = "perfmap"
     return wasmtime.Engine(config)
 
 
@@ -65,9 +62,10 @@ class Module:
         self.setting = parts.word(setting)
         self._memory.grow(self._store, max(0, parts.end // PAGE + 1 - self._memory.size(self._store)))
         self._memory.write(self._store, parts.data.tobytes(), IMAGE)
-        self._start_afresh()
+        self.start_afresh()
 
-    def _start_afresh(self) -> None:
+    def start_afresh(self) -> None:
+        """Call this after it has given up, since what it was working out may be half done."""
         self.call("set_up", self.setting, self.book.parts.end)
 
     def set(self, field: str, value: int) -> None:
@@ -85,6 +83,5 @@ class Module:
         try:
             word: int = function(self._store, *((word + 2**63) % 2**64 - 2**63 for word in words))
         except wasmtime.Trap as trap:
-            self._start_afresh()  # What it was working out may be half done.
             raise GaveUp(trap.message) from None
         return word

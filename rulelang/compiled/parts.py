@@ -147,6 +147,7 @@ class Parts(Image):
             index=store.index,
             base=column.base,
             is_sparse=column.keys is None,
+            strides=column.strides,
             default=default,
             kind=store.kind,
             key_count=len(store.keys),

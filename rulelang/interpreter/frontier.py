@@ -1,15 +1,20 @@
-"""The places that a search of the map has found, and has yet to go on from."""
+"""What a search of the map keeps its places in. The compiled engine has its own of each."""
 
 from __future__ import annotations
 
 from heapq import heappop, heappush
 
 from rulelang.hexes import Hex
-from rulelang.values import Number
+from rulelang.values import Number, Value
+
+
+def by_place(places: tuple[Hex, ...]) -> dict[Hex, Value]:
+    """An empty dictionary, for places of the same map as these."""
+    return {}
 
 
 class Frontier:
-    """Of two that cost the same, the one that was added first comes first."""
+    """The places that have yet to be gone on from. Of two that cost the same, the first added comes first."""
 
     __slots__ = ("heap", "pushed")
 

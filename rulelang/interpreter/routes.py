@@ -9,7 +9,7 @@ from fractions import Fraction
 
 from rulelang.diagnostics import error
 from rulelang.hexes import Hex
-from rulelang.interpreter.frontier import Frontier
+from rulelang.interpreter.frontier import Frontier, by_place
 from rulelang.interpreter.memory import Compiled, Mode
 from rulelang.interpreter.position import Cells
 from rulelang.program import prices
@@ -31,10 +31,10 @@ class Routes:
 
     def __init__(self, step: Compiled, name: str, starts: tuple[Hex, ...], args: Items) -> None:
         self.step, self.name, self.args = step, name, args
-        self.costs: dict[Hex, Number] = {}
-        self.came_from: dict[Hex, Hex] = {}
+        self.costs: dict[Hex, Number] = by_place(starts)
+        self.came_from: dict[Hex, Hex] = by_place(starts)
         # The hexes whose cost is final, cheapest first.
-        self.settled: dict[Hex, Number] = {}
+        self.settled: dict[Hex, Number] = by_place(starts)
         self.frontier = Frontier()
         for hex in starts:
             self.costs[hex] = 0
@@ -66,7 +66,8 @@ class Routes:
         self.advance(cells, None, goal)
         way: dict[Hex, None] = {}
         while (before := self.came_from.get(goal)) is not None:
-            way[goal], goal = None, before
+            way[goal] = None
+            goal = before
         cells[-1].spend(len(way) * prices.ITEM_VISITED)
         return tuple(reversed(tuple(way)))
 

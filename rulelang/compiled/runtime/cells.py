@@ -25,11 +25,24 @@ from rulelang.values import Value
 
 
 @inline
+def cell_at_key(column: Value, key: Value) -> Value:
+    """Its address, in a column that is not sparse."""
+    return column.base + 8 * (place_of_keys(column, key) if is_deep(key) else low(key))
+
+
+def place_of_keys(column: Value, keys: Value) -> int:
+    place = 0
+    for key, stride in zip(keys, column.strides, strict=True):
+        place += stride * low(key)
+    return place
+
+
+@inline
 def stored(column: Value, key: Value) -> Value:
     """With any deleted things that are still in it."""
     if column.is_sparse:
         return look_up(load(column.base - 8), key, column.default)
-    return load(column.base + 8 * low(key))
+    return load(cell_at_key(column, key))
 
 
 def read(column: Value, key: Value) -> Value:
@@ -55,8 +68,8 @@ def change(column: Value, key: Value, value: Value) -> None:
     if column.is_sparse:
         enter_in(load(column.base - 8), key, value)
     else:
-        old = load(column.base + 8 * low(key))
-        store(column.base + 8 * low(key), value)
+        old = load(address := cell_at_key(column, key))
+        store(address, value)
         if column.index_at and take_from_index(column, old, key):
             add_to_index(column, value, key)
         for field in column.indexed_fields:

@@ -18,8 +18,9 @@ class Axis:
     # of the first, of one between that and the second, and so on.
     edges: Value
     places: Value
-    # Each key that is no number, with its place.
-    named: Value
+    # The keys that are no numbers, and the place of each.
+    names: Value
+    named_places: Value
     # The places that a shift moves among.
     shiftable: Value
 
@@ -43,9 +44,9 @@ class Chart:
 
 def place_on(axis: Value, key: Value) -> Value:
     if key >= ATOM:
-        for name, place in axis.named:
+        for count, name in enumerate(axis.names):
             if equal(key, name):
-                return place
+                return axis.named_places[count]
         return NOWHERE
     for count, edge in enumerate(axis.edges):
         if not less(edge, key):

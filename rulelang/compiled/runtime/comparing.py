@@ -7,8 +7,6 @@ from rulelang.compiled.runtime.words import ATOM, inline, is_deep, is_whole, low
 from rulelang.values import Value
 
 GOLDEN = 0x9E3779B97F4A7C15
-# So many items of a list go into its hash, at even steps.
-_SAMPLES = 8
 
 
 @inline
@@ -20,7 +18,7 @@ def is_alike(a: Value, b: Value) -> bool:
     """Of a deep value and any other."""
     if a >> 32 != b >> 32:
         return False
-    return all(equal(x, y) for x, y in zip(a, b, strict=True))
+    return all(equal(a[place], b[place]) for place in range(len(a)))
 
 
 @inline
@@ -56,8 +54,10 @@ def mixed(so_far: int, value: Value) -> int:
 
 
 def deep_hash(value: Value) -> int:
-    so_far, place, step = value >> 32, 0, 1 + len(value) // _SAMPLES
-    while place < len(value):
-        so_far = mixed(so_far + shift_down(so_far, 32), value[place])
-        place += step
-    return int(so_far + shift_down(so_far, 32))
+    """It takes in at most eight items of a list, at even steps."""
+    length, so_far, place = len(value), value >> 32, 0
+    while place < length:
+        so_far = mixed(so_far, value[place])
+        so_far += shift_down(so_far, 32)
+        place += 1 + (length >> 3)
+    return int(so_far)

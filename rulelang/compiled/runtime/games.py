@@ -21,14 +21,14 @@ from rulelang.compiled.runtime.memory import (
     G,
     allocate,
     copy_to,
-    grow,
     lasting,
+    swap_arenas,
 )
 from rulelang.compiled.runtime.phases import noted
 from rulelang.compiled.runtime.remembering import EPOCH, outdate
 from rulelang.compiled.runtime.secrets import as_known_to, look_through
-from rulelang.compiled.runtime.tables import enter_in, new_table
-from rulelang.compiled.runtime.words import LIST, give_up, packed, pages, store
+from rulelang.compiled.runtime.tables import enter_in, look_up, new_table
+from rulelang.compiled.runtime.words import LIST, add_pages, give_up, is_deep, packed, pages, store
 from rulelang.interpreter import Decision, Roll
 from rulelang.play.tactics import best_by_tactics
 from rulelang.program.declarations import OUTCOME
@@ -91,19 +91,21 @@ class Setting:
 def set_up(setting: Value, end_of_image: int) -> None:
     G.setting, G.true_cells = setting, setting.cells
     G.lasting_arena, G.arena = end_of_image, end_of_image + LASTING_BYTES
+    if add_pages(max(0, G.arena // PAGE + 1 - pages())) < 0:
+        give_up()
     empty_lasting_arena()
 
 
 def empty_lasting_arena() -> None:
     G.era += EPOCH
-    G.other_free, G.other_free_end, G.is_lasting = G.lasting_arena, G.arena, False
+    G.free, G.free_end, G.is_lasting = G.lasting_arena, G.arena, True
+    G.reported = new_table()
+    swap_arenas()
 
 
 def restart() -> None:
     start, position = G.setting.start, G.true_cells[-1]
     G.free, G.free_end, G.stack, G.depth = G.arena, pages() * PAGE, STACK_TOP, 0
-    if G.free > G.free_end:
-        grow()
     for address, values in start.columns:
         copy_to(address, values)
     for address, keys, values in start.tables:
@@ -130,11 +132,21 @@ def play(first_seed: int, count: int) -> None:
         seed_game(first_seed + setting.finished)
         play_to_the_end()
         label, winner = noted(OUTCOME)
-        address = copy_to(address, (G.decisions, lasting(label), winner))
+        address = copy_to(address, (G.decisions, reported(label), winner))
         for block in setting.measures:
             G.locals, G.caller = (), None
-            address = copy_to(address, (lasting(run(block, None)),))
+            address = copy_to(address, (reported(run(block, None)),))
         setting.finished += 1
+
+
+def reported(value: Value) -> Value:
+    """Equal values get the same word, so that the host has to read only one."""
+    if not is_deep(value):
+        return value
+    if (known := look_up(G.reported, value, None)) is None:
+        known = lasting(value)
+        enter_in(G.reported, known, known)
+    return known
 
 
 def play_to_the_end() -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from rulelang import limits
 from rulelang.compiled.runtime.comparing import equal, greater, is_alike, less, lesser
 from rulelang.compiled.runtime.memory import STACK_TOP, G, allocate, copy_to, gathered, pay, push, push_all
-from rulelang.compiled.runtime.tables import enter_in, keys_of, look_up, new_table, table_of
+from rulelang.compiled.runtime.tables import by_place, enter_in, keys_of, look_up, table_of
 from rulelang.compiled.runtime.words import (
     LIST,
     TAG,
@@ -116,7 +116,7 @@ def without(items: Value, others: Value) -> Value:
                 return joined(items[:place], items[place + 1 :])
     if len(others) <= 1:
         return items
-    unwanted, bottom = new_table(), G.stack
+    unwanted, bottom = by_place(others), G.stack
     for other in others:
         enter_in(unwanted, other, look_up(unwanted, other, 0) + 1)
     for item in items:

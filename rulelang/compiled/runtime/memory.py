@@ -88,6 +88,7 @@ class G:
     chances: int
     answers: int
     answer_count: int
+    reported: Value
     # For paired dice.
     root_address: int
     counts: Value

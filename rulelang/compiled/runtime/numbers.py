@@ -101,7 +101,12 @@ def ceil_divide(a: Value, b: Value) -> Value:
     return negated(floor_divide(negated(a), b))
 
 
+@inline
 def remainder(a: Value, b: Value) -> Value:
+    return whole_remainder(a, b) if is_whole(a) & is_whole(b) else remainder_slowly(a, b)
+
+
+def remainder_slowly(a: Value, b: Value) -> Value:
     return minus(a, times(b, floor_divide(a, b)))
 
 

@@ -51,6 +51,8 @@ class Store:
     # If the store `is_sparse`, that one cell holds a table.
     base: Value
     is_sparse: Value
+    # If it has several keys and is not sparse, how many cells each counts for.
+    strides: Value
     default: Value
     # Its kind, if it is a field.
     kind: Value

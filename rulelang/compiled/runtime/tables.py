@@ -5,14 +5,18 @@ from __future__ import annotations
 from attrs import define
 
 from rulelang.compiled.runtime.comparing import equal, mixed
-from rulelang.compiled.runtime.memory import allocate_beside, copy_to, pay
+from rulelang.compiled.runtime.memory import allocate, allocate_beside, copy_to, pay
 from rulelang.compiled.runtime.words import (
+    ATOM,
     LIST,
     TABLE,
+    TAG,
+    clear,
     inline,
     load,
     load_half,
     low,
+    middle,
     packed,
     shift_down,
     store,
@@ -21,6 +25,8 @@ from rulelang.compiled.runtime.words import (
 from rulelang.values import Value
 
 _FIRST_ROOM = 16
+# Up to this many places, clearing a finder for each costs less than hashing.
+_MOST_PLACES = 2_048
 
 
 @define
@@ -32,10 +38,24 @@ class Table:
     keys_at: int
     values_at: int
     finders_at: int
+    # In a table by place, there is instead a finder for none and then for each place, by its index.
+    is_by_place: bool = False
 
 
 def new_table() -> Value:
     table: Value = Table(0, 0, 0, 0, 0)
+    make_room(table, _FIRST_ROOM)
+    return TABLE | table
+
+
+def by_place(places: Value) -> Value:
+    """An empty table for keys of the same type as these. It is quicker if they are places."""
+    is_atom = len(places) and places[0] & TAG == ATOM and places[0] is not None
+    if not 0 < (count := len(middle(places[0]).places) if is_atom else 0) <= _MOST_PLACES:
+        return new_table()
+    finders_at = allocate(count // 2 + 1)
+    clear(finders_at, 8 * (count // 2 + 1))
+    table: Value = Table(0, 0, 0, 0, finders_at + 4, True)
     make_room(table, _FIRST_ROOM)
     return TABLE | table
 
@@ -47,19 +67,24 @@ def keys_of(table: Value) -> Value:
 
 def make_room(table: Value, room: int) -> None:
     keys, values = keys_of(table), packed(LIST, table.size, table.values_at)
-    address = allocate_beside(low(table), 3 * room)
-    table.room, table.keys_at = room, address
-    table.values_at, table.finders_at = address + 8 * room, address + 16 * room
+    address = allocate_beside(low(table), (2 if table.is_by_place else 3) * room)
+    table.room, table.keys_at, table.values_at = room, address, address + 8 * room
     copy_to(table.keys_at, keys)
     copy_to(table.values_at, values)
-    for place in range(room):
-        store(table.finders_at + 8 * place, 0)
-    for place, key in enumerate(keys):
-        store_half(finder_of(table, key), place + 1)
+    if not table.is_by_place:
+        table.finders_at = address + 16 * room
+        clear(table.finders_at, 8 * room)
+        for place, key in enumerate(keys):
+            store_half(finder_by_hash(table, key), place + 1)
 
 
-def finder_of(table: Value, key: Value) -> int:
+@inline
+def finder_of(table: Value, key: Value) -> Value:
     """The address of the one that leads to the key, or else of the empty one that would."""
+    return table.finders_at + 4 * low(key) if table.is_by_place else finder_by_hash(table, key)
+
+
+def finder_by_hash(table: Value, key: Value) -> int:
     mask, place = 2 * table.room - 1, shift_down(mixed(0, key), 36)
     while True:
         address: int = table.finders_at + 4 * (place & mask)
@@ -91,7 +116,7 @@ def enter_in(table: Value, key: Value, value: Value) -> None:
 
 
 def table_of(keys: Value) -> Value:
-    table = new_table()
+    table = by_place(keys)
     for key in keys:
         enter_in(table, key, 0)
     return table

@@ -51,6 +51,10 @@ load = Instruction("i32.wrap_i64 i64.load")
 store = Instruction("local.set $word i32.wrap_i64 local.get $word i64.store i64.const 0")
 load_half = Instruction("i32.wrap_i64 i64.load32_u")
 store_half = Instruction("local.set $word i32.wrap_i64 local.get $word i64.store32 i64.const 0")
+# So many bytes, from an address.
+clear = Instruction(
+    "local.set $word i32.wrap_i64 i32.const 0 local.get $word i32.wrap_i64 memory.fill i64.const 0"
+)
 low = Instruction("i64.extend32_s")
 middle = Instruction("i64.const 4 i64.shl i64.const 36 i64.shr_u")
 shift_down = Instruction("i64.shr_u")
