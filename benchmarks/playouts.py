@@ -1,6 +1,7 @@
 """Random games of noughts and crosses, against OpenSpiel's Python and C++ games.
 
-All three are driven from a Python loop, a move at a time. The book is the one that the tests use.
+OpenSpiel and the interpreter are driven from a Python loop, a move at a time. The compiled engine plays whole
+games, and hands each result to Python. The book is the one that the tests use.
 """
 
 from __future__ import annotations
@@ -15,9 +16,10 @@ from timing import ROOT, Line, agree, duration, fastest
 
 from rulelang.analysis.versions import build
 from rulelang.books import find_version
+from rulelang.compiled.games import CompiledGames
 from rulelang.interpreter import Code
 from rulelang.play.bots import random_bot
-from rulelang.play.game import Game
+from rulelang.play.game import Game, first_machine
 
 GAMES = 1_000
 FIRST_PLAYER_WINS = 737 / 1260
@@ -30,6 +32,11 @@ def ours(code: Code) -> int:
         game.play(random_bot)
         wins += game.ending is not None and game.ending.winner is first
     return wins
+
+
+def compiled(games: CompiledGames) -> int:
+    first = games.book.code.program.sides.members["crosses"]
+    return sum(outcome is not None and outcome.ending.winner is first for outcome in games.play(range(GAMES)))
 
 
 def theirs(game: Any) -> int:
@@ -45,22 +52,26 @@ def theirs(game: Any) -> int:
 def measure() -> Iterator[Line]:
     importlib.import_module("open_spiel.python.games.tic_tac_toe")  # It registers itself.
     load_game = importlib.import_module("pyspiel").load_game
+    code = Code(build(find_version(str(ROOT / "tests/books/noughts.rules"))))
     works = [
-        partial(ours, Code(build(find_version(str(ROOT / "tests/books/noughts.rules"))))),
+        partial(compiled, CompiledGames(first_machine(code, None), "random")),
+        partial(ours, code),
         partial(theirs, load_game("python_tic_tac_toe")),
         partial(theirs, load_game("tic_tac_toe")),
     ]
     for work in works:
         agree(abs(work() / GAMES - FIRST_PLAYER_WINS) < 0.05, True, "Noughts and crosses")
-    own, python, native = (seconds / GAMES for seconds in fastest(*works))
-    title = "Noughts and crosses, a playout"
-    speed = f"{python / own:.2f}x the speed"
-    yield Line(
-        title,
-        duration(own),
-        f"OpenSpiel Python {duration(python)}",
-        speed,
-        "2x, aiming at 5x",
-        python >= 2 * own,
-    )
-    yield Line(title, duration(own), f"OpenSpiel C++ {duration(native)}", f"{native / own:.2f}x the speed")
+    fast, own, python, native = (seconds / GAMES for seconds in fastest(*works))
+    for title, time, peer, their_time, target, needed in (
+        ("compiled", fast, "C++", native, "ahead, aiming at 3x", 1),
+        ("interpreted", own, "Python", python, "2x, aiming at 5x", 2),
+    ):
+        against, speed = f"OpenSpiel {peer} {duration(their_time)}", f"{their_time / time:.2f}x the speed"
+        yield Line(
+            f"Noughts and crosses, {title}",
+            duration(time),
+            against,
+            speed,
+            target,
+            their_time >= needed * time,
+        )

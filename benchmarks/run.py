@@ -24,6 +24,7 @@ import exact_odds
 import playouts
 import scaling
 import shipped_books
+import studies
 from timing import Line, empty_cache
 
 from rulelang.diagnostics import RulesError
@@ -35,7 +36,8 @@ def rows(books: list[str]) -> dict[str, Callable[[], Iterator[Line]]]:
         "playouts": playouts.measure,
         "combat": combat.measure,
         "odds": exact_odds.measure,
-        "games": partial(shipped_books.games, books),
+        "games": partial(studies.games, books),
+        "studies": partial(studies.studies, books),
         "check": partial(shipped_books.check, books),
         "commands": commands.measure,
         "scaling": scaling.measure,
@@ -67,7 +69,7 @@ def main() -> int:
     parser.add_argument(
         "rows", nargs="*", metavar="ROW", help=f"any of {', '.join(rows([]))}; all by default"
     )
-    parser.add_argument("--book", action="append", help="for games, check and desk; all by default")
+    parser.add_argument("--book", action="append", help="for games, studies, check and desk; all by default")
     args = parser.parse_args()
     known = rows(args.book or shipped_books.published())
     if unknown := [name for name in args.rows if name not in known]:

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 from unittest import mock
 
 from rulelang.compiled.book import Book
-from rulelang.compiled.games import CompiledGames
+from rulelang.compiled.games import BOT_NUMBERS, CompiledGames
 from rulelang.compiled.image import TooLarge, Word
 from rulelang.compiled.module import GaveUp, Module
 from rulelang.compiled.runtime.games import Setting
@@ -16,29 +16,36 @@ from rulelang.interpreter import Decision, Draw, Finished, Machine, Roll
 from rulelang.interpreter.operations import ENDED
 from rulelang.play.bots import BOTS
 from rulelang.play.game import Game, first_machine, transcript_of
-from rulelang.play.paired import PairedGame
+from rulelang.play.paired import PairedGame, shared_sites
 from rulelang.program.declarations import HOLDS, PHASES
 
 
-def compare_games(code, bot, seeds, sites=None):
-    """Gives what became of each seed: "played", "broken", or "given up" though it was sound."""
-    games = CompiledGames(first_machine(code, None, checks_invariants=True), bot, sites=sites)
-    fates = {}
-    for seed in seeds:
-        found = games.transcribe(seed)
-        game = PairedGame(code, seed, sites, None, True) if sites else Game(code, seed, None, True)
+class Twins:
+    """Whole games of one book, on both engines."""
+
+    def __init__(self, code, renames=()):
+        self.code, (self.sites, _) = code, shared_sites(code.program, code.program, dict(renames))
+        self.games = CompiledGames(
+            first_machine(code, None, checks_invariants=True), "random", sites=self.sites
+        )
+
+    def compare(self, bot, seed, is_paired=False):
+        """Gives what became of the game: "played", "broken", or "given up" though it was sound."""
+        self.games.module.set("bot", BOT_NUMBERS[bot])
+        self.games.module.set("is_paired", is_paired)
+        found, code = self.games.transcribe(seed), self.code
+        game = PairedGame(code, seed, self.sites, None, True) if is_paired else Game(code, seed, None, True)
         game.answers = []
         try:
             game.play(BOTS[bot])
         except RulesError as failure:
             assert not found, f"the compiled engine played on past: {failure}"
-            fates[seed] = "broken"
-            continue
-        if found:
-            expected = transcript_of(game.answers, game.machine.position, game.ending)
-            assert found == ((game.machine.decisions, game.ending, ()), expected), f"seed {seed}, {bot}"
-        fates[seed] = "played" if found else "given up"
-    return fates
+            return "broken"
+        if not found:
+            return "given up"
+        expected = transcript_of(game.answers, game.machine.position, game.ending)
+        assert found == ((game.machine.decisions, game.ending, ()), expected), f"seed {seed}, {bot}"
+        return "played"
 
 
 class Shadow:

@@ -3,6 +3,7 @@
 import random
 import re
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -134,8 +135,13 @@ def plain(value):
     return repr(value).replace(NEW, "")
 
 
+@cache
+def stories(code):
+    return [story(code, seed) for seed in range(4)]
+
+
 def play_alike(old, new):
-    return all(story(old, seed) == story(new, seed) for seed in range(4))
+    return all(expected == story(new, seed) for seed, expected in enumerate(stories(old)))
 
 
 def edited(seed):
@@ -147,7 +153,7 @@ def edited(seed):
 
 @pytest.mark.parametrize("first", range(0, 750, 250))
 def test_versions_that_are_said_to_play_alike_do(first):
-    old, verdicts = load(PATROL), Counter()
+    old, longer, verdicts = load(PATROL), load(PATROL, ("long_patrol",)), Counter()
     for seed in range(first, first + 250):
         if (text := edited(seed)) == PATROL or not (new := load(text)):
             continue
@@ -158,7 +164,7 @@ def test_versions_that_are_said_to_play_alike_do(first):
         if is_unaffected:
             assert play_alike(old, new), seed
         if not any(change.affects_play for change in comparison.every_change):
-            assert play_alike(load(PATROL, ("long_patrol",)), load(text, ("long_patrol",))), seed
+            assert play_alike(longer, load(text, ("long_patrol",))), seed
     assert min(verdicts[True], verdicts[False]) > 30, verdicts
 
 

@@ -10,12 +10,13 @@ import random
 import subprocess
 import sys
 from contextlib import suppress
+from itertools import product
 from unittest import mock
 
 import pytest
 import wasmtime
 from conftest import ROOT
-from engines import Shadow, compare_games
+from engines import Shadow, Twins
 from fuzzing import BOOKS, generated
 
 from rulelang.amend import Version, resolve
@@ -24,6 +25,7 @@ from rulelang.analysis.versions import build
 from rulelang.books import find_version
 from rulelang.compiled import module
 from rulelang.compiled.games import CompiledGames
+from rulelang.compiled.image import Image
 from rulelang.compiled.sources import Source
 from rulelang.compiled.translate import _Function, runtime
 from rulelang.diagnostics import RulesError
@@ -32,9 +34,10 @@ from rulelang.numbering import STAGGERS
 from rulelang.play import chance
 from rulelang.play.bots import BOTS
 from rulelang.play.game import Game, first_machine
-from rulelang.play.paired import shared_sites
 
-SMALL_BOOKS = ["outpost", "outpost_errata", *sorted(map(str, ROOT.glob("tests/books/[a-z]*.rules")))]
+SMALL_BOOKS = ["outpost", "outpost_errata"] + [
+    str(path) for path in sorted(ROOT.glob("tests/books/*.rules")) if "phase game" in path.read_text("utf-8")
+]
 VERSIONS = [
     f"{book}{variant}"
     for book in BOOKS
@@ -66,20 +69,17 @@ def alike(ask, *command, **options):
 
 @pytest.mark.parametrize("spec", VERSIONS)
 def test_each_shipped_version_plays_alike_under_each_bot_and_never_breaks(spec):
-    code, seed = code_of(spec), VERSIONS.index(spec)
-    sites, _ = shared_sites(code.program, code.program, {})
+    twins, seed = Twins(code_of(spec)), VERSIONS.index(spec)
     # One bot has paired dice and the other plain ones, by turns.
     for turn, bot in enumerate(BOTS, seed):
-        assert compare_games(code, bot, [seed], sites if turn % 2 else None) == {seed: "played"}
+        assert twins.compare(bot, seed, is_paired=bool(turn % 2)) == "played"
 
 
 @pytest.mark.parametrize("spec", SMALL_BOOKS, ids=os.path.basename)
 def test_each_small_book_plays_alike(spec):
-    code = code_of(spec)
-    sites, _ = shared_sites(code.program, code.program, {"alpha": "first", "pass": "yield"})
-    for bot in BOTS if code.program.game else ():
-        for dice in (None, sites):
-            assert "given up" not in compare_games(code, bot, [-1, 2**70, *range(8)], dice).values()
+    twins = Twins(code_of(spec), {"alpha": "first", "pass": "yield"})
+    for bot, seed, is_paired in product(BOTS, [-1, 2**70, *range(8)], (False, True)):
+        assert twins.compare(bot, seed, is_paired) != "given up"
 
 
 @pytest.mark.parametrize("first", range(0, 120, 30))
@@ -92,8 +92,11 @@ def test_generated_books_play_alike(first):
                 Game(code, 1, checks_invariants=True).play(BOTS["random"], events=40)
             assert not shadow.given_up, seed
             steps += shadow.steps
-            for bot in BOTS if shadow.steps > 1 else ():
-                assert "given up" not in compare_games(code, bot, range(2)).values(), seed
+            if shadow.steps > 1:
+                twins = Twins(code)
+                assert "given up" not in [
+                    twins.compare(*game) for game in product(BOTS, (1, 2), (False, True))
+                ]
     assert steps > 10
 
 
@@ -121,7 +124,9 @@ procedure survey() -> [Text]:
   let pairs = [
     "{{line(a, b)}} {{crossed(a, b)}} {{alongside(a, b)}} {{opposite(a, b)}} {{bearing(a, b) + 0}}"
     for a in land for b in land if a != b]
-  let ways = ["{{distance(a, b)}} {{route(a, b, cost())}} {{route_cost(a, b, cost())}}" for a in land + [port] for b in land]
+  let ways = [
+    "{{distance(a, b)}} {{route(a, b, cost())}} {{route_cost(a, b, cost())}}"
+    for a in land + [port] for b in land]
   let discs = ["{{within(a, n)}} {{reach(a, n / 2, cost())}}" for a in Hex for n in -1..4]
   let arcs = ["{{arc(a, i, j, 3)}} {{neighbour(a, i)}}" for a in take(land, 12) for i in 0..5 for j in 0..5]
   return pairs + ways + discs + arcs + ["{{sort(Hex)}}"]
@@ -265,7 +270,7 @@ def test_a_study_runs_compiled_under_a_cap_of_two_gigabytes(folder):
 def test_python_that_cannot_be_compiled_is_refused():
     (node,) = ast.parse("def f(items):\n    return sorted(items, key=lambda x: x)[::2]").body
     with pytest.raises(NotImplementedError, match="f cannot be compiled"):
-        _Function(runtime(), Source("f", node, module)).definition()
+        _Function(Source("f", node, module), Image(runtime().sources), []).definition()
 
 
 def test_whole_games_find_a_witness_that_the_steered_search_has_no_steps_for(write, ask):

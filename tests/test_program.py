@@ -84,16 +84,16 @@ def test_a_routine_is_cut_at_its_roll_and_keeps_only_what_it_reads_again():
     assert pickle.loads(pickle.dumps(first)).id == first.id
 
 
-def test_only_one_folder_writes_python():
+def test_only_one_folder_writes_python_and_one_reads_it():
     def imports_ast(path):
         nodes = ast.walk(ast.parse(path.read_text()))
         return any(isinstance(x, ast.Import) and x.names[0].name == "ast" for x in nodes)
 
     folders = {path.parent for path in (ROOT / "rulelang").rglob("*.py") if imports_ast(path)}
-    assert folders == {ROOT / "rulelang/interpreter/python"}
+    assert folders == {ROOT / "rulelang/interpreter/python", ROOT / "rulelang/compiled"}
 
 
-# Each is one job that recurses: typing an expression, the parts of a program, and writing an expression.
+# Each is one job that recurses: typing an expression, the parts of a program, and writing an engine's code.
 CIRCLES = [
     {
         f"check.{x}"
@@ -110,6 +110,7 @@ CIRCLES = [
     },
     {f"program.{x}" for x in ("charts", "declarations", "ir", "types", "words")},
     {f"interpreter.python.{x}" for x in ("comprehensions", "expressions")},
+    {f"compiled.{x}" for x in ("book", "expressions", "functions", "operations", "statements")},
 ]
 
 

@@ -24,6 +24,7 @@ from rulelang.analysis.histogram import MOST_VALUES, Histogram
 from rulelang.analysis.intervals import wilson
 from rulelang.analysis.simulate import MOST_MESSAGES, Plan, Simulation, Study
 from rulelang.analysis.workers import play_locally
+from rulelang.compiled.engine import Engine
 from rulelang.interpreter.position import Position
 
 TOSS = """
@@ -151,7 +152,7 @@ def test_a_finished_game_is_let_go_at_once():
     def positions():
         return sum(isinstance(thing, Position) for thing in gc.get_objects())
 
-    study = Study(Plan((Version.of_text(TOSS),), "random", ("wide",)))
+    study = Study(Plan((Version.of_text(TOSS),), "random", ("wide",), engine=Engine.INTERPRETER))
     gc.disable()
     try:
         study.play(0)

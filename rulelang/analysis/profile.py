@@ -1,7 +1,7 @@
 """Which rules the work of a game goes to.
 
-Work is counted in fuel, so a profile is the same on every computer. A cheap def leaves its bill to its caller,
-and a remembered result is free. So each call counts for a little more, or the commonest calls would not show.
+Work is counted in fuel, so a profile is the same on every computer. A cheap def leaves its bill to its
+caller, and a remembered result is free. So each call counts for a little more, or the commonest would hide.
 """
 
 from __future__ import annotations
@@ -78,7 +78,7 @@ class Profile:
 
 
 def profile_of(study: Study, seeds: range) -> Profile:
-    """Of the first games of its first version, on the interpreter. A game that breaks counts as far as it gets."""
+    """Of its first games, on the interpreter. A game that breaks counts as far as it gets."""
     profile, program, bot = Profile(), study.programs[0], BOTS[study.plan.bot]
     routines = {routine.id: routine for routine in program.routines}
 

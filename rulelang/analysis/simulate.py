@@ -127,13 +127,16 @@ class Study:
                     self._check(index, games, seed, _played(seed, outcome))
                 yield _played(seed, outcome)
             else:
-                yield self._interpret(index, seed)[0]._replace(fell_back=self.plan.engine is Engine.COMPILED)
+                yield self._interpret(index, seed)[0]._replace(fell_back=self.engine is Engine.COMPILED)
+                # A position refers to itself, and the command line seldom collects, so they would pile up.
+                gc.collect(0)
 
     def _check(self, index: int, games: CompiledGames, seed: int, played: Played) -> None:
         expected, transcript = self._interpret(index, seed, is_transcribed=True)
         again = games.transcribe(seed)
         if played != expected or (again and again[1] != transcript):
             raise mismatch(seed)
+        gc.collect(0)
 
     def new_game(self, index: int, seed: int, code: Code | None = None) -> Game:
         """On the interpreter, with other `code` for the same program if that is given. Raises RulesError."""
@@ -145,8 +148,6 @@ class Study:
     def _interpret(
         self, index: int, seed: int, is_transcribed: bool = False
     ) -> tuple[Played, Transcript | None]:
-        # A position refers to itself, and the command line collects so seldom that thousands would pile up.
-        gc.collect(0)
         game: Game | None = None
         try:
             game = self.new_game(index, seed)
@@ -215,7 +216,9 @@ class Summary:
     measures: list[Histogram] = Factory(list)
     games: int = 0
     decisions: int = 0
+    # The games that the compiled engine left to the interpreter, and those of them in which nothing failed.
     fell_back: int = 0
+    slow: int = 0
     results: Counter[str] = Factory(Counter)
     winners: Counter[str] = Factory(Counter)
     lengths: Histogram = Factory(Histogram)
@@ -229,6 +232,7 @@ class Summary:
         self.games += 1
         self.decisions += game.decisions
         self.fell_back += game.fell_back
+        self.slow += game.fell_back and not game.failure
         if game.label is None:
             self.broken.append(game.seed)
             if len(self.errors) < MOST_MESSAGES:
@@ -256,12 +260,6 @@ class Simulation:
     @property
     def games(self) -> int:
         return self.summaries[0].games
-
-    @property
-    def fell_back(self) -> int:
-        """How many games the compiled engine left to the interpreter, if it played."""
-        is_compiled = self.study.engine is Engine.COMPILED
-        return sum(summary.fell_back for summary in self.summaries) if is_compiled else 0
 
     def add(self, games: tuple[Played, ...]) -> None:
         for summary, game in zip(self.summaries, games, strict=True):

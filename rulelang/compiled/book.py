@@ -113,7 +113,7 @@ class Book:
             raise TooLarge
         name = self.function_name(function, mode)
         args = (wat.load_at(wat.const(ARGUMENTS), 8 * place) for place in range(len(function.locals)))
-        self.definitions[f"{name}.by_table"] = Definition((), wat.call(name, *args))
+        self.definitions[f"{name}.by_table"] = Definition((), " ".join([*args, f"return_call ${name}"]))
         return self._place((function, mode.needed_for(function)), f"{name}.by_table")
 
     def peek_name(self, store: Store) -> str:

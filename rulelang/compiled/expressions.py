@@ -1,6 +1,6 @@
 """Writes an expression of a block as WebAssembly.
 
-The modes are the interpreter's. A traced module only sets a word for each thing that runs, as `coverage` needs.
+The modes are the interpreter's. Traced code only sets a word for each thing that runs, as `coverage` needs.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""Writes a book's function as WebAssembly, with its look in the cache. `runtime.remembering` describes that."""
+"""Writes a book's function as WebAssembly, with its look in the cache. See `runtime.remembering`."""
 
 from __future__ import annotations
 

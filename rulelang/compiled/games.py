@@ -19,7 +19,7 @@ from rulelang.program.declarations import Routine, Store
 from rulelang.program.types import Kind
 from rulelang.values import Items, Value
 
-_BOTS = {"random": RANDOM, "tactics": TACTICS}
+BOT_NUMBERS = {"random": RANDOM, "tactics": TACTICS}
 # Of games in one call of the module.
 _LARGEST_BATCH = 1_000
 
@@ -51,7 +51,9 @@ class CompiledGames:
         blocks = [book.first_block(measure) for measure in measures]
         self.module = Module(book)
         self.module.load(
-            Setting(book.cells, stop, limits_record(), _BOTS[bot], bool(sites), blocks, self._results_at)
+            Setting(
+                book.cells, stop, limits_record(), BOT_NUMBERS[bot], bool(sites), blocks, self._results_at
+            )
         )
 
     def play(self, seeds: range) -> Iterator[Outcome | None]:

@@ -34,7 +34,7 @@ class Image:
         """It starts with all that an `earlier` one has. The `aliases` are those of paired dice."""
         self.sources, self.aliases = sources, aliases
         self.data: array[int] = array("Q", earlier.data if earlier else ())
-        # By a text, or by the id of anything else. That is kept beside its word, so that the id stays its own.
+        # By a text, or by the id of anything else. That is kept too, so that the id stays its own.
         self.known: dict[object, tuple[int, object]] = dict(earlier.known) if earlier else {}
         # What the family or the part at each address stands for.
         self.meanings: dict[int, Value] = dict(earlier.meanings) if earlier else {}

@@ -1,4 +1,4 @@
-"""Runs a book's module under wasmtime. A module imports nothing, so it can reach nothing but its own memory."""
+"""Runs a book's module under wasmtime. It imports nothing, so it can reach only its own memory."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What each row of `program.operations` is in WebAssembly. The ones that stop are the machine's own blocks."""
+"""What each row of `program.operations` is in WebAssembly. The ones that stop are own blocks."""
 
 from __future__ import annotations
 

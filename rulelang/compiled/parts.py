@@ -1,4 +1,4 @@
-"""Lays out the parts of a book as `runtime.parts` has them. Each is laid out when something first names it."""
+"""Lays out the parts of a book as `runtime.parts` has them, each when something first names it."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ class Parts(Image):
         # The address of the count of each kind's things, and of each field's index.
         self.counts = {kind: self.reserve(1) for kind in code.program.kinds.values()}
         self.indexes: dict[Store, int] = {}
-        # The address of the slot for each set of stores that can change, and of the word for each thing that can run.
+        # The address of the slot for each set of stores, and of the word for each thing that can run.
         self.slots: dict[frozenset[Store], int] = {}
         self.notes: dict[Hashable, int] = {}
         self._memories = maps.FIRST_FREE_NUMBER

@@ -1,6 +1,6 @@
 """Finds the Python that is translated: the runtime, and the parts of the interpreter that both engines run.
 
-Functions, methods and fields are all found by their bare names, since a word does not say what class it is of.
+Functions, methods and fields are all found by their bare names, since a word does not say its class.
 So a field is at the same offset in every class that has it.
 """
 

@@ -148,7 +148,8 @@ class BlockWriter(StatementWriter):
             wat.when(f"{call('is_settled')} {AS_TEST}", self.jump(node.if_settled)) if node.if_settled else ""
         )
         if node.onward:
-            return f"{settled} {call('Call', const(callee), wat.list_of(args), *self.onward(node.onward))} return"
+            called = call("Call", const(callee), wat.list_of(args), *self.onward(node.onward))
+            return f"{settled} {called} return"
         return f"{call('Jump', const(callee), wat.list_of(args))} return"
 
     def change(self, write: ir.Write) -> str:

@@ -22,8 +22,8 @@ from rulelang.program import types as t
 from rulelang.program.declarations import HOLDS, PHASES, Store
 from rulelang.values import Compound, Value
 
-# The engines remember different results, so they do not use quite the same fuel. A compiled game gives up once
-# it has used one part in so many, and the interpreter then finds whether it is over the limit.
+# The engines remember different results, so they do not use quite the same fuel. A compiled game gives up
+# once it has used one part in so many, and the interpreter then finds whether it is over the limit.
 _MARGIN = 2
 
 

@@ -2,13 +2,13 @@
 
 So offers, decisions, dice, triggers, searches and bots are written once. They keep to a small part of Python:
 
-- functions, and classes that do not inherit. Only the runtime may catch anything but `Hidden`
+- functions, and classes that do not inherit. Only `Hidden` may be caught
 - lists that never change, which are tuples; dictionaries, read with `get`; and sets, only for `in` and `len`
 - `for` over a list, `range`, `enumerate` or `zip`; comprehensions; and a generator inside `any` or `all`
 - no closures. A book's function is called with the cells first, as always.
 
-There, operators mean what they do in Python. In the runtime they are the processor's. Statements that end in a
-`raise` only give up, so an error may be worded in any way. Anything else is refused when this module is first used.
+There, operators mean what they do in Python. In the runtime they are the processor's. Statements that end
+in a `raise` only give up, so an error may be worded in any way. Any other Python is refused.
 """
 
 from __future__ import annotations
@@ -26,6 +26,8 @@ from rulelang.interpreter.own_blocks import OWN_BLOCKS
 # What a book's code calls, besides the runtime.
 _SHARED_FUNCTIONS = ("refusal", "legal_actor")
 _SHARED_METHODS = ("reach", "route", "route_cost")
+# Those that are called for each option that a bot weighs, and that do not call themselves directly.
+_INLINE = ("Search.listed", "Search.forbidding", "Search.can_finish", "_Planner.best", "shared._total")
 # Only exact odds have these.
 _UNUSED_BLOCKS = ("machine/summary", "machine/summarised", "machine/bag_of_dice")
 
@@ -46,7 +48,9 @@ class Runtime:
             self._add_block(block)
         while self.pending:
             if (source := self.pending.pop()).name not in self.definitions:
-                self.definitions[source.name] = _Function(self, source).definition()
+                function = _Function(source, self.image, self.blocks)
+                self.definitions[source.name] = function.definition()
+                self.pending += function.callees
 
     def _add_block(self, block: str) -> None:
         source = self.sources.shared[block.removeprefix("machine/")]
@@ -67,7 +71,9 @@ class _Function(Expressions):
     def definition(self) -> Definition:
         node = self.source.node
         body = f"{self.statements(node.body)} {wat.NOTHING}"
-        is_inline = any(ast.unparse(decorator) == "inline" for decorator in node.decorator_list)
+        is_inline = self.source.name in _INLINE or any(
+            ast.unparse(decorator) == "inline" for decorator in node.decorator_list
+        )
         return Definition(self.params, wat.catching(body) if self.source.is_shared else body, is_inline)
 
     def statements(self, nodes: list[ast.stmt]) -> str:

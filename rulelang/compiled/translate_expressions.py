@@ -6,16 +6,13 @@ import ast
 import inspect
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
 from rulelang.compiled import wat
+from rulelang.compiled.image import Image
 from rulelang.compiled.runtime.memory import ARGUMENTS
 from rulelang.compiled.runtime.words import LARGEST_MIDDLE, Instruction, run_function
 from rulelang.compiled.sources import REQUESTS, SORT_OF_REQUEST, Source
 from rulelang.compiled.wat import AS_TEST, AS_WORD, assign, call, const, do, get
-
-if TYPE_CHECKING:
-    from rulelang.compiled.translate import Runtime
 
 # Each operator on words, and as Python has it.
 _OPERATORS: dict[type, tuple[str, str]] = {
@@ -57,12 +54,21 @@ _UNKNOWN = object()
 
 
 class Expressions:
-    def __init__(self, runtime: Runtime, source: Source) -> None:
-        self.runtime, self.sources, self.source = runtime, runtime.sources, source
+    def __init__(self, source: Source, image: Image, blocks: Sequence[str | None]) -> None:
+        """Its constants go in the image. The `blocks` are the start of the table of functions."""
+        self.source, self.sources, self.image, self.blocks = source, image.sources, image, blocks
+        # The functions that it calls.
+        self.callees: list[Source] = []
         self.is_shared, arguments = source.is_shared, source.node.args
         self.params = [arg.arg for arg in (*arguments.args, *filter(None, [arguments.vararg]))]
         names = (x for x in ast.walk(source.node) if isinstance(x, ast.Name))
         self.locals = {*self.params, *(x.id for x in names if isinstance(x.ctx, ast.Store))}
+        lists = (
+            arg
+            for arg in arguments.args
+            if arg.annotation and ast.unparse(arg.annotation) in ("Args", "Items")
+        )
+        self.lists = {arg.arg for arg in lists}
         self._spares = 0
 
     def spare(self) -> str:
@@ -88,11 +94,11 @@ class Expressions:
         return _UNKNOWN
 
     def constant(self, value: object) -> str:
-        if isinstance(value, str) and value in self.runtime.blocks:
-            return const(self.runtime.blocks.index(value))
+        if isinstance(value, str) and value in self.blocks:
+            return const(self.blocks.index(value))
         if isinstance(value, int):
             return const(value)
-        return const(self.runtime.image.word(Fraction(value) if isinstance(value, float) else value))
+        return const(self.image.word(Fraction(value) if isinstance(value, float) else value))
 
     def value(self, node: ast.expr) -> str:
         if (known := self.known(node)) is not _UNKNOWN:
@@ -245,7 +251,8 @@ class Expressions:
                 rest = self.spare()
                 beside = wat.load_at(f"{get(rest)} {get(count)} i64.const 3 i64.shl i64.add")
                 is_finished = f"{get(count)} {get(rest)} {wat.LENGTH} i64.eq br_if $break"
-                body = f"{is_finished} {self.bind(target, get(item))} {self.bind(other, beside)} {advance} {body}"
+                bound = f"{self.bind(target, get(item))} {self.bind(other, beside)}"
+                body = f"{is_finished} {bound} {advance} {body}"
                 start = f"{assign(count, const(0))} {assign(rest, self.value(others))}"
                 return f"{start} {wat.for_each(end, self.value(items), item, body)}"
         return wat.for_each(end, self.value(items), item, f"{self.bind(target, get(item))} {body}")
@@ -268,6 +275,8 @@ class Expressions:
 
     def call_by_name(self, name: str, node: ast.Call) -> str:
         match name, node.args:
+            case "len", [ast.Name(id=items)] if items in self.lists:
+                return f"{get(items)} {wat.LENGTH}"
             case "len", [items]:
                 return (
                     call("count_of", self.value(items))
@@ -303,7 +312,7 @@ class Expressions:
         raise self.refusal(node)
 
     def invoke(self, source: Source, args: list[str], keywords: Sequence[ast.keyword] = ()) -> str:
-        self.runtime.pending.append(source)
+        self.callees.append(source)
         params, defaults = source.node.args.args, source.node.args.defaults
         given = {param.arg: value for param, value in zip(reversed(params), reversed(defaults), strict=False)}
         given |= {keyword.arg or "": keyword.value for keyword in keywords}
@@ -313,7 +322,7 @@ class Expressions:
     def construct(self, name: str, node: ast.Call) -> str:
         sources, args = self.sources, [*map(self.value, node.args)]
         if initialiser := sources.initialisers.get(name):
-            self.runtime.pending.append(initialiser)
+            self.callees.append(initialiser)
             return wat.initialised(self.spare(), name, sources.size_of(name), args)
         sort, given = (
             sources.classes[name],

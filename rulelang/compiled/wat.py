@@ -33,6 +33,7 @@ _COMPARERS = {
     "not in": ("contains", True, True),
 }
 _CALL = re.compile(r"\bcall \$([\w.]+)")
+_ANY_CALL = re.compile(r"call \$([\w.]+)")
 _LOCAL = re.compile(r"(local\.\w+ \$)([\w.]+)")
 # A local whose name ends so is an address of 32 bits.
 _NARROW = "_at32"
@@ -97,7 +98,7 @@ def _until(tests: Sequence[str], is_settled: str, answer: int) -> str:
 
 
 def compare(sign: str, left: str, right: str, on_words: bool) -> str:
-    """A test of two values, or `on_words`, of two whole numbers or two things that are equal only to themselves."""
+    """A test of two values. `on_words` says that the processor's own comparison is right for them."""
     if on_words:
         return f"{left} {right} i64.{_SIGNS[sign]}"
     swapped = "local.set $right local.set $left local.get $right local.get $left"
@@ -184,7 +185,7 @@ def link(definitions: Mapping[str, Definition], table: Sequence[str | None], exp
         if (name := pending.pop()) not in functions:
             params, body = definitions[name].params, expanded(definitions[name].body)
             functions[name] = _function(name, params, body)
-            pending += _CALL.findall(body)
+            pending += _ANY_CALL.findall(body)
     places = " ".join(f"(ref.func ${name})" if name else "(ref.null func)" for name in table)
     lines = [
         f'(memory (export "memory") 0 {MOST_BYTES // PAGE})',

@@ -62,6 +62,9 @@ class Memory:
             for store in kind.fields.values():
                 if is_indexable(store):
                     self._add(store, (store, kind.living))
+                    self.unshared.add(
+                        self._add((store, Mode.TRACED), (store, kind.living, *hiding), can_share=False)
+                    )
                     if store.hides:
                         deciding = (read for hide in store.hides for read in hide.viewers.reads)
                         self._add((store, Mode.VEILED), (kind.living, *deciding))

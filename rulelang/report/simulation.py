@@ -52,7 +52,7 @@ def run_json(simulation: Simulation) -> dict[str, Any]:
         "seed": simulation.seeds.start,
         "bot": simulation.study.plan.bot,
         "engine": simulation.study.engine.value,
-        "fell_back": simulation.fell_back,
+        "fell_back": sum(summary.fell_back for summary in simulation.summaries),
         **reliance_json(marks_of(simulation)),
     }
 
@@ -163,10 +163,8 @@ def stop_text(simulation: Simulation) -> Iterator[str]:
 
 
 def slowness_text(simulation: Simulation) -> Iterator[str]:
-    """A game that breaks always falls back, and is reported as broken."""
-    slow = simulation.fell_back - sum(len(summary.broken) for summary in simulation.summaries)
-    if slow > 0:
-        yield f"The slower interpreter played {plural(slow, 'game')}, with very large numbers or near a limit."
+    if slow := sum(summary.slow for summary in simulation.summaries):
+        yield f"The slower interpreter played {plural(slow, 'game')}, with large numbers or near a limit."
 
 
 def watch_command(simulation: Simulation, index: int, seed: int) -> str:

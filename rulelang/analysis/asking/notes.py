@@ -34,6 +34,8 @@ class Assumption(NamedTuple):
 class Nameless(Tracer):
     """Which thing has which handle is arbitrary, so a rule that names an unidentified one has no answer."""
 
+    remembers_reading = False
+
     def __init__(self, scene: Scene, records: bool) -> None:
         super().__init__(records=records, in_print=True)
         self.scene, self.minds_options = scene, bool(scene.layout.handles)

@@ -1,7 +1,7 @@
 """The search's last resort: many whole games of each version, on the compiled engine.
 
-It finds what steering misses, such as an ending that only good play comes to. Both versions play each seed with
-the book's tactics. If their transcripts differ, the interpreter follows that game in lockstep to find where.
+It finds what steering misses, such as an ending that only good play comes to. Both versions play each
+seed with the book's tactics. If their transcripts differ, the interpreter follows that game to find where.
 """
 
 from __future__ import annotations

@@ -109,7 +109,7 @@ def follow_the_living(field: Value, old: Value, new: Value) -> None:
 
 @inline
 def indexed(field: Value, value: Value, slot: int) -> Value:
-    """The living things that have this value. It costs what the interpreter's index does, which is made anew."""
+    """The living things that have this value. It pays as if it made the index anew after a change."""
     paid_at = field.index_at - 16
     if load(paid_at) != load(slot):
         store(paid_at, load(slot))

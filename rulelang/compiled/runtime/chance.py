@@ -123,7 +123,7 @@ def next_in(address: int, name: int) -> Value:
 
 
 def address_of(frame: Value) -> Value:
-    """Of the call that a frame waits for. Call this at every stop: a call is counted once it has come to one."""
+    """Of the call that a frame waits for. Call this at every stop, since only calls that stop count."""
     if frame is None:
         return G.root_address
     if frame.address == 0:

@@ -1,4 +1,4 @@
-"""What the code that both engines run asks of its surroundings: dictionaries, sets, the `Code` and a tracer."""
+"""What the code that both engines run needs: dictionaries, sets, the `Code` and a tracer."""
 
 from __future__ import annotations
 

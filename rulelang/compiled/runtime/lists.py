@@ -51,6 +51,7 @@ def joined(a: Value, b: Value) -> Value:
     return packed(a & TAG, length, address)
 
 
+@inline
 def appended(items: Value, item: Value) -> Value:
     address = allocate(len(items) + 1)
     store(copy_to(address, items), item)

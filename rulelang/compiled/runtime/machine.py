@@ -72,7 +72,7 @@ def is_settled() -> Value:
 
 
 def run(block: int, value: Value) -> Value:
-    """Until the machine stops. Then `G.request` is none if the routine has returned, or the game has ended."""
+    """Until the machine stops. Then `G.request` is none if the routine or the game has ended."""
     while block:
         value = run_block(value, G.locals, block)
         block = G.block

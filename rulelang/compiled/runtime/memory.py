@@ -1,7 +1,7 @@
 """Where things are in a module's memory, and how more is had.
 
-Nothing is ever freed. What a game makes goes in the *arena*, which the next game starts afresh. What is worked
-out from the map and the rosters alone goes in the *lasting arena*, and serves every game.
+Nothing is ever freed. What a game makes goes in the *arena*, which the next game starts afresh. What is
+worked out from the map and the rosters alone goes in the *lasting arena*, and serves every game.
 """
 
 from __future__ import annotations

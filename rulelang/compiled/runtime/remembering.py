@@ -27,6 +27,7 @@ class Entry:
     stamp: int
     result: Value
     key: Value
+    second_key: Value
 
 
 @inline
@@ -49,19 +50,32 @@ def results_in(cells: Value, memory: int) -> int:
 
 
 @inline
-def recalled(memory: int, key: Value, default: Value) -> Value:
-    entry = entry_at(CACHE, mixed(memory, key))
-    return (
-        entry.result
-        if entry.stamp == load(low(memory)) + (memory >> 32) and equal(key, entry.key)
-        else default
-    )
+def entry_for(memory: int, args: Value) -> Value:
+    """The keys of a memory are lists of an actor and perhaps one pick."""
+    return entry_at(CACHE, mixed(memory + args[0], args[-1]))
 
 
 @inline
-def remember(memory: int, key: Value, result: Value) -> None:
-    entry = entry_at(CACHE, mixed(memory, key))
-    entry.stamp, entry.key, entry.result = load(low(memory)) + (memory >> 32), key, result
+def stamp_for(memory: int, args: Value) -> Value:
+    return load(low(memory)) + (memory >> 32) + len(args) * (EPOCH // 4)
+
+
+@inline
+def recalled(memory: int, args: Value, default: Value) -> Value:
+    entry = entry_for(memory, args)
+    is_known = (entry.stamp == stamp_for(memory, args)) & (entry.key == args[0])
+    return entry.result if is_known and equal(args[-1], entry.second_key) else default
+
+
+@inline
+def remember(memory: int, args: Value, result: Value) -> None:
+    entry = entry_for(memory, args)
+    entry.stamp, entry.key, entry.second_key, entry.result = (
+        stamp_for(memory, args),
+        args[0],
+        args[-1],
+        result,
+    )
 
 
 def recalled_for_good(number: int, key: Value) -> Value:

@@ -97,8 +97,8 @@ def was_seen(outer_viewer: Value, bottom: int) -> bool:
 def candidates(field: Value, value: Value, slot: int, memory: int) -> Value:
     """The things whose field has this value. If it is hidden for some, all, for the caller to peek at."""
     living = read(field.kind.living, None)
-    is_veiled = recalled(memory, G.viewer, None)
+    is_veiled = recalled(memory, (G.viewer,), None)
     if is_veiled is None:
         is_veiled = any(hiding(field.hides, thing, 1) is not None for thing in living)
-        remember(memory, G.viewer, is_veiled)
+        remember(memory, (G.viewer,), is_veiled)
     return living if is_veiled else indexed(field, value, slot)

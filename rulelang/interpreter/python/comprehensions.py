@@ -7,7 +7,17 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from rulelang.interpreter.memory import Mode, index_of
-from rulelang.interpreter.python.trees import LOAD, attribute, call, function_of, load, pack, store, subscript
+from rulelang.interpreter.python.trees import (
+    LOAD,
+    attribute,
+    call,
+    function_of,
+    load,
+    on_tracer,
+    pack,
+    store,
+    subscript,
+)
 from rulelang.interpreter.veil import candidates
 from rulelang.lower.blocks import Counted
 from rulelang.lower.shortcuts import by_field, is_current, sole_test
@@ -82,8 +92,13 @@ def _rounds(
 
 def _indexed(emit: Emitter, each: ir.Each, test: ir.Node | None, is_tested: bool = False) -> ast.expr | None:
     """For `u in Unit if u.at == x`, the things that will pass the test; if `is_tested`, perhaps more."""
-    if emit.is_traced or not (found := by_field(each, test)):
+    if not (found := by_field(each, test)):
         return None
+    if emit.is_traced:
+        is_simple = (
+            not is_tested and isinstance(found.value, ir.Get) and found.value.local not in emit.taint_names
+        )
+        return on_tracer("things_with", emit.constant(found.store), emit(found.value)) if is_simple else None
     slot = emit.rules.memory.slots[found.store]
     where = load("S"), ast.Constant(slot), emit.constant(found.store)
     if emit.mode is Mode.VEILED and found.store.hides:

@@ -21,7 +21,7 @@ from rulelang import limits
 from rulelang.citations import Mark, Origin
 from rulelang.interpreter import operations
 from rulelang.interpreter.frames import Taint
-from rulelang.interpreter.memory import Mode
+from rulelang.interpreter.memory import Mode, index_of, results_in
 from rulelang.interpreter.offers import Search
 from rulelang.interpreter.position import Position, is_same
 from rulelang.interpreter.requests import Decision, Ending
@@ -47,6 +47,9 @@ _BOOKKEEPING = (e.Changed, e.Created, e.Deleted, e.Totalled, e.Applied, e.Looked
 
 
 class Tracer:
+    # Whether to read a cell again, while nothing has changed, would tell it nothing new.
+    remembers_reading = True
+
     def __init__(self, sides: Iterable[Member] = (), records: bool = True, in_print: bool = False) -> None:
         """`sides` are those whose view will be asked for. Unless it `records`, it learns only what ran.
         With `in_print` its events are for a report, and have values as a player would read them."""
@@ -227,6 +230,24 @@ class Tracer:
         if is_sealed or (store.hides and any(self.audience.is_hidden(store, key, s) for s in self.sides)):
             self.taint |= {(store, key)}
         return self.position.get(store, key)
+
+    def things_with(self, store: Store, value: Value) -> tuple[Thing, ...]:
+        """As `Unit where it.at == hex`. That reads the same cells whatever the value, so once is enough."""
+        assert store.kind
+        cells, slots = self.position.cells, self.position.code.memory.slots
+        if self.position.secret_changes or not self.remembers_reading:
+            return tuple([x for x in self.read(store.kind.living, None) if self.read(store, x) is value])
+        known = results_in(cells, slots[store, Mode.TRACED])
+        if known.get("exposure") is not self.exposure or known.get("stores") is not self._stores:
+            outer, self.taint = self.taint, CLEAN
+            for thing in self.read(store.kind.living, None):
+                self.read(store, thing)
+            known.update(exposure=self.exposure, stores=self._stores, taint=self.taint)
+            self.taint = outer
+        things: tuple[Thing, ...] = self.use(
+            known["taint"], index_of(cells, slots[store], store).get(value, ())
+        )
+        return things
 
     def use_links(self, kind: t.Kind, found: Value) -> Value:
         """What is found on a map of areas rests on all its links."""
