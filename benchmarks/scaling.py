@@ -24,6 +24,7 @@ from rulelang.compiled.engine import Engine
 Work = Callable[[], object]
 # A text that has been parsed is remembered, so each differs from the last.
 _serial = count()
+_BATCH = 20
 
 _RULE = '''
 rule {n} "Rule {n}":
@@ -117,11 +118,11 @@ def _simulate(study: Study, games: int) -> None:
 
 
 def _game(units: int, orders: int, turns: int, engine: Engine) -> Work:
-    """The compiled engine's game is not one of those that the interpreter checks."""
+    """The compiled engine plays a batch, or the cost of calling it would flatter the ratio."""
     plan = Plan(
-        (Version.of_text(many_units(units, orders, turns)),), "tactics", engine=engine, first_checked=1
+        (Version.of_text(many_units(units, orders, turns)),), "tactics", engine=engine, first_checked=-1
     )
-    (work := partial(_simulate, Study(plan), 1))()
+    (work := partial(_simulate, Study(plan), _BATCH if engine is Engine.COMPILED else 1))()
     return work
 
 
@@ -160,7 +161,12 @@ def measure() -> Iterator[Line]:
         # Ten times the decisions, each with ten times the options.
         ("400 units, all moving", [(40, 40, 1), (400, 400, 1)], 25),
     ):
-        yield _time(title, _game(*sizes[0], Engine.COMPILED), _game(*sizes[1], Engine.COMPILED), most)
+        yield _time(
+            f"{_BATCH} games of {title}",
+            _game(*sizes[0], Engine.COMPILED),
+            _game(*sizes[1], Engine.COMPILED),
+            most,
+        )
         yield _memory(
             title, _peak(_game(*sizes[0], Engine.INTERPRETER)), _peak(_game(*sizes[1], Engine.INTERPRETER))
         )
