@@ -73,6 +73,7 @@ def test_each_shipped_version_plays_alike_under_each_bot_and_never_breaks(spec):
     # One bot has paired dice and the other plain ones, by turns.
     for turn, bot in enumerate(BOTS, seed):
         assert twins.compare(bot, seed, is_paired=bool(turn % 2)) == "played"
+        assert None not in list(twins.games.play(range(1, 4)))
 
 
 @pytest.mark.parametrize("spec", SMALL_BOOKS, ids=os.path.basename)

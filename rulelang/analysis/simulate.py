@@ -123,9 +123,10 @@ class Study:
         games = self._compiled[index]
         for seed, outcome in zip(seeds, games.play(seeds) if games else [None] * len(seeds), strict=True):
             if games and outcome:
+                played = _played(seed, outcome)
                 if (seed - self.plan.first_checked) % CHECKED_EVERY == 0:
-                    self._check(index, games, seed, _played(seed, outcome))
-                yield _played(seed, outcome)
+                    self._check(index, games, seed, played)
+                yield played
             else:
                 yield self._interpret(index, seed)[0]._replace(fell_back=self.engine is Engine.COMPILED)
                 # A position refers to itself, and the command line seldom collects, so they would pile up.
@@ -166,9 +167,9 @@ class Study:
                 measures.append(None)
                 why = why or str(failure)
         played = Played(seed, game.machine.decisions, label, show(winner), why, tuple(measures))
-        return played, None if game.answers is None else transcript_of(
-            game.answers, game.machine.position, game.ending
-        )
+        if game.answers is None:
+            return played, None
+        return played, transcript_of(game.answers, game.machine.position, game.ending)
 
 
 def _played(seed: int, outcome: Outcome) -> Played:
@@ -180,6 +181,10 @@ def lacks_tactics(programs: Sequence[Program]) -> bool:
     """With no tactic for any action, the tactics bot would only ever pass."""
     actions = [action for program in programs for action in program.actions]
     return bool(actions) and not any(tactics for action in actions for tactics in action.tactics)
+
+
+def default_bot(programs: Sequence[Program]) -> str:
+    return "random" if lacks_tactics(programs) else "tactics"
 
 
 def paired_sites(matching: Matching) -> tuple[Sites, Sites]:

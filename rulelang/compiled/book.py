@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
-from rulelang.citations import Origin
 from rulelang.compiled import wat
 from rulelang.compiled.expressions import Emitter
 from rulelang.compiled.functions import function_definition, peek_definition
@@ -136,11 +135,15 @@ class Book:
             writer = BlockWriter(Emitter(self, self.mode))
             self.definitions[self.block_name(block.id)] = writer.definition(routine, block)
 
-    def notes_for(self, store: Store, origins: Iterable[Origin]) -> tuple[int, ...]:
-        """Those of the rows of a field's roster."""
-        if store not in self._rows:
-            self._rows[store] = tuple(map(self.parts.note, origins))
-        return self._rows[store]
+    def row_notes(self, field: Store) -> tuple[int, ...]:
+        """Those of the rows of its roster."""
+        assert field.kind
+        if field not in self._rows:
+            things = field.kind.things[: field.kind.roster_size]
+            self._rows[field] = tuple(
+                self.parts.note(field.roster_origins.get(x, field.origin)) for x in things
+            )
+        return self._rows[field]
 
     def veil_memory(self, store: Store) -> int:
         """It keeps whether a field is hidden from a side for any thing."""

@@ -7,13 +7,13 @@ from enum import StrEnum
 from typing import TYPE_CHECKING
 
 from rulelang.diagnostics import RulesError, error
-from rulelang.interpreter import Machine
 from rulelang.interpreter.memory import Mode
-from rulelang.play.paired import Sites
-from rulelang.program.declarations import Routine
 
 if TYPE_CHECKING:
     from rulelang.compiled.games import CompiledGames
+    from rulelang.interpreter import Machine
+    from rulelang.play.paired import Sites
+    from rulelang.program.declarations import Routine
 
 
 class Engine(StrEnum):

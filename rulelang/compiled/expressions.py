@@ -17,7 +17,7 @@ from rulelang.compiled.wat import AS_TEST, AS_WORD, assign, call, const, do, get
 from rulelang.interpreter.memory import Mode
 from rulelang.lower.blocks import Counted, Measured, unpaid
 from rulelang.lower.fuel import has_identity, is_range_test
-from rulelang.lower.shortcuts import by_field, is_current, is_plain_constant, sole_test
+from rulelang.lower.shortcuts import by_field, is_current, ready_list, sole_test
 from rulelang.program import ir
 from rulelang.program import types as t
 from rulelang.program.declarations import Store
@@ -129,12 +129,10 @@ class Emitter:
 
     def fixed_list(self, node: ir.Expr) -> Items | None:
         """Its value, if it is the same all game, and has nothing in it that can be hidden."""
-        match unpaid(node):
-            case ir.Apply(op=Op.LIST, args=args) if all(map(is_plain_constant, args)):
-                return tuple(arg.value for arg in args if isinstance(arg, ir.Const))
-            case ir.Call(function=function) if fixed := self.parts.code.folded(function):
-                return tuple(fixed.value)
-        return None
+        node = unpaid(node)
+        if isinstance(node, ir.Call) and (fixed := self.parts.code.folded(node.function)):
+            return tuple(fixed.value)
+        return ready_list(node)
 
     def counted(self, node: Counted, items: str) -> str:
         name = self.spare()
@@ -174,9 +172,7 @@ class Emitter:
         """It leaves the thing on the stack."""
         if not (store.kind and store.roster_origins):
             return ""
-        things = store.kind.things[: store.kind.roster_size]
-        origins = [store.roster_origins.get(thing, store.origin) for thing in things]
-        return call("note_row", self.constant(self.book.notes_for(store, origins)))
+        return call("note_row", self.constant(self.book.row_notes(store)))
 
     def visible(self, node: ir.Visible) -> str:
         outer, bottom, side = self.spare(), self.spare(), self(node.side)

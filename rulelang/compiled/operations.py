@@ -9,10 +9,10 @@ from rulelang.compiled.parts import is_truth
 from rulelang.compiled.runtime.words import COMPOUND, LARGEST_WHOLE
 from rulelang.compiled.wat import AS_WORD, call, const, do
 from rulelang.interpreter.memory import Mode
-from rulelang.lower.shortcuts import is_distinct, position_of_field
+from rulelang.lower.shortcuts import is_distinct, position_of_field, ready_list
 from rulelang.program import ir
 from rulelang.program import types as t
-from rulelang.program.operations import Op
+from rulelang.program.operations import BY_LINKS, Op
 from rulelang.values import Value
 
 if TYPE_CHECKING:
@@ -104,9 +104,7 @@ _WRITTEN_OUT = (
 )
 # Only a failing example and exact odds have these.
 _GIVEN_UP = (Op.UNEXPECTED, Op.BAG, Op.POOL_ROUNDS, Op.EXTREME)
-_BY_LINKS = (Op.NEAR, Op.AREA_DISTANCE, Op.AREAS_WITHIN, Op.SEARCH)
 _CELLS = "global.get $cells"
-_LONGEST_READY_RANGE = 100
 
 _known = {*_FUNCTIONS, *_INSTRUCTIONS, *_SEARCHES, *_WRITTEN_OUT, *_GIVEN_UP}
 if _missing := [op.name for op in Op if not (op.stops or op in _known)]:
@@ -115,12 +113,12 @@ if _missing := [op.name for op in Op if not (op.stops or op in _known)]:
 
 def operation(emit: Emitter, node: ir.Apply) -> str:
     op, args = node.op, node.args
-    if op in _WRITTEN_OUT:
+    if (ready := ready_list(node)) is not None:
+        value = emit.constant(ready)
+    elif op in _WRITTEN_OUT:
         value = _on_values(emit, node) or _on_the_game(emit, node)
     elif op in _ON_WHOLE_NUMBERS and all(isinstance(arg.type, t.Whole) for arg in args):
         value = call("checked", *map(emit, args), _ON_WHOLE_NUMBERS[op])
-    elif op is Op.RANGE and (numbers := _ready_range(node)):
-        value = emit.constant(numbers)
     elif op in _FUNCTIONS:
         value = call(_FUNCTIONS[op], *map(emit, args))
     elif op in _INSTRUCTIONS:
@@ -132,20 +130,13 @@ def operation(emit: Emitter, node: ir.Apply) -> str:
     if op in (Op.LOOK_UP, Op.HAS, Op.COLUMN):
         return f"{value} {emit.note(_given(args[0]).origin)}"
     kind = emit.parts.program.map
-    return f"{value} {emit.note(kind)}" if op in _BY_LINKS and kind and kind.joined_by else value
+    return f"{value} {emit.note(kind)}" if op in BY_LINKS and kind and kind.joined_by else value
 
 
 def _given(node: ir.Expr) -> Value:
     """A part of the program that an operation needs to know."""
     assert isinstance(node, ir.Const)
     return node.value
-
-
-def _ready_range(node: ir.Apply) -> tuple[int, ...] | None:
-    match node.args:
-        case ir.Const(value=low), ir.Const(value=high) if high - low < _LONGEST_READY_RANGE:
-            return tuple(range(low, high + 1))
-    return None
 
 
 def _on_values(emit: Emitter, node: ir.Apply) -> str | None:
@@ -164,8 +155,7 @@ def _on_values(emit: Emitter, node: ir.Apply) -> str | None:
         case Op.PRESENT | Op.SURELY, (value, _):
             return call("surely", emit(value))
         case Op.LIST, items:
-            fixed = emit.fixed_list(node)
-            return wat.list_of([*map(emit, items)]) if fixed is None else emit.constant(fixed)
+            return wat.list_of([*map(emit, items)])
         case Op.FIRST, (items, *default):
             return call("first_or", emit(items), emit(default[0]) if default else wat.NOTHING)
         case Op.MIN_OF | Op.MAX_OF, (_, *default):

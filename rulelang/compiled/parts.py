@@ -15,6 +15,7 @@ from rulelang.compiled.runtime.words import ATOM
 from rulelang.hexes import Grid, Hex
 from rulelang.interpreter import Code
 from rulelang.interpreter.memory import Mode
+from rulelang.interpreter.operations import ON_VALUES
 from rulelang.play.paired import Sites, shared_name
 from rulelang.program import types as t
 from rulelang.program.charts import Chart
@@ -29,6 +30,7 @@ from rulelang.program.declarations import (
     Store,
     Watch,
 )
+from rulelang.program.operations import Op
 from rulelang.values import Shape, Thing, Value
 
 
@@ -234,9 +236,9 @@ def is_truth(type: t.Type | None) -> bool:
 
 
 def _places(things: list[Thing]) -> list[maps.Place]:
-    hexes = [thing for thing in things if isinstance(thing, Hex)]
-    ranks = {hex: rank for rank, hex in enumerate(sorted(hexes, key=lambda x: (x.column, x.row, x.index)))}
-    areas = [maps.Place(thing.near, rank=thing.index) for thing in things if isinstance(thing, Area)]
+    ranks = {thing: rank for rank, thing in enumerate(ON_VALUES[Op.SORT](tuple(things)))}
+    hexes = (x for x in things if isinstance(x, Hex))
+    areas = [maps.Place(x.near, rank=ranks[x]) for x in things if isinstance(x, Area)]
     return areas or [maps.Place(x.near, x.on_map, x.column, x.row, x.file, x.slant, ranks[x]) for x in hexes]
 
 

@@ -13,7 +13,7 @@ from rulelang.analysis.diff import Comparison, compare_books
 from rulelang.analysis.diff.examples import broken_examples, is_dropped
 from rulelang.analysis.diff.wordings import warnings_of
 from rulelang.analysis.evaluate import loaded
-from rulelang.analysis.simulate import Plan, Study, lacks_tactics
+from rulelang.analysis.simulate import Plan, Study, default_bot
 from rulelang.analysis.versions import build
 from rulelang.analysis.witness import Wish, Witness, find_witness
 from rulelang.analysis.witness.consequence import Consequence
@@ -122,7 +122,7 @@ def weigh(tell: Tell, old: Version, new: Version, games: int) -> None:
     if not all(program.game for program in programs):
         tell(_part("balance", balance=None))
         return
-    study = Study(Plan((old, new), "random" if lacks_tactics(programs) else "tactics"), programs)
+    study = Study(Plan((old, new), default_bot(programs)), programs)
     balance, last_news = Balance(study, range(1, games + 1)), 0.0
     tell(Progress("Playing both versions on the same dice", 0, games))
     with closing(play_locally(study, balance.seeds, None)) as stream:

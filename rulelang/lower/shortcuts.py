@@ -9,7 +9,9 @@ from rulelang.program import ir
 from rulelang.program import types as t
 from rulelang.program.declarations import Store
 from rulelang.program.operations import Op
-from rulelang.values import Member
+from rulelang.values import Items, Member
+
+_LONGEST_READY_RANGE = 100
 
 
 class ByField(NamedTuple):
@@ -74,7 +76,17 @@ def is_current(items: ir.Expr) -> bool:
     return isinstance(items, ir.Read) and not (items.store.kind and items.store.kind.is_deleted)
 
 
-def is_plain_constant(node: ir.Expr) -> bool:
+def ready_list(node: ir.Expr) -> Items | None:
+    """The value of a short range or a list of constants, unless something in it can be hidden."""
+    match node:
+        case ir.Apply(op=Op.LIST, args=args) if all(map(_is_plain_constant, args)):
+            return tuple(arg.value for arg in args if isinstance(arg, ir.Const))
+        case ir.Apply(op=Op.RANGE, args=(ir.Const(value=low), ir.Const(value=high))):
+            return tuple(range(low, high + 1)) if high - low < _LONGEST_READY_RANGE else None
+    return None
+
+
+def _is_plain_constant(node: ir.Expr) -> bool:
     return isinstance(node, ir.Const) and (
         isinstance(node.value, int | Member) or (isinstance(node.type, t.Kind) and not node.type.hides)
     )

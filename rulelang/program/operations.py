@@ -256,6 +256,9 @@ class Op(Enum):
         return self.effect in (ROLLS, ASKS)
 
 
+# On a map of areas, what these find rests on all its links.
+BY_LINKS = (Op.NEAR, Op.AREA_DISTANCE, Op.AREAS_WITHIN, Op.SEARCH)
+
 # The built-ins that the checker writes out in other forms, and that cost what those do.
 _SHORTHANDS = (
     "enemy(side: Side) -> Side",

@@ -10,7 +10,7 @@ import math
 from collections.abc import Iterable
 from itertools import count, islice
 
-from rulelang.analysis.simulate import lacks_tactics
+from rulelang.analysis.simulate import default_bot
 from rulelang.analysis.witness.lockstep import Lockstep
 from rulelang.analysis.witness.search import Report, Trail, stage_of
 from rulelang.compiled.engine import compiled_games
@@ -24,13 +24,15 @@ _STEPS_TO_READ = 200
 
 def scout(pair: Lockstep, first_seed: int, steps: int) -> Report:
     """`pair` is at the start of a game. Each version plays about so many dice and decisions."""
-    bot = "random" if lacks_tactics([machine.code.program for machine in pair.machines]) else "tactics"
-    versions = [compiled_games(machine, bot) for machine in pair.machines] if pair.can_go_on else [None]
-    if not (versions[0] and versions[1]):
+    if not pair.can_go_on:
+        return Report(0, math.inf)
+    bot = default_bot([machine.code.program for machine in pair.machines])
+    old_games, new_games = (compiled_games(machine, bot) for machine in pair.machines)
+    if not (old_games and new_games):
         return Report(0, math.inf)
     followed = 0
     for tries in count(1):
-        old, new = versions[0].transcribe(first_seed + tries), versions[1].transcribe(first_seed + tries)
+        old, new = old_games.transcribe(first_seed + tries), new_games.transcribe(first_seed + tries)
         # A game that is given up on may have run to a limit, which takes long.
         steps -= _STEPS_TO_READ + len(old[1].answers) if old and new else steps // 4 + _STEPS_TO_READ
         if old and (not new or old[1] != new[1]):

@@ -106,10 +106,6 @@ def note_question(tracer: Value, question: Value) -> None:
     store(question.origin, 1)
 
 
-def note_clause(clause: Value) -> None:
-    store(clause.origin, 1)
-
-
 def note_row(thing: Value, origins: Value) -> Value:
     if low(thing) < len(origins):
         store(origins[low(thing)], 1)

@@ -26,14 +26,13 @@ from rulelang.interpreter.python.trees import (
 from rulelang.interpreter.trace.tracer import Tracer
 from rulelang.lower.blocks import Counted, Measured, unpaid
 from rulelang.lower.fuel import has_identity, is_range_test
-from rulelang.lower.shortcuts import is_distinct, is_plain_constant, position_of_field
+from rulelang.lower.shortcuts import is_distinct, position_of_field, ready_list
 from rulelang.program import ir
 from rulelang.program import types as t
-from rulelang.program.operations import Op
+from rulelang.program.operations import BY_LINKS, Op
 from rulelang.values import Thing
 
 N = TypeVar("N", bound=ast.expr | ast.stmt)
-_LONGEST_READY_RANGE = 100
 # In a traced game, the tracer carries these out.
 _TRACED: dict[Op, Callable[..., object]] = {
     Op.LOOK_UP: Tracer.look_up,
@@ -44,7 +43,6 @@ _TRACED: dict[Op, Callable[..., object]] = {
     Op.DELETE: Tracer.delete,
     Op.SECRECY: Tracer.secrecy,
 }
-_BY_LINKS = (Op.NEAR, Op.AREA_DISTANCE, Op.AREAS_WITHIN, Op.SEARCH)
 _HEX_FIELDS = {Op.NEAR: "near", Op.HEX_COLUMN: "column", Op.HEX_ROW: "row", Op.HEX_ON_MAP: "on_map"}
 
 
@@ -105,7 +103,7 @@ class Emitter:
                 return self.read(node)
             case ir.Apply():
                 result, kind = self.whole_operation(node) or self.operation(node), self.rules.program.map
-                if self.is_traced and node.op in _BY_LINKS and kind and kind.joined_by:
+                if self.is_traced and node.op in BY_LINKS and kind and kind.joined_by:
                     return on_tracer("use_links", self.constant(kind), result)
                 return result
             case ir.Compare():
@@ -190,8 +188,8 @@ class Emitter:
         node = unpaid(node)
         if self.is_traced or self.probe_of(node):
             return None
-        if isinstance(node, ir.Apply) and node.op is Op.LIST and all(map(is_plain_constant, node.args)):
-            return frozenset(arg.value for arg in node.args if isinstance(arg, ir.Const))
+        if (items := ready_list(node)) is not None:
+            return frozenset(items)
         fixed = self.rules.folded(node.function) if isinstance(node, ir.Call) else None
         return frozenset(fixed.value) if fixed else None
 
@@ -202,8 +200,8 @@ class Emitter:
                 return pack(*(on_tracer("piece", on_tracer("set_aside"), self(x)) for x in pieces))
             case Op.REVEAL, (value,) if self.is_traced:
                 return on_tracer("reveal", on_tracer("set_aside"), self(value))
-            case Op.RANGE, (ir.Const(value=low), ir.Const(value=high)) if high - low < _LONGEST_READY_RANGE:
-                return self.constant(tuple(range(low, high + 1)))
+            case Op.RANGE, _ if (numbers := ready_list(node)) is not None:
+                return self.constant(numbers)
             case Op.SEARCH, (starts, ir.Call() as step):
                 cost = self.constant(self.mode), self.constant(step.function)
                 return self.helper(
@@ -249,8 +247,8 @@ class Emitter:
                 return attribute(call(attribute(args[0], "find"), *args[1:]), "value")
             case Op.IS_NONE:
                 return compare(args[0], "is", ast.Constant(None))
-            case Op.LIST if all(map(is_plain_constant, node.args)):
-                return self.constant(tuple(arg.value for arg in node.args if isinstance(arg, ir.Const)))
+            case Op.LIST if (items := ready_list(node)) is not None:
+                return self.constant(items)
             case Op.LIST | Op.WORDING:
                 return pack(*args)
             case Op.OPTIONS if is_distinct(node.args[0]):
