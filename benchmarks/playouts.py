@@ -16,9 +16,10 @@ from timing import ROOT, Line, agree, duration, fastest
 
 from rulelang.analysis.versions import build
 from rulelang.books import find_version
+from rulelang.bots.built_in import random_bot
 from rulelang.compiled.games import CompiledGames
+from rulelang.compiled.seats import seats_for
 from rulelang.interpreter import Code
-from rulelang.play.bots import random_bot
 from rulelang.play.game import Game, first_machine
 
 GAMES = 1_000
@@ -54,7 +55,9 @@ def measure() -> Iterator[Line]:
     load_game = importlib.import_module("pyspiel").load_game
     code = Code(build(find_version(str(ROOT / "tests/books/noughts.rules"))))
     works = [
-        partial(compiled, CompiledGames(first_machine(code, None), "random")),
+        partial(
+            compiled, CompiledGames(first_machine(code, None), seats_for([random_bot] * len(code.sides)))
+        ),
         partial(ours, code),
         partial(theirs, load_game("python_tic_tac_toe")),
         partial(theirs, load_game("tic_tac_toe")),

@@ -16,9 +16,10 @@ from rulelang.analysis.odds import exact
 from rulelang.analysis.points import code_of, going_on, point_in, start_at
 from rulelang.analysis.versions import build
 from rulelang.books import find_version
-from rulelang.diagnostics import error, suggest_or_list
+from rulelang.bots.built_in import BOTS
+from rulelang.diagnostics import error
 from rulelang.interpreter import Code
-from rulelang.play.bots import BOTS
+from rulelang.lineups import lineup_named
 from rulelang.play.names import line_from
 from rulelang.play.saves import Save, is_a_save, read_save
 from rulelang.play.starts import Start
@@ -133,18 +134,20 @@ class Rules:
         self,
         seed: int = 1,
         humans: Sequence[str] = (),
-        bot: str = "tactics",
+        bot: str | Sequence[str] = "tactics",
         position: str = "",
         put: Puts = _NOTHING,
     ) -> Game:
-        """Start a game, and play it as far as the first decision of one of `humans`."""
-        if bot not in BOTS:
-            raise error("usage", f"There is no bot called `{bot}`.", None, suggest_or_list(bot, BOTS))
+        """Start a game, and play it as far as the first decision of one of `humans`.
+
+        `bot` is what `--bot` takes, or a list of those.
+        """
+        lineup = lineup_named([bot] if isinstance(bot, str) else bot, self._code.program)
         if is_a_save(position):
             save = going_on(read_save("save", position), None, _start("", put).edits, self._version)
         else:
-            save = Save(self._version, seed, bot, start=_start(position, put).for_a_game())
-        save = evolve(save, seed=seed, bot=bot, humans=tuple(humans))
+            save = Save(self._version, seed, lineup, start=_start(position, put).for_a_game())
+        save = evolve(save, seed=seed, bot=lineup, humans=tuple(humans))
         session = Session(code_of(save) if position or put else self._code, save)
         session.restore()
         session.play_on()

@@ -12,16 +12,17 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from attrs import evolve
 
 from rulelang.analysis.summary import summarise
+from rulelang.bots.built_in import Bot
 from rulelang.diagnostics import RulesError, Span, error
 from rulelang.interpreter import Code, Decision, Tracer
 from rulelang.interpreter.trace.events import Event
 from rulelang.limits import on_a_large_stack
-from rulelang.play.bots import BOTS
 from rulelang.play.game import Game
 from rulelang.play.names import words_of
 from rulelang.play.paired import PairedGame, Sites
@@ -102,6 +103,10 @@ class Session:
         assert self.game.machine.tracer
         return self.game.machine.tracer
 
+    @cached_property
+    def _bot(self) -> Bot:
+        return self.save.bot.bot_in(self.code.program)
+
     def copy(self) -> Session:
         """One that plays on alone, and tells no `on_record`."""
         other = copy.copy(self)
@@ -132,9 +137,9 @@ class Session:
 
     def play_on(self, most: int = sys.maxsize) -> Decision | None:
         """Dice and bots play, as far as a human's decision or the end, or for at most so many answers."""
-        self.decision, bot = None, BOTS[self.save.bot]
+        self.decision = None
         while most > 0 and not (self.decision or self.game.ending):
-            self.decision = on_a_large_stack(self.game.play, bot, self.humans, min(most, _BATCH))
+            self.decision = on_a_large_stack(self.game.play, self._bot, self.humans, min(most, _BATCH))
             most -= _BATCH
             self._drop_what_is_read()
         return self.decision

@@ -3,21 +3,26 @@
 from contextlib import contextmanager
 from unittest import mock
 
+from rulelang.bots.built_in import BOTS, random_bot
 from rulelang.compiled.book import Book
-from rulelang.compiled.games import BOT_NUMBERS, CompiledGames
+from rulelang.compiled.games import CompiledGames
 from rulelang.compiled.image import TooLarge, Word
 from rulelang.compiled.module import GaveUp, Module
-from rulelang.compiled.runtime.games import Setting
+from rulelang.compiled.runtime.games import RANDOM, TACTICS, Setting
 from rulelang.compiled.runtime.words import NONE
+from rulelang.compiled.seats import seats_for
 from rulelang.compiled.sources import REQUESTS, SORT_OF_REQUEST
 from rulelang.compiled.stops import limits_record, stop_record
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Decision, Draw, Finished, Machine, Roll
 from rulelang.interpreter.operations import ENDED
-from rulelang.play.bots import BOTS
 from rulelang.play.game import Game, first_machine, transcript_of
 from rulelang.play.paired import PairedGame, shared_sites
 from rulelang.program.declarations import HOLDS, PHASES
+
+
+def random_games(start, **options):
+    return CompiledGames(start, seats_for([random_bot] * len(start.code.sides)), **options)
 
 
 class Twins:
@@ -25,13 +30,12 @@ class Twins:
 
     def __init__(self, code, renames=()):
         self.code, (self.sites, _) = code, shared_sites(code.program, code.program, dict(renames))
-        self.games = CompiledGames(
-            first_machine(code, None, checks_invariants=True), "random", sites=self.sites
-        )
+        self.games = random_games(first_machine(code, None, checks_invariants=True), sites=self.sites)
 
     def compare(self, bot, seed, is_paired=False):
         """Gives what became of the game: "played", "broken", or "given up" though it was sound."""
-        self.games.module.set("bot", BOT_NUMBERS[bot])
+        for side in range(len(self.code.sides)):
+            self.games.seat(side, RANDOM if bot == "random" else TACTICS)
         self.games.module.set("is_paired", is_paired)
         found, code = self.games.transcribe(seed), self.code
         game = PairedGame(code, seed, self.sites, None, True) if is_paired else Game(code, seed, None, True)

@@ -19,9 +19,9 @@ from rulelang.analysis.diagnosis import diagnose
 from rulelang.analysis.examples import run_examples
 from rulelang.analysis.versions import build, other_variants
 from rulelang.books import find_version
+from rulelang.bots.built_in import BOTS
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Code, Tracer
-from rulelang.play.bots import BOTS
 from rulelang.play.game import Game
 from rulelang.report.diagnostics import render
 from rulelang.report.game_report import GameReport

@@ -15,8 +15,8 @@ from rulelang.analysis import versions
 from rulelang.analysis.diff import compare
 from rulelang.analysis.examples import run_examples
 from rulelang.books import find_version, shipped
+from rulelang.bots.built_in import random_bot
 from rulelang.interpreter import Code, Tracer
-from rulelang.play.bots import random_bot
 from rulelang.play.game import Game
 from rulelang.program import storing
 from rulelang.report.log import Log

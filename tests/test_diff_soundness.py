@@ -14,9 +14,9 @@ from rulelang.analysis.diff import compare, compare_books
 from rulelang.analysis.diff.equality import differences
 from rulelang.analysis.diff.matching import Matching
 from rulelang.analysis.versions import build
+from rulelang.bots.built_in import random_bot
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Code, Decision, Tracer, veil
-from rulelang.play.bots import random_bot
 from rulelang.play.game import Game, state_of
 from rulelang.report.log import Log
 from rulelang.values import show

@@ -16,15 +16,15 @@ from unittest import mock
 import pytest
 import wasmtime
 from conftest import ROOT
-from engines import Shadow, Twins
+from engines import Shadow, Twins, random_games
 from fuzzing import BOOKS, generated
 
 from rulelang.amend import Version, resolve
 from rulelang.analysis.simulate import Plan, Study
 from rulelang.analysis.versions import build
 from rulelang.books import find_version
+from rulelang.bots.built_in import BOTS
 from rulelang.compiled import module
-from rulelang.compiled.games import CompiledGames
 from rulelang.compiled.image import Image
 from rulelang.compiled.sources import Source
 from rulelang.compiled.translate import _Function, runtime
@@ -32,7 +32,6 @@ from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Code, Machine
 from rulelang.numbering import STAGGERS
 from rulelang.play import chance
-from rulelang.play.bots import BOTS
 from rulelang.play.game import Game, first_machine
 
 SMALL_BOOKS = ["outpost", "outpost_errata"] + [
@@ -221,13 +220,13 @@ def test_a_long_study_goes_on_checking():
 
 
 def test_a_module_imports_nothing_and_holds_no_word_of_the_book():
-    games = CompiledGames(first_machine(code_of("outpost"), None), "tactics")
+    games = random_games(first_machine(code_of("outpost"), None))
     assert wasmtime.Module(wasmtime.Engine(), games.book.text).imports == []
     assert not any(word in games.book.text for word in ("raider", "garrison", "picket"))
 
 
 def test_a_compiled_module_is_cached_and_a_foreign_one_is_made_again(monkeypatch):
-    text = CompiledGames(first_machine(code_of("outpost"), None), "tactics").book.text
+    text = random_games(first_machine(code_of("outpost"), None)).book.text
     with mock.patch.object(wasmtime.Module, "__init__", side_effect=AssertionError):
         module._compiled(text)
     monkeypatch.setattr("rulelang.cache.recall", lambda key: b"made elsewhere")
@@ -237,7 +236,7 @@ def test_a_compiled_module_is_cached_and_a_foreign_one_is_made_again(monkeypatch
 def test_memory_is_flat_though_each_game_leaves_results_for_the_next():
     lasting = "def spread(k: Int) -> [Int] = [k + i for i in 1..20000]\n"
     book = TOSS.format("n = count(spread(roll d1000 * 1000 + roll d1000))") + lasting
-    games = CompiledGames(first_machine(Code(build(Version.of_text(book))), None), "random")
+    games = random_games(first_machine(Code(build(Version.of_text(book))), None))
     sizes = []
     for seeds in (range(10), range(10, 400)):  # These make four times what the lasting arena holds.
         assert {outcome.ending.label for outcome in games.play(seeds)} == {"Over 20000"}

@@ -11,11 +11,11 @@ from rulelang.analysis.odds.distribution import Problem
 from rulelang.analysis.reach import within_reach
 from rulelang.analysis.versions import build
 from rulelang.books import find_version, shipped
+from rulelang.bots.built_in import random_bot
 from rulelang.check.queries import check_one_of_many, reanalyse
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Code, Machine
 from rulelang.play.answers import Answers
-from rulelang.play.bots import random_bot
 from rulelang.program import ir
 from rulelang.program.declarations import Routine
 from rulelang.program.operations import Op

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import rulelang
-from rulelang.play.bots import BOTS
+from rulelang.bots.built_in import BOTS
 from rulelang.report.diagnostics import render
 
 BOOK = """

@@ -7,8 +7,8 @@ import pytest
 from rulelang.amend import resolve
 from rulelang.analysis.versions import build
 from rulelang.books import find_version
+from rulelang.bots.built_in import tactics_bot
 from rulelang.interpreter import Code
-from rulelang.play.bots import tactics_bot
 from rulelang.play.game import Game
 from rulelang.syntax import nodes as n
 

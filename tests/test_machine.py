@@ -8,9 +8,9 @@ from lark import Lark
 import rulelang
 from rulelang.analysis.versions import build
 from rulelang.books import find_version
+from rulelang.bots.built_in import random_bot
 from rulelang.interpreter import Code, Decision, Finished, Roll, Tracer
 from rulelang.play import chance
-from rulelang.play.bots import random_bot
 from rulelang.play.game import Game, state_of
 from rulelang.report.log import Log
 from rulelang.syntax.parser import STARTS, grammar_text

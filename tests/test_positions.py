@@ -11,8 +11,8 @@ import rulelang
 from rulelang.analysis.points import point_in
 from rulelang.analysis.versions import build
 from rulelang.books import find_version
+from rulelang.bots.built_in import BOTS
 from rulelang.interpreter import Code, Decision
-from rulelang.play.bots import BOTS
 from rulelang.play.game import Game, state_of
 from rulelang.play.saves import Save
 from rulelang.play.starts import Start, begin, code_for

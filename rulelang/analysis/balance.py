@@ -9,7 +9,7 @@ from typing import Literal
 from attrs import Factory, define, frozen
 
 from rulelang.analysis.diff.endings import Endings
-from rulelang.analysis.intervals import Interval, tango
+from rulelang.analysis.intervals import Interval, at_any_time, tango
 from rulelang.analysis.simulate import Played, Simulation, Study
 from rulelang.analysis.verdicts import is_clear
 
@@ -49,8 +49,11 @@ class Outcomes:
 
 
 class Balance(Simulation):
-    def __init__(self, study: Study, seeds: range) -> None:
+    def __init__(self, study: Study, seeds: range, bots: int = 1, within: float | None = None) -> None:
+        """It shares the risk of a false verdict with the studies of so many `bots` in all. With `within`,
+        it may stop as soon as its intervals reach no further than that from their estimates."""
         super().__init__(study, seeds)
+        self.bots, self.within = bots, within
         assert study.matching
         self.results, self.winners = Outcomes(), Outcomes()
         # The pairs that ended differently, and the seed of the first.
@@ -94,15 +97,21 @@ class Balance(Simulation):
         """Of `results` or `winners`, the commonest outcome first."""
         labels = self._labels[0] | self._labels[1] if outcomes is self.results else {}
         every: Iterable[str] = outcomes.old + outcomes.new
-        found, tests = [], self._tests()
+        found, tests = [], self.bots * self._tests()
         for name in every:
             old, new, both = outcomes.old[name], outcomes.new[name], outcomes.both[name]
             verdict: Verdict = "cannot tell"
-            if is_clear(new - both, old - both, tests, is_cut_short=bool(self.stop)):
+            if is_clear(new - both, old - both, tests, may_stop_early=bool(self.stop or self.within)):
                 verdict = "more" if new > old else "fewer"
-            interval = tango(new - both, old - both, outcomes.pairs)
+            interval = (at_any_time if self.within else tango)(new - both, old - both, outcomes.pairs)
             found.append(Shift(labels.get(name, name), old, new, both, interval, verdict))
         return sorted(found, key=lambda shift: (-shift.old - shift.new, shift.outcome))
+
+    @property
+    def reach(self) -> float:
+        """The furthest that any interval reaches from its estimate."""
+        shifts, pairs = (*self.shifts(self.results), *self.shifts(self.winners)), self.results.pairs
+        return max((abs(end - (x.new - x.old) / pairs) for x in shifts for end in x.interval), default=1)
 
     def _tests(self) -> int:
         """How many different things the rows test. Two rows that only repeat or mirror each other, as the

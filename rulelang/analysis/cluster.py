@@ -13,7 +13,7 @@ from typing import Any
 
 from rulelang import cache
 from rulelang.analysis.processes import work_on
-from rulelang.analysis.simulate import Study
+from rulelang.analysis.simulate import Studies, Study
 from rulelang.analysis.workers import Batch, Games, in_order, parcel_of, play_batch
 from rulelang.diagnostics import RulesError, error
 from rulelang.extras import needs_extra
@@ -30,7 +30,7 @@ def play_on_worker(release: str, parcel: bytes, seeds: range) -> Batch | None:
     return work_on(parcel, play_batch, seeds) if release == cache.release() else None
 
 
-def play_on_cluster(study: Study, seeds: range, address: str) -> Games:
+def play_on_cluster(study: Study | Studies, seeds: range, address: str) -> Games:
     """Close it to withdraw what is left. Raises RulesError if the cluster cannot do the work."""
     with _connect(address) as client:
         # Asked now, since a worker with another version may die of its first batch.

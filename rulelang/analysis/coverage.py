@@ -8,13 +8,13 @@ from contextlib import suppress
 from attrs import Factory, define
 
 from rulelang.analysis.examples import versions_with_examples
+from rulelang.bots.lineup import Lineup
 from rulelang.citations import Origin, Rule
 from rulelang.compiled.engine import Engine, compiled_games, mismatch
 from rulelang.diagnostics import RulesError, Span
 from rulelang.interpreter import Code, Tracer
 from rulelang.interpreter.memory import Mode
 from rulelang.interpreter.script import run_example
-from rulelang.play.bots import BOTS
 from rulelang.play.game import Game, first_machine
 
 
@@ -51,7 +51,7 @@ def _rules(origin: Origin) -> Iterator[Rule]:
 
 
 def measure(
-    code: Code, bot: str, seeds: range, engine: Engine, watch: Callable[[range], Iterable[int]] = iter
+    code: Code, bot: Lineup, seeds: range, engine: Engine, watch: Callable[[range], Iterable[int]] = iter
 ) -> Coverage:
     """The games are played under the version and again under each variant that is off.
 
@@ -78,8 +78,9 @@ def measure(
 
 
 class _Games:
-    def __init__(self, code: Code, bot: str, coverage: Coverage) -> None:
+    def __init__(self, code: Code, bot: Lineup, coverage: Coverage) -> None:
         self.code, self.bot, self.coverage = code, bot, coverage
+        self._interpreted_bot = bot.bot_in(code.program)
 
     def traced(
         self, seeds: range, engine: Engine, is_checked: bool, watch: Callable[[range], Iterable[int]]
@@ -104,7 +105,7 @@ class _Games:
 
     def interpreted(self, seed: int) -> Tracer:
         try:
-            Game(self.code, seed, tracer := Tracer(records=False)).play(BOTS[self.bot])
+            Game(self.code, seed, tracer := Tracer(records=False)).play(self._interpreted_bot)
         except RulesError as failure:
             self.coverage.failures.append(f"the game with seed {seed} breaks: {failure}")
         return tracer

@@ -8,6 +8,7 @@ from attrs import evolve, frozen
 
 from rulelang.amend import Version
 from rulelang.analysis.versions import build, build_abridged, other_variants
+from rulelang.bots.built_in import BOTS, Bot, tactics_bot
 from rulelang.check import Query, check_query
 from rulelang.check.queries import set_up_of, statements_of
 from rulelang.diagnostics import RulesError, error, listing, suggest
@@ -15,7 +16,6 @@ from rulelang.interpreter import Code, Decision, Draw, Finished, Machine, Roll, 
 from rulelang.interpreter.script import Queued, Script
 from rulelang.play import chance
 from rulelang.play.answers import Answers, Used
-from rulelang.play.bots import BOTS, Bot, tactics_bot
 from rulelang.play.schedule import in_its_phase
 from rulelang.play.starts import ROSTERS, Start, read_start
 from rulelang.program import Program

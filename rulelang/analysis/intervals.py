@@ -7,9 +7,13 @@ outcome never came up, or in which no pair of games differed. Score intervals do
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 Z_95 = 1.959964
 Interval = tuple[float, float]
+RISK = 0.05
+# Each of these gamblers stakes that share of what they have.
+_STAKES = [0.9 / 2**halvings for halvings in range(9)]
 
 
 def wilson(count: int, total: int) -> Interval:
@@ -64,8 +68,39 @@ def _highest_change(gained: int, lost: int, pairs: int) -> float:
         variance = pairs * ((root - linear) / (2 * pairs) + change * (1 - change))
         return (gained - lost - pairs * change) ** 2 <= Z_95**2 * variance
 
-    low, high = (gained - lost) / pairs, 1.0
-    for _ in range(60):
+    return _highest_that(is_plausible, (gained - lost) / pairs)
+
+
+def _highest_that(is_plausible: Callable[[float], bool], low: float) -> float:
+    high = 1.0
+    for _ in range(40):
         middle = (low + high) / 2
         low, high = (middle, high) if is_plausible(middle) else (low, middle)
     return low
+
+
+def at_any_time(gained: int, lost: int, pairs: int) -> Interval:
+    """As `tango`, but 19 times in 20 it holds the true change after every pair, however many are played.
+
+    So a study may stop as soon as it is narrow enough. See Waudby-Smith and Ramdas, "Estimating means of
+    bounded random variables by betting" (2024).
+    """
+
+    def highest(gained: int, lost: int) -> float:
+        most = math.log(2 / RISK)
+        return _highest_that(
+            lambda x: x < 1 and winnings(gained, lost, pairs, x) < most, (gained - lost) / pairs
+        )
+
+    return -highest(lost, gained), highest(gained, lost)
+
+
+def winnings(gained: int, lost: int, pairs: int, change: float) -> float:
+    """The log of the mean wealth of gamblers who start with 1, and bet at each pair that the true change is
+    less than this. If it is not, their chance of ever having N is at most 1 in N."""
+    results = (1, gained), (-1, lost), (0, pairs - gained - lost)
+    logs = [
+        sum(count * math.log1p(stake * (change - result) / (1 - change)) for result, count in results)
+        for stake in _STAKES
+    ]
+    return max(logs) + math.log(sum(math.exp(x - max(logs)) for x in logs) / len(logs))

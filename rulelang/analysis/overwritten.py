@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from rulelang.amend.book import Start
+from rulelang.bots.built_in import tactics_bot
 from rulelang.citations import Origin
 from rulelang.diagnostics import Diagnostic, RulesError
 from rulelang.interpreter import Code, Decision, Finished, Machine, Tracer
-from rulelang.play.bots import tactics_bot
 from rulelang.play.game import Game, game_of, state_of
 from rulelang.program import Program
 from rulelang.program.declarations import Store

@@ -18,7 +18,6 @@ from rulelang.interpreter import Code
 from rulelang.interpreter.frames import Runner
 from rulelang.interpreter.position import Cells
 from rulelang.lower.blocks import BlockId, routine_id
-from rulelang.play.bots import BOTS
 from rulelang.program import prices
 from rulelang.program.declarations import Function, Routine
 from rulelang.values import Value
@@ -79,7 +78,7 @@ class Profile:
 
 def profile_of(study: Study, seeds: range) -> Profile:
     """Of its first games, on the interpreter. A game that breaks counts as far as it gets."""
-    profile, program, bot = Profile(), study.programs[0], BOTS[study.plan.bot]
+    profile, program, bot = Profile(), study.programs[0], study.bots[0]
     routines = {routine.id: routine for routine in program.routines}
 
     def counting_block(block: BlockId, runner: Runner) -> Runner:

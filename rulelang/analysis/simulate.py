@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import copy
 import gc
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from attrs import Factory, define, frozen
+from attrs import Factory, define, evolve, field, frozen
 
 from rulelang.amend import Version
 from rulelang.analysis.diff.matching import Matching
@@ -17,12 +18,14 @@ from rulelang.analysis.evaluate import loaded
 from rulelang.analysis.histogram import LARGEST, Histogram
 from rulelang.analysis.reach import uses
 from rulelang.analysis.versions import build
+from rulelang.bots.built_in import Bot
+from rulelang.bots.lineup import Lineup, lineup_of
 from rulelang.check import check_query
 from rulelang.check.queries import statements_of
 from rulelang.compiled.engine import Engine, compiled_games, mismatch
 from rulelang.diagnostics import RulesError, error
-from rulelang.interpreter import Code, Finished, Machine
-from rulelang.play.bots import BOTS
+from rulelang.interpreter import Code, Finished, Machine, Tracer
+from rulelang.interpreter.memory import Mode
 from rulelang.play.game import Game, Transcript, first_machine, game_of, transcript_of
 from rulelang.play.paired import PairedGame, Sites, shared_sites
 from rulelang.play.starts import ROSTERS, Start, begin, code_for
@@ -46,12 +49,14 @@ class Plan:
 
     # One version, or two to be played on paired dice.
     versions: tuple[Version, ...]
-    bot: str
+    bot: Lineup = field(converter=lineup_of)
     measures: tuple[str, ...] = ()
     start: Start = ROSTERS
     engine: Engine = Engine.COMPILED
     # The interpreter plays this seed too, and every so many after it, to check the compiled engine.
     first_checked: int = 1
+    # If the second version has a bot of its own.
+    new_bot: Lineup | None = None
 
 
 class Played(NamedTuple):
@@ -76,14 +81,33 @@ class Study:
         self.plan = plan
         self.programs = [loaded(program) for program in programs or map(build, plan.versions)]
         self._measures = [[_measure(program, text) for text in plan.measures] for program in self.programs]
-        self._codes = [code_for(program, plan.start) for program in self.programs]
-        self._beginnings = [begin(code, plan.start) for code in self._codes]
-        for code, beginning in zip(self._codes, self._beginnings, strict=True):
+        self.codes = [code_for(program, plan.start) for program in self.programs]
+        self._beginnings = [begin(code, plan.start) for code in self.codes]
+        for code, beginning in zip(self.codes, self._beginnings, strict=True):
             game_of(code)
             if beginning:  # If play never comes to it, that is no fault of one game.
                 first_machine(code, beginning)
-        self.matching = Matching(*self._codes) if self._codes[1:] else None
+        self.matching = Matching(*self.codes) if self.codes[1:] else None
         self._sites = paired_sites(self.matching) if self.matching else None
+
+    def with_bots(self, bot: Lineup, new_bot: Lineup | None = None) -> Study:
+        """The same study with other players, for less than it costs to set one up."""
+        other = copy.copy(self)
+        other.plan = evolve(self.plan, bot=bot, new_bot=new_bot)
+        for cached in ("_lineups", "_compiled", "bots"):
+            vars(other).pop(cached, None)
+        return other
+
+    @property
+    def recipe(self) -> Callable[[], Study]:
+        return partial(Study, self.plan)
+
+    @cached_property
+    def _lineups(self) -> list[Lineup]:
+        if not self.matching:
+            return [self.plan.bot]
+        (old, new), plan = self.programs, self.plan
+        return [plan.bot.carried(new, old), plan.new_bot or plan.bot.carried(old, new)]
 
     @property
     def bounds(self) -> list[t.Whole]:
@@ -93,16 +117,23 @@ class Study:
 
     @cached_property
     def _compiled(self) -> list[CompiledGames | None]:
-        return [self._compile(index) for index in range(len(self._codes))]
+        return [self.compile(index) for index in range(len(self.codes))]
 
-    def _compile(self, index: int) -> CompiledGames | None:
+    def compile(self, index: int, tracer: Tracer | None = None) -> CompiledGames | None:
+        """With a tracer, for games that note what runs. That is told of what runs before the first die."""
         if self.plan.engine is Engine.INTERPRETER:
             return None
         try:
-            start = first_machine(self._codes[index], self._beginnings[index], checks_invariants=True)
+            start = first_machine(self.codes[index], self._beginnings[index], tracer, checks_invariants=True)
         except RulesError:  # Every game breaks before its first die.
             return None
-        return compiled_games(start, self.plan.bot, self._measures[index], self._sites and self._sites[index])
+        sites, mode = self._sites and self._sites[index], Mode.TRACED if tracer else Mode.PLAIN
+        return compiled_games(start, self._lineups[index], self._measures[index], sites, mode)
+
+    @cached_property
+    def bots(self) -> list[Bot]:
+        """For the interpreter, in each version."""
+        return [lineup.bot_in(program) for lineup, program in zip(self._lineups, self.programs, strict=True)]
 
     @property
     def engine(self) -> Engine:
@@ -115,9 +146,7 @@ class Study:
 
     def play_all(self, seeds: range) -> list[tuple[Played, ...]]:
         """Raises RulesError if the two engines disagree."""
-        return list(
-            zip(*(self._play_version(index, seeds) for index in range(len(self._codes))), strict=True)
-        )
+        return list(zip(*(self._play_version(index, seeds) for index in range(len(self.codes))), strict=True))
 
     def _play_version(self, index: int, seeds: range) -> Iterator[Played]:
         games = self._compiled[index]
@@ -139,12 +168,14 @@ class Study:
             raise mismatch(seed)
         gc.collect(0)
 
-    def new_game(self, index: int, seed: int, code: Code | None = None) -> Game:
+    def new_game(self, index: int, seed: int, code: Code | None = None, tracer: Tracer | None = None) -> Game:
         """On the interpreter, with other `code` for the same program if that is given. Raises RulesError."""
-        code, beginning = code or self._codes[index], self._beginnings[index]
+        code, beginning = code or self.codes[index], self._beginnings[index]
         if self._sites:
-            return PairedGame(code, seed, self._sites[index], checks_invariants=True, beginning=beginning)
-        return Game(code, seed, checks_invariants=True, beginning=beginning)
+            return PairedGame(
+                code, seed, self._sites[index], tracer, checks_invariants=True, beginning=beginning
+            )
+        return Game(code, seed, tracer, checks_invariants=True, beginning=beginning)
 
     def _interpret(
         self, index: int, seed: int, is_transcribed: bool = False
@@ -153,7 +184,7 @@ class Study:
         try:
             game = self.new_game(index, seed)
             game.answers = [] if is_transcribed else None
-            game.play(BOTS[self.plan.bot])
+            game.play(self.bots[index])
         except RulesError as failure:
             return Played(seed, game.machine.decisions if game else 0, failure=str(failure)), None
         assert game.ending
@@ -172,19 +203,32 @@ class Study:
         return played, transcript_of(game.answers, game.machine.position, game.ending)
 
 
+class Studies:
+    """One study under several line-ups. They play each seed together, so a run that is cut short has as
+    many games of each."""
+
+    def __init__(self, plans: Sequence[Plan], programs: Sequence[Program] = ()) -> None:
+        """The plans differ only in their bots."""
+        first = Study(plans[0], programs)
+        self.each = [first, *(first.with_bots(plan.bot, plan.new_bot) for plan in plans[1:])]
+
+    @property
+    def recipe(self) -> Callable[[], Studies]:
+        return partial(Studies, [study.plan for study in self.each])
+
+    @property
+    def engine(self) -> Engine:
+        engines = [study.engine for study in self.each]
+        return Engine.COMPILED if Engine.COMPILED in engines else Engine.INTERPRETER
+
+    def play_all(self, seeds: range) -> list[tuple[Played, ...]]:
+        """For each seed, the games of the first study, then those of the next, and so on."""
+        return [sum(games, ()) for games in zip(*(x.play_all(seeds) for x in self.each), strict=True)]
+
+
 def _played(seed: int, outcome: Outcome) -> Played:
     label, winner = outcome.ending
     return Played(seed, outcome.decisions, label, show(winner), "", tuple(map(_as_counted, outcome.measures)))
-
-
-def lacks_tactics(programs: Sequence[Program]) -> bool:
-    """With no tactic for any action, the tactics bot would only ever pass."""
-    actions = [action for program in programs for action in program.actions]
-    return bool(actions) and not any(tactics for action in actions for tactics in action.tactics)
-
-
-def default_bot(programs: Sequence[Program]) -> str:
-    return "random" if lacks_tactics(programs) else "tactics"
 
 
 def paired_sites(matching: Matching) -> tuple[Sites, Sites]:
@@ -265,6 +309,10 @@ class Simulation:
     @property
     def games(self) -> int:
         return self.summaries[0].games
+
+    @property
+    def is_done(self) -> bool:
+        return self.games == len(self.seeds)
 
     def add(self, games: tuple[Played, ...]) -> None:
         for summary, game in zip(self.summaries, games, strict=True):

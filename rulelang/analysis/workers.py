@@ -12,11 +12,10 @@ import time
 from collections import deque
 from collections.abc import Generator
 from concurrent.futures import Future
-from functools import partial
 from typing import Any, Protocol
 
 from rulelang.analysis import processes
-from rulelang.analysis.simulate import Played, Study
+from rulelang.analysis.simulate import Played, Studies, Study
 
 Games = Generator[tuple[Played, ...], None, None]
 # The games, and how many seconds they took.
@@ -36,11 +35,11 @@ class Workers(Protocol):
     def result(self, submitted: Any) -> Batch: ...
 
 
-def parcel_of(study: Study) -> bytes:
-    return processes.parcel_of(partial(Study, study.plan))
+def parcel_of(study: Study | Studies) -> bytes:
+    return processes.parcel_of(study.recipe)
 
 
-def play_batch(study: Study, seeds: range) -> Batch:
+def play_batch(study: Study | Studies, seeds: range) -> Batch:
     start = time.perf_counter()
     return study.play_all(seeds), time.perf_counter() - start
 
@@ -60,7 +59,7 @@ def in_order(workers: Workers, seeds: range) -> Games:
         yield from games
 
 
-def play_locally(study: Study, seeds: range, jobs: int | None) -> Games:
+def play_locally(study: Study | Studies, seeds: range, jobs: int | None) -> Games:
     """On every core by default. Close it to stop the workers. Raises RulesError if one of them dies."""
     jobs = min(jobs or processes.cores(), len(seeds))
     if sys.platform == "win32":
@@ -76,7 +75,7 @@ def play_locally(study: Study, seeds: range, jobs: int | None) -> Games:
 class _Here:
     """Plays each batch when its result is asked for."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study | Studies) -> None:
         self.study = study
 
     def count(self) -> int:

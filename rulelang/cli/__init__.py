@@ -25,6 +25,7 @@ _MODULES = {
     **dict.fromkeys(("play", "replay", "coverage"), "games"),
     **dict.fromkeys(("ask", "position"), "positions"),
     "simulate": "studies",
+    "train": "training",
     "diff": "comparing",
     "git-diff": "git_driver",
     **dict.fromkeys(("render", "errata"), "publishing"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,32 +12,33 @@ from typing import Any, NamedTuple
 import click
 from attrs import evolve
 
-from rulelang.analysis.balance import Balance
 from rulelang.analysis.diff import compare_books
 from rulelang.analysis.diff.examples import broken_examples, is_dropped
 from rulelang.analysis.diff.wordings import warnings_of
 from rulelang.analysis.evaluate import Asked
 from rulelang.analysis.odds import exact
 from rulelang.analysis.versions import base_of, build
+from rulelang.analysis.weighing import Weighing
 from rulelang.analysis.witness import Wish, Witness, find_witness
 from rulelang.analysis.witness.case import STEPS
 from rulelang.analysis.witness.writing import as_example
 from rulelang.autosave import locked
 from rulelang.books import find_version
 from rulelang.cache import remembered
-from rulelang.cli import studies
 from rulelang.cli.output import FILE, bot_option, engine_option, json_option, say, say_json, situation_options
 from rulelang.cli.publishing import check_page_path, write_diff_page
 from rulelang.cli.questions import answer_option, choices_option
+from rulelang.cli.running import GAMES, conclude, worker_options
 from rulelang.cli.savefile import write_new
 from rulelang.cli.starting import Whence, position_options
+from rulelang.cli.weighing import Wanted, weigh
 from rulelang.compiled.engine import Engine
 from rulelang.diagnostics import error
 from rulelang.interpreter import Code
 from rulelang.play.saves import Save, line_of
 from rulelang.report import diagnostics
 from rulelang.report import diff as report
-from rulelang.report.balance import balance_json, balance_text
+from rulelang.report.balance import weighing_json, weighing_text
 from rulelang.report.diff_by_rule import comparison_text
 from rulelang.report.diff_in_words import words_text
 from rulelang.report.odds import offering_an_estimate
@@ -63,10 +65,17 @@ from rulelang.report.witness import how_to_repeat, read_differently, witness_jso
     help="How many dice and decisions the search may play.",
 )
 @click.option("--seed", default=1, show_default=True, help="Of the search, and of the first game.")
-@click.option("--games", type=studies.GAMES, help="Play both this often, and compare the outcomes.")
+@click.option("--games", type=GAMES, help="Play both this often, and compare the outcomes.")
+@click.option(
+    "--within",
+    type=click.FloatRange(0.1, 50),
+    metavar="POINTS",
+    help="Play until the figures are good to this many points either way, or for at most --games.",
+)
+@click.option("--retrain", "retrains", is_flag=True, help="First let each version's bot adapt to its rules.")
 @bot_option
 @engine_option
-@studies.worker_options
+@worker_options
 @click.option("--save", "save_path", type=FILE, help="Write the witness as a game of OLD.")
 @click.option(
     "--save-example", "example_path", type=FILE, help="Write it as an example that NEW passes and OLD fails."
@@ -90,7 +99,9 @@ def diff(
     steps: int,
     seed: int,
     games: int | None,
-    bot: str,
+    within: float | None,
+    retrains: bool,
+    bots: tuple[str, ...],
     engine: Engine,
     jobs: int | None,
     scheduler: str | None,
@@ -112,9 +123,14 @@ def diff(
     files = _Files(save_path, example_path, position_path, overwrite)
     if whence and example_path:
         raise click.UsageError("--save-example writes a game from set-up. With --from or --put, use --save.")
-    if games is None and (scheduler or (jobs and not wants_witness)):
+    if within and math.isnan(within):
+        raise click.UsageError("--within takes a number of points, such as 2.")
+    plays = bool(games or within)
+    if retrains and not plays:
+        raise click.UsageError("--retrain is for --games or --within.")
+    if not plays and (scheduler or (jobs and not wants_witness)):
         raise click.UsageError("--jobs and --scheduler are for --games; --jobs is also for --witness.")
-    if whence and not (question or wants_witness or games):
+    if whence and not (question or wants_witness or plays):
         raise click.UsageError("--from and --put are for --odds, --witness and --games.")
     if page_path:
         check_page_path(page_path, overwrite)
@@ -148,13 +164,8 @@ def diff(
                 examples = [example for example, _ in failing]
                 witness = find_witness(comparison, wish, examples, read_differently, jobs, on_step)
             _write(witness, Save(before, seed, "tactics"), files)
-        balance = (
-            studies.weigh(
-                comparison, start.for_a_game(), bot, engine, range(seed, seed + games), jobs, scheduler
-            )
-            if games
-            else None
-        )
+        wanted = Wanted(games, within, bots, retrains, seed, engine, jobs, scheduler)
+        balance = weigh(comparison, start.for_a_game(), wanted) if plays else None
         if page_path:
             write_diff_page(page_path, comparison, question, odds, broken, witness, balance)
         if as_json:
@@ -166,17 +177,17 @@ def diff(
                 "odds": report.odds_json(*odds) if odds else [],
                 "witness": witness_json(witness),
                 "witness_tries": witness and witness.tries,
-                "balance": balance and balance_json(balance),
+                "balance": balance and weighing_json(balance),
             }
             return _Answer(document, bool(changes), balance)
         if witness:
             books = (old, new) if new else (before.label, old)
             lines += ["", *witness_text(witness, changes, detail)]
             lines += how_to_repeat(witness, books, str(position_path) if position_path else None)
-        lines += ["", *balance_text(balance)] if balance else ()
+        lines += ["", *weighing_text(balance)] if balance else ()
         return _Answer(lines, bool(changes), balance)
 
-    is_plain = not (question or wants_witness or games or page_path)
+    is_plain = not (question or wants_witness or plays or page_path)
     found = (
         remembered(("diff", given_before, after, in_full, detail, as_json), answer) if is_plain else answer()
     )
@@ -184,14 +195,14 @@ def diff(
         say_json(found.output)
     else:
         say(*found.output)
-    sys.exit(max(int(found.has_changes), studies.conclude(found.balance) if found.balance else 0))
+    sys.exit(max(int(found.has_changes), conclude(found.balance) if found.balance else 0))
 
 
 class _Answer(NamedTuple):
     # A JSON document, or lines of text.
     output: dict[str, Any] | list[str]
     has_changes: bool
-    balance: Balance | None
+    balance: Weighing | None
 
 
 @contextmanager

@@ -20,6 +20,7 @@ from rulelang.analysis.replay import replay_against
 from rulelang.analysis.simulate import paired_sites
 from rulelang.autosave import Autosave
 from rulelang.books import find_version
+from rulelang.bots.lineup import lineup_of
 from rulelang.cli.output import (
     FILE,
     bot_option,
@@ -27,6 +28,7 @@ from rulelang.cli.output import (
     first_seed_option,
     json_option,
     load,
+    note_bots,
     progress,
     say,
     say_json,
@@ -38,7 +40,7 @@ from rulelang.cli.typing_in import Quit, read_dice
 from rulelang.compiled.engine import Engine
 from rulelang.diagnostics import RulesError, error, plural
 from rulelang.interpreter import Code, Roll
-from rulelang.play.bots import BOTS
+from rulelang.lineups import lineup_named
 from rulelang.play.saves import Save, SavedEvent
 from rulelang.play.secrets import SecretError
 from rulelang.report import results, witness
@@ -66,7 +68,7 @@ _summary_option = click.option(
     metavar="SIDE",
     help="Play this side yourself. May be repeated. With --resume, `none` leaves every side to the bots.",
 )
-@click.option("--bot", type=click.Choice(list(BOTS)), help="Takes the other sides.  [default: tactics]")
+@bot_option
 @click.option("--save", "target", type=FILE, help="Record the game here as it goes.")
 @click.option("--overwrite", is_flag=True, help="Let --save replace a file.")
 @click.option(
@@ -85,7 +87,7 @@ def play(
     book: str | None,
     seed: int | None,
     humans: tuple[str, ...],
-    bot: str | None,
+    bots: tuple[str, ...],
     target: Path | None,
     overwrite: bool,
     source: Path | None,
@@ -117,12 +119,15 @@ def play(
     else:
         earlier = _new_save(book, whence, has_humans=any(side != _NOBODY for side in humans))
     humans = () if _NOBODY in humans else humans or earlier.humans
-    bot = bot or (earlier.bot if earlier.bot in BOTS else "tactics")
+    code, other_code = code_of(earlier), load(other) if other else None
+    bot = lineup_named(bots, code.program, earlier.bot)
+    if other_code:
+        bot = bot.carried(other_code.program, code.program)
+    note_bots([bot], [code.program])
     save = evolve(earlier, seed=earlier.seed if seed is None else seed, bot=bot, humans=humans)
-    code = code_of(save)
     readers = sides_named(code, humans) or [None]
     with closing(Autosave(save)) as autosave, _showing_where_to_look(autosave, book, source, invariants):
-        sites = paired_sites(Matching(code, load(other)))[0] if other else None
+        sites = paired_sites(Matching(code, other_code))[0] if other_code else None
         records = bool(humans) or not (as_json or summary)
         session = Session(
             code, save, readers, records=records, detail=detail, checks_invariants=invariants, sites=sites
@@ -343,9 +348,11 @@ def replay(file: Path, against: str | None, detail: bool, summary: bool, as_json
 @bot_option
 @engine_option
 @json_option
-def coverage(book: str, games: int, seed: int, bot: str, engine: Engine, as_json: bool) -> None:
+def coverage(book: str, games: int, seed: int, bots: tuple[str, ...], engine: Engine, as_json: bool) -> None:
     """Show which rules the examples and games ran, across all the book's variants."""
-    found = measure(load(book), bot, range(seed, seed + games), engine, lambda seeds: progress(seeds, games))
+    code = load(book)
+    note_bots([bot := lineup_named(bots, code.program, lineup_of("tactics"))], [code.program])
+    found = measure(code, bot, range(seed, seed + games), engine, lambda seeds: progress(seeds, games))
     if as_json:
         say_json(results.coverage_json(found))
     else:

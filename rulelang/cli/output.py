@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,11 +12,14 @@ import click
 
 from rulelang.analysis.versions import build
 from rulelang.books import find_version
+from rulelang.bots.built_in import lacks_tactics
+from rulelang.bots.lineup import Lineup
 from rulelang.compiled.engine import Engine
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Code
+from rulelang.lineups import unused_weights
 from rulelang.paths import note_path, refuse_loop, shortened
-from rulelang.play.bots import BOTS
+from rulelang.program import Program
 from rulelang.report import diagnostics
 from rulelang.report.text import harmless
 
@@ -45,10 +48,10 @@ json_option = click.option(
 )
 bot_option = click.option(
     "--bot",
-    type=click.Choice(list(BOTS)),
-    default="tactics",
-    show_default=True,
-    help="Who takes the decisions.",
+    "bots",
+    multiple=True,
+    metavar="[SIDE=]BOT",
+    help="Who decides: tactics (the default), random, trained, search, or a file from `train`.",
 )
 engine_option = click.option(
     "--engine",
@@ -103,6 +106,14 @@ def complain(failure: RulesError) -> None:
 
 def say_failure(failure: RulesError) -> None:
     say_json({"error": str(failure), "diagnostics": [diagnostics.as_json(d) for d in failure.diagnostics]})
+
+
+def note_bots(lineups: Sequence[Lineup], programs: Sequence[Program], is_chosen: bool = True) -> None:
+    """Says what the user might not expect of them."""
+    if not is_chosen and lacks_tactics(programs):
+        lack = "No tactic scores any action of this book"
+        say(f"{lack}, so the random bot plays. Its games show little skill.", err=True)
+    say(*unused_weights(lineups, programs), err=True)
 
 
 def load(book: str) -> Code:

@@ -7,16 +7,15 @@ from pathlib import Path
 
 import click
 
-from rulelang.analysis.balance import Balance
 from rulelang.analysis.diff import Comparison
 from rulelang.analysis.odds import Distribution
+from rulelang.analysis.weighing import Weighing
 from rulelang.analysis.witness import Witness
 from rulelang.cli.output import FILE, load, say
 from rulelang.diagnostics import error
-from rulelang.editing.files import write_whole
-from rulelang.paths import note_path
+from rulelang.editing.files import refuse_missing_folder, write_whole
 from rulelang.report import diff as report
-from rulelang.report.balance import balance_text
+from rulelang.report.balance import weighing_text
 from rulelang.report.errata_markdown import OWN_ENDING, markdown, markdown_file
 from rulelang.report.errata_sheet import errata_sheet
 from rulelang.report.witness import witness_text
@@ -80,7 +79,7 @@ def write_diff_page(
     odds: list[Distribution],
     broken: report.Broken,
     witness: Witness | None,
-    balance: Balance | None,
+    weighing: Weighing | None,
 ) -> None:
     from rulelang.report.pages import diff_page
 
@@ -89,7 +88,7 @@ def write_diff_page(
         ("Examples", report.broken_text(comparison, broken) if broken else ()),
         ("Witness", witness_text(witness, comparison.changes) if witness else ()),
         ("The position of the witness", position.splitlines()),
-        ("Balance", balance_text(balance) if balance else ()),
+        ("Balance", weighing_text(weighing) if weighing else ()),
     ]
     write_whole(path, diff_page(comparison, question, odds, findings).encode())
 
@@ -97,9 +96,7 @@ def write_diff_page(
 def check_page_path(path: Path, overwrite: bool) -> None:
     """Before the work, which may be long. A page is written again after every edit, so it replaces
     one of our own freely, but a slip of the hand must not replace anything else."""
-    if not path.parent.is_dir():
-        note_path(str(path.parent))
-        raise error("file", f"There is no folder called {path.parent}.", None, "Make it, or choose another.")
+    refuse_missing_folder(path)
     if path.suffix.lower() in (".pdf", ".doc", ".docx"):
         hint = "Choose a name that ends in .html. Then print that from a browser, or copy it into Word."
         raise error("file", f"This writes no file that would open as {path}.", None, hint)

@@ -12,9 +12,9 @@ from rulelang import limits
 from rulelang.analysis.evaluate import Asked, evaluate
 from rulelang.analysis.odds import estimate, exact_or_bounded
 from rulelang.books import find_version
+from rulelang.bots.built_in import BOTS
 from rulelang.cli.output import json_option, progress, say, say_json, situation_options
 from rulelang.cli.starting import Whence, position_options
-from rulelang.play.bots import BOTS
 from rulelang.report import diagnostics
 from rulelang.report.log import Log, reliance, reliance_json
 from rulelang.report.odds import odds_json, odds_text, offering_an_estimate

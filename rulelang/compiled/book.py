@@ -10,7 +10,7 @@ from rulelang.compiled import wat
 from rulelang.compiled.expressions import Emitter
 from rulelang.compiled.functions import function_definition, peek_definition
 from rulelang.compiled.image import TooLarge, Word
-from rulelang.compiled.parts import Parts
+from rulelang.compiled.parts import Parts, Terms
 from rulelang.compiled.runtime import parts as r
 from rulelang.compiled.runtime.chance import MACHINES_OWN, NAMELESS
 from rulelang.compiled.runtime.hosting import Tracer
@@ -40,6 +40,7 @@ class Book:
         exports: Sequence[str],
         sites: Sites | None = None,
         mode: Mode = Mode.PLAIN,
+        terms: Terms | None = None,
     ) -> None:
         self.code, self.mode, self._lowerer = code, mode, Lowerer(code.program)
         self.definitions = dict(runtime().definitions)
@@ -52,7 +53,7 @@ class Book:
         self._rows: dict[Store, tuple[int, ...]] = {}
         self._veil_memories: dict[Store, int] = {}
         _ = code.start
-        self.parts = Parts(runtime().image, code, self, sites, mode)
+        self.parts = Parts(runtime().image, code, self, sites, mode, terms or {})
         code_at = self._code_record()
         for part in (*code.program.stores, *code.program.kinds.values(), *routines):
             self.parts.word(part)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import platform
+from array import array
 from contextlib import suppress
 from functools import cache as once
 from functools import partial
@@ -70,8 +71,10 @@ class Module:
 
     def set(self, field: str, value: int) -> None:
         """Of the setting."""
-        address = self.setting + self.book.parts.sources.offsets[field]
-        self._memory.write(self._store, value.to_bytes(8, "little", signed=True), address)
+        self.write(self.setting + self.book.parts.sources.offsets[field], array("q", [value]).tobytes())
+
+    def write(self, address: int, data: bytes) -> None:
+        self._memory.write(self._store, data, address)
 
     def get(self, field: str) -> int:
         return self.reader.field(self.setting, field)

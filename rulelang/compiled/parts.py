@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Protocol
 
 from rulelang.areas import Area
@@ -33,6 +33,9 @@ from rulelang.program.declarations import (
 from rulelang.program.operations import Op
 from rulelang.values import Shape, Thing, Value
 
+# For trained bots: the functions that score each action and question, each with the place of its weight.
+Terms = Mapping[Action | Question, Sequence[tuple[Function, int]]]
+
 
 class Callees(Protocol):
     """Gives places in the module's table of functions."""
@@ -43,7 +46,9 @@ class Callees(Protocol):
 
 
 class Parts(Image):
-    def __init__(self, runtime: Image, code: Code, callees: Callees, sites: Sites | None, mode: Mode) -> None:
+    def __init__(
+        self, runtime: Image, code: Code, callees: Callees, sites: Sites | None, mode: Mode, terms: Terms
+    ) -> None:
         """`mode` is that of the routines."""
         super().__init__(runtime.sources, runtime, sites.aliases if sites else {})
         self.code, self.program, self.callees, self.sites, self.mode = (
@@ -53,6 +58,9 @@ class Parts(Image):
             sites,
             mode,
         )
+        self.terms = terms
+        # The address of the counts of `Habits`.
+        self.habits_at = self.reserve(len(code.program.actions) + 2 * len(code.sides))
         self.columns: dict[Store, Column] = {store: column_for(store, self) for store in code.program.stores}
         # The address of the count of each kind's things, and of each field's index.
         self.counts = {kind: self.reserve(1) for kind in code.program.kinds.values()}
@@ -188,7 +196,20 @@ class Parts(Image):
             legalities,
             scoring,
             self.lot(action),
+            self._action_terms(action) if self.terms else None,
+            self.habits_at + 8 * self.program.actions.index(action),
         )
+
+    def _terms(self, subject: Action | Question, arguments: int | None = None) -> list[tuple[int, int]]:
+        return [
+            (self.callees.function_place(function, Mode.VEILED), place)
+            for function, place in self.terms.get(subject, ())
+            if arguments in (None, len(function.params))
+        ]
+
+    def _action_terms(self, action: Action) -> object:
+        levels = [self._terms(action, picks + 1) for picks in range(len(action.picks) + 1)]
+        return levels, Word(self.new_number() << 32 | self.slot(self.program.stores))
 
     def legalities(self, action: Action, *modes: Mode) -> int:
         """The address of an action's `Legality` in each mode, which is there at least for these."""
@@ -211,7 +232,7 @@ class Parts(Image):
     def _question(self, question: Question) -> r.Question:
         site = Word((self.sites and self.sites.places.get(question.span)) or 0)
         option, tactics = self.option_type(question.option), self._veiled(question.tactics)
-        return r.Question(option, tactics, self.note(question.origin), site)
+        return r.Question(option, tactics, self.note(question.origin), site, self._terms(question))
 
     def _watch(self, watch: Watch) -> r.Watch:
         return r.Watch(watch.latch, watch.guard, self.callees.function_place(watch.holding, self.mode))

@@ -16,9 +16,9 @@ from typing import NamedTuple
 
 import attrs
 
+from rulelang.bots import tactics
 from rulelang.compiled import runtime
 from rulelang.interpreter import decisions, dice, offers, requests, routes, settling
-from rulelang.play import tactics
 
 SHARED = (offers, decisions, dice, settling, routes, requests, tactics)
 # These records start with a number that says which they are.

@@ -27,7 +27,7 @@ from rulelang.interpreter.own_blocks import OWN_BLOCKS
 _SHARED_FUNCTIONS = ("refusal", "legal_actor")
 _SHARED_METHODS = ("reach", "route", "route_cost")
 # Those that are called for each option that a bot weighs, and that do not call themselves directly.
-_INLINE = ("Search.listed", "Search.forbidding", "Search.can_finish", "_Planner.best", "shared._total")
+_INLINE = ("Search.listed", "Search.forbidding", "Search.can_finish", "Planner.best", "shared.total_of")
 # Only exact odds have these.
 _UNUSED_BLOCKS = ("machine/summary", "machine/summarised", "machine/bag_of_dice")
 

@@ -8,17 +8,18 @@ from typing import NamedTuple
 
 from rulelang.amend import Version
 from rulelang.analysis.asking.scene import Scene
-from rulelang.analysis.balance import Balance
 from rulelang.analysis.diff import Comparison, compare_books
 from rulelang.analysis.diff.examples import broken_examples, is_dropped
 from rulelang.analysis.diff.wordings import warnings_of
 from rulelang.analysis.evaluate import loaded
-from rulelang.analysis.simulate import Plan, Study, default_bot
+from rulelang.analysis.simulate import Plan, Studies
 from rulelang.analysis.versions import build
+from rulelang.analysis.weighing import Weighing
 from rulelang.analysis.witness import Wish, Witness, find_witness
 from rulelang.analysis.witness.consequence import Consequence
 from rulelang.analysis.witness.story import Story
 from rulelang.analysis.workers import play_locally
+from rulelang.bots.lineup import Player
 from rulelang.desk.board import Board, ground_of
 from rulelang.desk.jobs import Part, Progress, Tell
 from rulelang.desk.odds import Odds
@@ -26,10 +27,12 @@ from rulelang.desk.question import fields_for
 from rulelang.desk.templating import fill
 from rulelang.diagnostics import RulesError, error
 from rulelang.interpreter import Code
+from rulelang.lineups import lineups_for_a_verdict
 from rulelang.play.starts import Start
 from rulelang.play.views import Sight
 from rulelang.report import witness as words
-from rulelang.report.balance import conclusion
+from rulelang.report.balance import conclusion, differing_text
+from rulelang.report.conduct import conduct_text
 from rulelang.report.pages.diff import shown_changes
 from rulelang.report.pages.errata import Changes
 from rulelang.report.pages.rosters import changed_cells
@@ -117,33 +120,36 @@ def _board(version: Version, found: Consequence, changed: set[str]) -> Board | N
     return None
 
 
-def weigh(tell: Tell, old: Version, new: Version, games: int) -> None:
+def weigh(tell: Tell, old: Version, new: Version, games: int, trained: Player | None) -> None:
     programs = [loaded(build(version)) for version in (old, new)]
     if not all(program.game for program in programs):
-        tell(_part("balance", balance=None))
+        tell(_part("balance", weighing=None))
         return
-    study = Study(Plan((old, new), default_bot(programs)), programs)
-    balance, last_news = Balance(study, range(1, games + 1)), 0.0
+    studies = Studies([Plan((old, new), bot) for bot in lineups_for_a_verdict(programs, trained)], programs)
+    weighing, last_news = Weighing(studies, range(1, games + 1)), 0.0
     tell(Progress("Playing both versions on the same dice", 0, games))
-    with closing(play_locally(study, balance.seeds, None)) as stream:
-        for pair in stream:
-            balance.add(pair)
+    with closing(play_locally(studies, weighing.seeds, None)) as stream:
+        for played in stream:
+            weighing.add(played)
             # The editor may stop at any look, so each look is judged as a study that was cut short.
-            balance.stop = None if balance.games == games else error("interrupted", "Stopped.")
-            if not balance.stop or time.monotonic() > last_news + _SECONDS_BETWEEN_NEWS:
-                tell(_balance_part(balance))
-                tell(Progress("Playing both versions on the same dice", balance.games, games))
+            weighing.stop = None if weighing.is_done else error("interrupted", "Stopped.")
+            if not weighing.stop or time.monotonic() > last_news + _SECONDS_BETWEEN_NEWS:
+                tell(_balance_part(weighing))
+                tell(Progress("Playing both versions on the same dice", weighing.games, games))
                 last_news = time.monotonic()
+    tell(Progress("Counting how often the change comes up"))
+    weighing.watch(compare_books(*studies.each[0].codes).changes)
+    tell(_balance_part(weighing))
 
 
-def _balance_part(balance: Balance) -> Part:
-    has_pairs = bool(balance.results.pairs)
-    tables = {"Winner": balance.winners, "Result": balance.results} if has_pairs else {}
+def _balance_part(weighing: Weighing) -> Part:
+    has_pairs = any(balance.results.pairs for balance in weighing.balances)
     return _part(
         "balance",
-        balance=balance,
-        tables={title: balance.shifts(outcomes) for title, outcomes in tables.items()},
+        weighing=weighing,
         widest=_WIDEST_SHIFT,
-        conclusion=list(conclusion(balance, "More games")) if has_pairs else [],
-        reliance=list(marks_text(marks_of(balance), "They rest on")),
+        conclusion=list(conclusion(weighing, "More games")) if has_pairs else [],
+        differing=differing_text,
+        conduct=list(conduct_text(weighing, "rulelang diff --retrain")),
+        reliance=list(marks_text(marks_of(weighing.balances[0]), "They rest on")),
     )

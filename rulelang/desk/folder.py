@@ -1,4 +1,4 @@
-"""The desk's only way to the disk: rules, positions and saves in the folder where it was started."""
+"""The desk's only way to the disk: rules, positions, saves and bots in the folder where it was started."""
 
 from __future__ import annotations
 
@@ -57,7 +57,7 @@ class Folder:
 
     def path(self, name: str, suffix: str) -> Path:
         if not self.has(name, suffix):
-            hint = "It uses only rules, positions and saves in the folder where it was started."
+            hint = "It uses only rules, positions, saves and bots in the folder where it was started."
             raise error("file", f"The desk may not use {name}.", None, hint)
         return Path(name)
 

@@ -14,17 +14,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from attrs import evolve
-
 from rulelang.analysis.points import code_of
 from rulelang.autosave import Autosave
 from rulelang.desk.attacks import Attack, action_begun, is_fought_with_dice
 from rulelang.desk.edition import Edition
 from rulelang.diagnostics import RulesError, error
 from rulelang.interpreter import Decision
-from rulelang.play.bots import BOTS
+from rulelang.interpreter.veil import may_have_secrets
 from rulelang.play.saves import Save, read_save, whole_lines
-from rulelang.play.secrets import SecretError, may_have_secrets
+from rulelang.play.secrets import SecretError
 from rulelang.program.declarations import Action
 from rulelang.report.game_report import GameReport, ReportLine
 from rulelang.report.shell import command
@@ -53,8 +51,7 @@ class Match:
         self.edition = Edition(save.version, self.code)
         self.has_secrets, self.humans = may_have_secrets(self.program), sides_named(self.code, save.humans)
         readers = (self.humans if self.has_secrets else [None]) if self.humans else []
-        playable = save if save.bot in BOTS else evolve(save, bot="tactics")
-        self.session = Session(self.code, playable, readers, records=bool(readers))
+        self.session = Session(self.code, save, readers, records=bool(readers))
         self.session.game.waits_at = lambda decision: bool(self.begun_by(decision, decision.options[0]))
         self._reports = {reader: GameReport(self.program, reader) for reader in readers}
         self._lines: dict[Member | None, list[ReportLine]] = {reader: [] for reader in readers}

@@ -20,10 +20,11 @@ from rulelang.desk.edition import Edition
 from rulelang.desk.match import SLICE_SECONDS
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Decision
+from rulelang.interpreter.veil import may_have_secrets
 from rulelang.play.game import Game
 from rulelang.play.position_text import Moment, position_text, stages_running
 from rulelang.play.saves import Save
-from rulelang.play.secrets import discreetly, may_have_secrets
+from rulelang.play.secrets import discreetly
 from rulelang.play.views import Sight
 from rulelang.report.game_report import GameReport, ReportLine
 from rulelang.session import Session, sides_named

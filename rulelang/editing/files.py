@@ -8,7 +8,7 @@ import shutil
 from pathlib import Path
 
 from rulelang.diagnostics import RulesError, error
-from rulelang.paths import refuse_loop
+from rulelang.paths import note_path, refuse_loop
 from rulelang.textfiles import encoding_of
 
 
@@ -28,6 +28,12 @@ def is_device(path: Path) -> bool:
 def refuse_to_replace(path: Path) -> None:
     if path.is_file() and path.stat().st_size:
         raise TakenError.of(f"{path} already exists.", "Choose another name, or add --overwrite.")
+
+
+def refuse_missing_folder(path: Path) -> None:
+    if not path.parent.is_dir():
+        note_path(str(path.parent))
+        raise error("file", f"There is no folder called {path.parent}.", None, "Make it, or choose another.")
 
 
 def write_whole(path: Path, data: bytes) -> None:

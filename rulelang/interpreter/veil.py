@@ -6,12 +6,23 @@ from collections.abc import Callable
 
 from rulelang.interpreter.memory import Mode, index_of, results_in
 from rulelang.interpreter.position import Cells, Position
-from rulelang.program.declarations import Hide, Store
+from rulelang.program.declarations import Hide, Program, Store
+from rulelang.syntax import nodes as n
 from rulelang.values import Member, Thing, Value, things_in
 
 
 class Hidden(Exception):
     """Veiled code has met something that its viewer may not see."""
+
+
+def has_hides(program: Program) -> bool:
+    return any(part.hides for part in program.stores) or any(kind.hides for kind in program.kinds.values())
+
+
+def may_have_secrets(program: Program) -> bool:
+    """Whether any game of it could keep something from a side."""
+    nodes = (node for declaration in program.book.declarations for node in n.walk(declaration))
+    return has_hides(program) or any(isinstance(node, n.Secretly | n.Privately) for node in nodes)
 
 
 def _hiding(

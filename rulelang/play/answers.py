@@ -10,12 +10,12 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from rulelang.bots.built_in import Bot
 from rulelang.diagnostics import Diagnostic, RulesError, error, listing
 from rulelang.interpreter import DONE, PASS, Decision, Machine
 from rulelang.interpreter.position import Position
 from rulelang.interpreter.script import names_of
 from rulelang.interpreter.trace.audience import Audience
-from rulelang.play.bots import Bot
 from rulelang.play.names import Names
 from rulelang.program.declarations import Question
 from rulelang.spelling import folded

@@ -11,12 +11,13 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from rulelang import limits
+from rulelang.bots.built_in import Bot
 from rulelang.diagnostics import RulesError, Span, error
 from rulelang.interpreter import Code, Decision, Draw, Ending, Finished, Machine, Roll, Tracer
 from rulelang.interpreter.position import Position
 from rulelang.play import chance
-from rulelang.play.bots import Bot
 from rulelang.play.edits import edit
+from rulelang.play.habits import Habits
 from rulelang.play.saves import SavedEvent, answer_to, event_of
 from rulelang.play.secrets import fit_to_tell
 from rulelang.play.starts import Beginning
@@ -87,6 +88,7 @@ class Game:
         self.record: Callable[[SavedEvent], None] | None = None
         # If it is a list, it gets the answers of a `Transcript`.
         self.answers: list[int] | None = None
+        self.habits: Habits | None = None
         # Gives the faces of real dice, or None to leave a roll to the seed.
         self.real_dice: Callable[[Roll], tuple[int, ...] | None] | None = None
         # Whether a human is to be asked a decision even though it has only one option.
@@ -114,6 +116,8 @@ class Game:
             self.record(event_of(request, value))
         if self.answers is not None:
             self.answers += [request.options.index(value)] if isinstance(request, Decision | Draw) else value
+        if self.habits:
+            self.habits.count(request, value)
         self.events += 1
         if type(request) is not Decision:
             self.chances += request.count if isinstance(request, Roll) else isinstance(request, Draw)

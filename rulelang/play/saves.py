@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import json
+from pathlib import PureWindowsPath
 from typing import Any
 
-from attrs import asdict, frozen
+from attrs import asdict, field, frozen
 
 from rulelang.amend import Version
 from rulelang.amend.sharing import shareable
+from rulelang.bots.lineup import NAMES, TRAINED, Lineup, Player, lineup_of
 from rulelang.diagnostics import RulesError, Source, Span, error
 from rulelang.interpreter.requests import DONE, PASS, Decision, Draw, Request, Roll
 from rulelang.play.starts import ROSTERS, Start
@@ -26,7 +28,7 @@ SavedEvent = dict[str, Any]
 class Save:
     version: Version
     seed: int
-    bot: str
+    bot: Lineup = field(converter=lineup_of)
     humans: tuple[str, ...] = ()
     # Each with its line in the file. Those that were undone are left out.
     events: tuple[tuple[SavedEvent, Span], ...] = ()
@@ -38,7 +40,9 @@ class Save:
         return [text for event, _ in self.events if isinstance(text := event.get("edit"), str)]
 
     def heading(self) -> SavedEvent:
-        setting = {"seed": self.seed, "bot": self.bot, "humans": self.humans}
+        sides = {side: _player_entry(player) for side, player in self.bot.sides}
+        bots = {**_player_entry(self.bot.player), **({"side_bots": sides} if sides else {})}
+        setting = {"seed": self.seed, **bots, "humans": self.humans}
         rules = asdict(shareable(self.version))
         start = self.start
         position = {"text": start.text, "edits": start.edits, "lenient": start.is_lenient}
@@ -53,6 +57,17 @@ class Save:
 
     def text(self) -> str:
         return "".join(map(line_of, [self.heading(), *(event for event, _ in self.events)]))
+
+
+def _player_entry(player: Player) -> SavedEvent:
+    """A save is passed on, so it names no folder."""
+    return {"bot": PureWindowsPath(player.name).name, **({"bot_text": player.text} if player.text else {})}
+
+
+def _player(entry: Any) -> Player:
+    """The tactics stand in for a bot that this release does not have."""
+    name, text = _typed(_typed(entry, dict)["bot"], str), _typed(entry.get("bot_text", ""), str)
+    return Player(name if text or (name in NAMES and name != TRAINED) else "tactics", text)
 
 
 def is_a_save(text: str) -> bool:
@@ -103,10 +118,11 @@ def read_save(name: str, text: str) -> Save:
         else:
             raise _damaged("This undoes what was never done.", span)
     try:
+        sides = _typed(heading.get("side_bots", {}), dict)
         return Save(
             _version(heading["rules"]),
             _typed(heading["seed"], int),
-            _typed(heading["bot"], str),
+            Lineup(_player(heading), tuple((side, _player(entry)) for side, entry in sides.items())),
             _texts(heading["humans"]),
             tuple(events),
             _start(heading["position"]) if "position" in heading else ROSTERS,

@@ -18,8 +18,8 @@ from rulelang.interpreter import Tracer, veil
 from rulelang.interpreter.memory import Mode
 from rulelang.interpreter.position import Position
 from rulelang.interpreter.trace.events import Secret
-from rulelang.program.declarations import Function, Program
-from rulelang.syntax import nodes as n
+from rulelang.interpreter.veil import has_hides
+from rulelang.program.declarations import Function
 from rulelang.values import Member, Thing, things_in
 
 _IN_FULL = "The `in_full` of this error has it all."
@@ -107,17 +107,7 @@ def has_learnt(side: Member, before: Position, tracer: Tracer) -> bool:
 
 def has_secrets(tracer: Tracer) -> bool:
     """Whether one side's decision, or its view, may rest on something that another cannot see."""
-    return tracer.exposure.has_been_private or _has_hides(tracer.position.code.program)
-
-
-def may_have_secrets(program: Program) -> bool:
-    """Whether any game of it could keep something from a side."""
-    nodes = (node for declaration in program.book.declarations for node in n.walk(declaration))
-    return _has_hides(program) or any(isinstance(node, n.Secretly | n.Privately) for node in nodes)
-
-
-def _has_hides(program: Program) -> bool:
-    return any(part.hides for part in program.stores) or any(kind.hides for kind in program.kinds.values())
+    return tracer.exposure.has_been_private or has_hides(tracer.position.code.program)
 
 
 def _has_used(tracer: Tracer, position: Position, side: Member) -> bool:

@@ -13,6 +13,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
+from rulelang.bots.built_in import tactics_bot
 from rulelang.citations import UNSTAMPED
 from rulelang.diagnostics import RulesError, error
 from rulelang.interpreter import Code, Decision, Draw, Finished, Machine, Roll, Tracer
@@ -22,7 +23,6 @@ from rulelang.interpreter.position import Cells, Position
 from rulelang.interpreter.trace import events as e
 from rulelang.lower.blocks import BlockId
 from rulelang.play import chance
-from rulelang.play.bots import tactics_bot
 from rulelang.play.schedule import Schedule
 from rulelang.program import types as t
 from rulelang.program.declarations import HOLDS, PHASES, Routine, Store

@@ -50,7 +50,7 @@ def run_json(simulation: Simulation) -> dict[str, Any]:
         "games_asked": len(simulation.seeds),
         "stopped": simulation.stop and str(simulation.stop),
         "seed": simulation.seeds.start,
-        "bot": simulation.study.plan.bot,
+        "bot": str(simulation.study.plan.bot),
         "engine": simulation.study.engine.value,
         "fell_back": sum(summary.fell_back for summary in simulation.summaries),
         **reliance_json(marks_of(simulation)),
@@ -172,7 +172,8 @@ def watch_command(simulation: Simulation, index: int, seed: int) -> str:
     plan = simulation.study.plan
     labels = [version.label for version in plan.versions]
     paired = ["--paired-with", labels[1 - index]] if labels[1:] else []
-    return command("play", labels[index], *paired, "--bot", plan.bot, "--invariants", "--seed", str(seed))
+    bots = (word for name in plan.bot.words for word in ("--bot", name))
+    return command("play", labels[index], *paired, *bots, "--invariants", "--seed", str(seed))
 
 
 def broken_text(simulation: Simulation, index: int, whose: str = "") -> Iterator[str]:
@@ -180,7 +181,8 @@ def broken_text(simulation: Simulation, index: int, whose: str = "") -> Iterator
     if summary.broken:
         yield from ("", f"{plural(len(summary.broken), 'game')}{whose} broke:")
         yield from (f"  seed {seed}: {why}" for seed, why in list(summary.errors.items())[:_MOST_BROKEN])
-        yield f"To watch one: {watch_command(simulation, index, summary.broken[0])}"
+        if not simulation.study.plan.new_bot:  # A retrained bot is in no file.
+            yield f"To watch one: {watch_command(simulation, index, summary.broken[0])}"
 
 
 def marks_text(marks: list[Mark], verb: str) -> Iterator[str]:
@@ -198,7 +200,7 @@ def simulation_text(simulation: Simulation) -> Iterator[str]:
     (summary,), plan = simulation.summaries, simulation.study.plan
     finished = summary.results.total()
     games, decisions = plural(summary.games, "game"), plural(summary.decisions, "decision")
-    yield f"{games} with the {plan.bot} bot, {decisions}."
+    yield f"{games} with {plan.bot.phrase}, {decisions}."
     yield from (*stop_text(simulation), *slowness_text(simulation))
     if finished:
         for title, tally in (("Result", summary.results), ("Winner", summary.winners)):

@@ -11,6 +11,7 @@ from rulelang.analysis.asking.scene import Scene
 from rulelang.analysis.odds.explore import Explorer, Graph, Stop, Weighted
 from rulelang.analysis.odds.merging import mergeable
 from rulelang.analysis.reach import leading_to, reachable
+from rulelang.bots.built_in import tactics_bot
 from rulelang.citations import UNSTAMPED
 from rulelang.diagnostics import RulesError, error
 from rulelang.interpreter import Code, Decision, Draw, Finished, Machine, Roll
@@ -21,7 +22,6 @@ from rulelang.interpreter.position import Cells, Position
 from rulelang.interpreter.requests import Request, Summary
 from rulelang.play import chance
 from rulelang.play.answers import Answers, Used
-from rulelang.play.bots import tactics_bot
 from rulelang.program import ir, prices
 from rulelang.program import types as t
 from rulelang.program.charts import Cell, Chart

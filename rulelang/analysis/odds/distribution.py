@@ -15,12 +15,12 @@ from rulelang.analysis.odds.attempts import Attempts, Odds
 from rulelang.analysis.odds.bounds import rounded
 from rulelang.analysis.odds.explore import OutOfReach
 from rulelang.analysis.reach import marks_within_reach, never_read
+from rulelang.bots.built_in import tactics_bot
 from rulelang.check import Query
 from rulelang.citations import Mark
 from rulelang.interpreter import Machine
 from rulelang.interpreter.script import Script
 from rulelang.play.answers import Answers
-from rulelang.play.bots import tactics_bot
 from rulelang.values import Compound, Member, Thing, Value, show
 
 _MOST_UNEXPLORED = Fraction(1, 10**6)

@@ -10,9 +10,10 @@ import math
 from collections.abc import Iterable
 from itertools import count, islice
 
-from rulelang.analysis.simulate import default_bot
 from rulelang.analysis.witness.lockstep import Lockstep
 from rulelang.analysis.witness.search import Report, Trail, stage_of
+from rulelang.bots.built_in import default_bot
+from rulelang.bots.lineup import lineup_of
 from rulelang.compiled.engine import compiled_games
 from rulelang.interpreter import Decision, Draw, Roll
 
@@ -26,7 +27,7 @@ def scout(pair: Lockstep, first_seed: int, steps: int) -> Report:
     """`pair` is at the start of a game. Each version plays about so many dice and decisions."""
     if not pair.can_go_on:
         return Report(0, math.inf)
-    bot = default_bot([machine.code.program for machine in pair.machines])
+    bot = lineup_of(default_bot([machine.code.program for machine in pair.machines]))
     old_games, new_games = (compiled_games(machine, bot) for machine in pair.machines)
     if not (old_games and new_games):
         return Report(0, math.inf)

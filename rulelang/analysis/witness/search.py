@@ -20,9 +20,9 @@ from attrs import define
 from rulelang.analysis.odds.dice import totals
 from rulelang.analysis.witness.lockstep import Lockstep
 from rulelang.analysis.witness.steering import Steering
+from rulelang.bots.built_in import tactics_bot
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import PASS, Decision, Draw, Roll
-from rulelang.play.bots import tactics_bot
 from rulelang.program.declarations import PHASES, Routine
 from rulelang.values import Value
 

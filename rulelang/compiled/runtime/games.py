@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from attrs import define
 
+from rulelang.bots.policy import MOST_DECISIONS
+from rulelang.bots.tactics import best_by_tactics
 from rulelang.compiled.runtime.chance import (
     address_of,
     drawn_for,
@@ -25,16 +27,16 @@ from rulelang.compiled.runtime.memory import (
     swap_arenas,
 )
 from rulelang.compiled.runtime.phases import noted
+from rulelang.compiled.runtime.policies import Policy
 from rulelang.compiled.runtime.remembering import EPOCH, outdate
 from rulelang.compiled.runtime.secrets import as_known_to, look_through
 from rulelang.compiled.runtime.tables import enter_in, look_up, new_table
-from rulelang.compiled.runtime.words import LIST, add_pages, give_up, is_deep, packed, pages, store
-from rulelang.interpreter import Decision, Roll
-from rulelang.play.tactics import best_by_tactics
+from rulelang.compiled.runtime.words import LIST, add_pages, give_up, is_deep, load, low, packed, pages, store
+from rulelang.interpreter import PASS, Decision, Roll
 from rulelang.program.declarations import OUTCOME
 from rulelang.values import Value
 
-RANDOM, TACTICS = range(2)
+RANDOM, TACTICS, TRAINED = range(3)
 _MOST_ANSWERS = 1 << 18
 
 
@@ -73,13 +75,18 @@ class Setting:
     cells: Value
     start: Value
     limits: Value
-    bot: Value = RANDOM
+    # For each side: which sort of bot plays it, and its weights if that is a trained one.
+    bots: Value = ()
+    weights: Value = ()
     is_paired: Value = False
     # The first block of each measure.
     measures: Value = ()
     # Where to write for each game its decisions, label, winner and measures, and how many games have been.
     results_at: Value = 0
     finished: Value = 0
+    # The address of the counts of each side's offers and passes, and whether they and actions are counted.
+    offers_at: Value = 0
+    counts_habits: Value = False
     # Whether a game is to keep its answers, and those of the last: for a die its face, or else the place of
     # the option among all.
     keeps_answers: Value = False
@@ -152,6 +159,7 @@ def reported(value: Value) -> Value:
 def play_to_the_end() -> None:
     setting = G.setting
     G.answers, G.answer_count = allocate(_MOST_ANSWERS if setting.keeps_answers else 0), 0
+    G.policies = [Policy(weights, new_table()) for weights in setting.weights]
     while (request := G.request) is not None:
         if setting.is_paired:
             address_of(G.caller)
@@ -159,6 +167,8 @@ def play_to_the_end() -> None:
             value = request.options[0] if len(request.options) == 1 else decided(request)
             if setting.is_paired:
                 follow_action(request, value)
+            if setting.counts_habits and request.sort == "action":
+                count_habit(request, value)
         else:
             value = faces_for(request) if isinstance(request, Roll) else drawn_for(request)
         if setting.keeps_answers:
@@ -169,13 +179,28 @@ def play_to_the_end() -> None:
 
 
 def decided(decision: Value) -> Value:
-    if G.setting.bot == RANDOM:
+    side, fuel = decision.side, G.fuel
+    bot = G.setting.bots[low(side)]
+    if bot == RANDOM:
         return tie_broken(decision, decision.bot_options)
-    G.viewer = decision.side
-    liked = best_by_tactics(G.true_cells, as_known_to(decision.side), decision)
+    policy = G.policies[low(side)] if bot == TRAINED and G.decisions < MOST_DECISIONS else None
+    G.viewer = side
+    liked = best_by_tactics(G.true_cells, as_known_to(side), decision, policy)
     look_through(G.true_cells)
     G.viewer = None
+    if policy is not None:
+        G.fuel = fuel
     return tie_broken(decision, liked)
+
+
+def count_habit(offer: Value, value: Value) -> None:
+    """As `Habits.count`."""
+    offers_at, options = G.setting.offers_at + 16 * low(offer.side), offer.bot_options
+    if len(options) > 1 and options[-1] is PASS:
+        store(offers_at, load(offers_at) + 1)
+        store(offers_at + 8, load(offers_at + 8) + int(value is PASS))
+    if value is not PASS:
+        store(value.count_at, load(value.count_at) + 1)
 
 
 def keep_answer(request: Value, value: Value) -> None:

@@ -89,6 +89,7 @@ class G:
     answers: int
     answer_count: int
     reported: Value
+    policies: Value
     # For paired dice.
     root_address: int
     counts: Value

@@ -120,6 +120,10 @@ class Action:
     legalities: Value
     scoring: Value
     lot: Value
+    # For trained bots: those that take each number of picks, and the memory for their scores.
+    terms: Value
+    # The address of the count of the times that it is taken.
+    count_at: Value
 
 
 @define
@@ -137,6 +141,7 @@ class Question:
     origin: Value
     # Its name for paired dice.
     site: Value
+    terms: Value
 
 
 @define

@@ -13,6 +13,7 @@ from rulelang.desk.publishing import FILE
 from rulelang.desk.routes.common import Answer, bench, desk, given, show, switches
 from rulelang.desk.templating import fill
 from rulelang.diagnostics import RulesError
+from rulelang.lineups import trained_player
 
 routes = flask.Blueprint("effects", __name__)
 _USUAL_GAMES, _MOST_GAMES = 200, 100_000
@@ -29,9 +30,13 @@ def effects() -> Answer:
             return show("effects_page.html", jobs=None)
         named = given("old") or (f"{new.label}~{given('erratum')}" if given("erratum") else "")
         old = own.version(named or book_named(base_of(new)))
+        trained = trained_player([old, new], own.folder.root)
     except RulesError as failure:
         return show("effects_page.html", jobs=None, faults=failure.diagnostics)
-    jobs = desk().start(explain, old, new, again=again), desk().start(weigh, old, new, games, again=again)
+    jobs = (
+        desk().start(explain, old, new, again=again),
+        desk().start(weigh, old, new, games, trained, again=again),
+    )
     return show("effects_page.html", jobs=jobs, old=old.label, new=new.label, games=games)
 
 

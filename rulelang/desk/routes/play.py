@@ -7,6 +7,8 @@ import secrets
 import flask
 from flask import request
 
+from rulelang.bots.files import SUFFIX
+from rulelang.bots.lineup import NAMES, TRAINED, Lineup
 from rulelang.desk.attacks import Attack
 from rulelang.desk.board import Board
 from rulelang.desk.folder import POSITION, SAVE
@@ -15,7 +17,7 @@ from rulelang.desk.prompt import prompt_for
 from rulelang.desk.routes.common import Answer, bench, desk, given, go_to, link, odds_part, show, switches
 from rulelang.diagnostics import RulesError, error
 from rulelang.interpreter import Decision
-from rulelang.play.bots import BOTS
+from rulelang.lineups import player_named, trained_file
 from rulelang.play.saves import Save
 from rulelang.play.starts import ROSTERS, Start
 from rulelang.report.why import why_text
@@ -32,19 +34,23 @@ def lobby() -> Answer:
     with own.lock:
         edition, faults = own.standing(switches())
         saves, positions = own.folder.names(SAVE), own.folder.names(POSITION)
-        return show("lobby.html", edition=edition, faults=faults, saves=saves, positions=positions, bots=BOTS)
+        has_trained = edition and trained_file(edition.version, own.folder.root)
+        bots = [*(name for name in NAMES if has_trained or name != TRAINED), *own.folder.names(SUFFIX)]
+        return show("lobby.html", edition=edition, faults=faults, saves=saves, positions=positions, bots=bots)
 
 
 @routes.post("/play")
 def begin() -> Answer:
     own, name, seed = bench(), given("position"), given("seed").strip()
-    version, start = own.sound(switches()).version, ROSTERS
+    edition, start = own.sound(switches()), ROSTERS
     if name:
         start = Start(own.folder.read(name, POSITION).text, name)
-    if given("bot") not in BOTS or not (seed or "0").isdecimal() or len(seed) > 18:
+    if not (seed or "0").isdecimal() or len(seed) > 18:
         raise error("usage", "The seed must be a whole number.", None, "Leave it empty for new dice.")
     humans = tuple(filter(None, request.form.getlist("human")))
-    save = Save(version, int(seed) if seed else secrets.randbelow(10**9), given("bot"), humans, start=start)
+    named = given("bot") if given("bot") in NAMES else str(own.folder.path(given("bot"), SUFFIX))
+    bot = Lineup(player_named(named, [edition.program], own.folder.root))
+    save = Save(edition.version, int(seed) if seed else secrets.randbelow(10**9), bot, humans, start=start)
     return go_to(link("game", save=desk().begin(save).name))
 
 

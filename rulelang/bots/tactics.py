@@ -1,18 +1,24 @@
 """Scores the options of a decision by a book's tactics. Both engines run this: see `compiled.translate`.
 
-What is legal comes from the true position, and the scores from the one that the side knows.
+What is legal comes from the true position, and the scores from the one that the side knows. A trained
+bot has a `policy`, which puts its own weighted terms in place of the tactics.
 """
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from rulelang.interpreter import DONE, PASS, Decision
-from rulelang.interpreter.memory import Compiled, Mode, results_in
+from rulelang.interpreter.memory import Mode, results_in
 from rulelang.interpreter.offers import Args, Groups, Search
 from rulelang.interpreter.position import Cells
 from rulelang.interpreter.veil import Hidden
 from rulelang.program import prices
 from rulelang.program.declarations import Action
 from rulelang.values import Items, Member, Number, Value
+
+if TYPE_CHECKING:
+    from rulelang.bots.policy import Policy
 
 # None is for an option that leads to nothing legal, or that is a way out.
 Scores = list[Number | None]
@@ -21,23 +27,27 @@ _ALL_GROUPS_UP_TO = 6
 _UNSCORED = Member("unscored", -1)
 
 
-def best_by_tactics(cells: Cells, known: Cells, decision: Decision) -> Items:
+def best_by_tactics(cells: Cells, known: Cells, decision: Decision, policy: Policy | None) -> Items:
     options = decision.bot_options
-    scores = _scores(cells, known, decision, options)
+    scores = _scores(cells, known, decision, options, policy)
     best = _highest(scores)
     if decision.sort != "pick" and options[-1] in (PASS, DONE) and (best is None or best <= 0):
         return options[-1:]
     return tuple([option for option, score in zip(options, scores, strict=True) if score == best])
 
 
-def _scores(cells: Cells, known: Cells, decision: Decision, options: Items) -> Scores:
-    side, args = decision.side, decision.args
+def _scores(cells: Cells, known: Cells, decision: Decision, options: Items, policy: Policy | None) -> Scores:
+    side, args, code = decision.side, decision.args, cells[-1].code
     if decision.sort == "choice":
-        tactics = cells[-1].code.veiled(decision.question.tactics)
-        return [None if x is PASS or x is DONE else _total(known, tactics, (side, x, *args)) for x in options]
+        question = decision.question
+        terms = code.veiled(question.tactics) if policy is None else policy.terms_for(code, question)
+        return [
+            None if x is PASS or x is DONE else total_of(known, terms, (side, x, *args), policy)
+            for x in options
+        ]
     if decision.action is None:
-        return [None if x is PASS else _Planner(cells, known, x).best((side,)) for x in options]
-    planner = _Planner(cells, known, decision.action)
+        return [None if x is PASS else Planner(cells, known, x, policy).best((side,)) for x in options]
+    planner = Planner(cells, known, decision.action, policy)
     if len(args) >= planner.depth:
         return [0 for _ in options]
     if decision.group is None:
@@ -60,11 +70,12 @@ def _best_group(
     )
 
 
-def _total(known: Cells, tactics: tuple[Compiled, ...], args: Args) -> Number:
+def total_of(known: Cells, terms: Items, args: Args, policy: Policy | None) -> Number:
+    """Of tactics, or of a policy's pairs of a function and a weight."""
     total: Number = 0
-    for tactic in tactics:
+    for term in terms:
         try:
-            total += tactic(known, *args)
+            total += term(known, *args) if policy is None else term[0](known, *args) * term[1] // 1
         except Hidden:
             continue
     return total
@@ -78,16 +89,18 @@ def _highest(scores: Scores) -> Number | None:
     return best
 
 
-class _Planner:
+class Planner:
     """Scores one action."""
 
-    __slots__ = ("action", "depth", "known", "scores", "search", "tactics")
+    __slots__ = ("action", "depth", "known", "policy", "scores", "search", "tactics")
 
-    def __init__(self, cells: Cells, known: Cells, action: Action) -> None:
+    def __init__(self, cells: Cells, known: Cells, action: Action, policy: Policy | None) -> None:
         self.known, self.action, self.search = known, action, Search(cells, Mode.PLAIN, action)
-        self.tactics, self.depth, slot = cells[-1].code.scoring(action)
+        self.policy, code = policy, cells[-1].code
+        scoring: Value = code.scoring(action) if policy is None else policy.scoring_for(code, action)
+        self.tactics, self.depth, slot = scoring
         # The scores of each actor with up to one pick, kept until something that they rest on changes.
-        self.scores = results_in(cells, slot) if known is cells else {}
+        self.scores = results_in(cells, slot) if known is cells and slot else {}
 
     def best(self, args: Args) -> Number | None:
         """The most that these picks and any more can score; None if they lead to nothing legal."""
@@ -110,7 +123,9 @@ class _Planner:
                 if score is not None and (rest is None or score > rest):
                     rest = score
         tactics = self.tactics[len(args) - 1]
-        return rest + _total(self.known, tactics, args) if tactics and rest is not None else rest
+        if not tactics or rest is None:
+            return rest
+        return rest + total_of(self.known, tactics, args, self.policy)
 
     def candidates(self, args: Args) -> Items:
         items = self.search.listed(args)
