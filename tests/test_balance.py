@@ -17,7 +17,6 @@ from rulelang.analysis.intervals import Z_95, tango
 from rulelang.analysis.simulate import Plan, Played, Study
 from rulelang.analysis.verdicts import is_clear
 from rulelang.diagnostics import error
-from rulelang.report.balance import balance_text
 
 # The label tells every die and pick, so two games have the same result only if they share them all.
 DIARY = """
@@ -393,8 +392,7 @@ def test_rows_that_mirror_each_other_are_one_test():
 def test_a_study_that_is_cut_short_needs_more_evidence():
     balance = study_of(Study(Plan((Version.of_text(DUEL),) * 2, "random")), [(0, 1)] * 6)
     balance.stop = error("interrupted", "Stopped.")
-    text = "\n".join(balance_text(balance))
-    assert "cannot tell whether" in text and "cut short" in text
+    assert not has_verdict(balance)
 
 
 def test_stopping_at_the_most_striking_moment_errs_one_time_in_twenty_at_most():
@@ -404,6 +402,6 @@ def test_stopping_at_the_most_striking_moment_errs_one_time_in_twenty_at_most():
         chances = Counter()
         for gained, chance in undecided.items():
             chances.update({gained: chance / 2, gained + 1: chance / 2})
-        undecided = {x: p for x, p in chances.items() if not is_clear(x, pairs - x, 1, is_cut_short=True)}
+        undecided = {x: p for x, p in chances.items() if not is_clear(x, pairs - x, 1, may_stop_early=True)}
         erred = 1 - sum(undecided.values())
     assert 0.02 < erred <= 0.05

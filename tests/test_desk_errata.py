@@ -233,6 +233,16 @@ def test_intervals_narrow_as_games_finish_and_a_study_can_be_cancelled(desk, wri
     expect(tab.locator("#balance")).to_contain_text("cut short")
 
 
+def test_the_balance_is_judged_under_the_trained_bot_too(desk, write):
+    write(
+        "outpost.bot", 'format = "rulelang bot"\nversion = 1\n[weights.raider.shoot]\n"tactic always" = 0\n'
+    )
+    balance = desk("outpost_errata.rules", "effects?games=60").locator("#balance")
+    expect(balance).to_contain_text("with the trained bot, raider mostly passes")
+    expect(balance.locator(".headline")).to_contain_text("depends on play")
+    expect(balance.locator("h3")).to_have_text(["With the tactics bot", "With the trained bot"])
+
+
 def test_versions_are_switched_compared_and_downloaded(desk, run, folder):
     tab = desk("outpost_errata.rules", "publish")
     assert faults_for_the_disabled(tab) == []

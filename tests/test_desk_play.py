@@ -179,6 +179,18 @@ def test_a_game_between_bots_is_the_command_lines(desk, ask, folder):
     assert ask("replay", "outpost.save")["digest"] == ask("play", "outpost", "--seed", "4")["digest"]
 
 
+def test_a_trained_bot_in_the_folder_plays(desk, ask, write):
+    write("meek.bot", 'format = "rulelang bot"\nversion = 1\n[weights.raider.shoot]\n"tactic always" = 0\n')
+    tab = desk("outpost.rules", "play")
+    tab.locator("[name=human]").first.select_option(label="the bot")
+    tab.locator("[name=bot]").select_option("meek.bot")
+    tab.locator("[name=seed]").fill("4")
+    press(tab, "Start the game")
+    expect(tab.locator("#step")).to_be_visible()
+    expected = ask("play", "outpost", "--seed", "4", "--bot", "meek.bot")
+    assert ask("replay", "outpost.save")["digest"] == expected["digest"] and expected["winner"] == "garrison"
+
+
 @pytest.mark.parametrize("book", [book for book in shipped() if not book.startswith("outpost")])
 def test_each_book_is_taken_up_and_finished(book, desk, ask, run, folder):
     """From near the end of a game between bots. benchmarks/desk.py clicks through whole games."""

@@ -55,9 +55,10 @@ for name in ("eval", "odds", "diff", "play", "simulate"):
 for name in ("coverage", "diff", "simulate"):
     FLAGS[name] += ["--engine="]
 FLAGS["simulate"] += ["--profile"]
+FLAGS["diff"] += ["--within=", "--retrain"]
+FLAGS["train"] = ["-o=", "--output=", "--games=", "--seed=", "--bot=", "--jobs=", "--overwrite", "--json"]
 FLAGS["play"] += ["--dice="]
 CHOICES = {
-    "--bot": ["tactics", "random"],
     "--engine": ["compiled", "interpreter"],
     "--choices": ["random", "tactics"],
     "--kind": ["hex", "area"],
@@ -109,6 +110,11 @@ KEYS = [
         ],
     ),
     ("diff outpost_errata", 1, ["changes", "broken_examples", "odds", "witness", "witness_tries", "balance"]),
+    (
+        "train outpost -o o.bot --games 1 --jobs 1",
+        0,
+        ["file", "games", "seed", "weights", "test_games", "sides"],
+    ),
     ("test no_such_book", 2, ["error", "diagnostics"]),
     ("simulate outpost --games x", 2, ["error", "diagnostics"]),
 ]
@@ -154,6 +160,12 @@ def test_a_command_keeps_its_json_keys(run, ask, words, exit, keys):
     if "game.save" in words:
         run("play", "outpost", "--save", "game.save")
     assert set(keys) <= set(ask(*words.split(), exit=exit))
+
+
+@pytest.mark.parametrize("name", ["tactics", "random", "search", "trained"])
+def test_a_bot_keeps_its_name(write, run, name):
+    write("outpost.bot", 'format = "rulelang bot"\nversion = 1')
+    assert "Result" in run("play", "outpost.rules", "--bot", name).stdout
 
 
 def test_the_package_keeps_its_names():

@@ -15,14 +15,15 @@ from itertools import product
 from rulelang.bots.built_in import Bot
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Decision, Draw, Finished, Machine, Roll
-from rulelang.values import Member, Number, Value
+from rulelang.values import Items, Member, Number, Value
 
 # In steps of the search. Each stop costs one, and more in a large position or after much work.
 _BUDGET = 100_000
 _CELLS_IN_A_STEP = 25
-# One line of play is tried first, to see whether the end is near at all.
+# One line of play is tried first. It must end soon, and the product of its forks must be small.
 _BUDGET_FOR_ONE_LINE = 200
 _MOST_STOPS_IN_A_LINE = 30
+_MOST_WAYS = 400_000
 _MOST_ROLLS = 1_296
 _MOST_REMEMBERED = 20_000
 
@@ -37,25 +38,25 @@ class Searcher:
     def __init__(self, policy: Bot) -> None:
         self.policy = policy
         # Of whole searches alone, so that no answer depends on what was asked before.
-        self._best: dict[Hashable, Sequence[Value]] = {}
+        self._best: dict[Hashable, Items] = {}
 
     def __call__(self, machine: Machine, decision: Decision) -> Sequence[Value]:
-        liked = self.policy(machine, decision)
-        best: Sequence[Value] = decision.bot_options
         with suppress(_OutOfReach, RulesError, RecursionError):
             _Search(decision.side, _BUDGET_FOR_ONE_LINE).follow_one_line(machine)
             best = self._best_at(machine, decision)
-        return [option for option in liked if option in best] or best
+            if not best[1:]:
+                return best
+            decision = decision._replace(options=best)
+        return self.policy(machine, decision)
 
-    def _best_at(self, machine: Machine, decision: Decision) -> Sequence[Value]:
+    def _best_at(self, machine: Machine, decision: Decision) -> Items:
         if (key := _key_of(machine)) not in self._best:
             search = _Search(decision.side, _BUDGET)
             scores = [search.score(search.after(machine, option)) for option in decision.bot_options]
             if len(self._best) == _MOST_REMEMBERED:
                 self._best.clear()
-            self._best[key] = [
-                x for x, n in zip(decision.bot_options, scores, strict=True) if n == max(scores)
-            ]
+            pairs = zip(decision.bot_options, scores, strict=True)
+            self._best[key] = tuple(option for option, score in pairs if score == max(scores))
         return self._best[key]
 
 
@@ -78,11 +79,14 @@ class _Search:
         return other
 
     def follow_one_line(self, machine: Machine) -> None:
+        ways = 1
         for _ in range(_MOST_STOPS_IN_A_LINE):
             if isinstance(request := machine.request, Finished):
                 return
-            last = request.bot_options[-1] if isinstance(request, Decision) else next(_outcomes(request))
-            machine = self.after(machine, last)
+            options = request.bot_options if isinstance(request, Decision) else tuple(_outcomes(request))
+            if (ways := ways * len(options)) > _MOST_WAYS:
+                break
+            machine = self.after(machine, options[0])
         raise _OutOfReach
 
     def score(self, machine: Machine) -> Number:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulelang.amend import Version
+from rulelang.analysis.training.survey import Numbers
 from rulelang.analysis.versions import build
 from rulelang.bots.files import HEAVIEST
 from rulelang.bots.policy import Site, Subject, sites_of
@@ -22,7 +23,6 @@ from rulelang.play.game import first_machine
 from rulelang.program.declarations import Function
 
 Wholes = NDArray[np.int64]
-Numbers = NDArray[np.float64]
 DRAWN, UNFINISHED = -1, -2
 
 
