@@ -127,10 +127,13 @@ def _unknown_to(player: Player, programs: Sequence[Program]) -> list[str]:
     return [name for name in first if all(name in other for other in others)]
 
 
-def unused_weights(lineups: Sequence[Lineup], programs: Sequence[Program]) -> Iterator[str]:
-    """A sentence for each bot that names what none of these versions has."""
-    players = (x for lineup in lineups for x in (lineup.player, *dict(lineup.sides).values()) if x.text)
+def surprises_in(lineups: Sequence[Lineup], programs: Sequence[Program]) -> Iterator[str]:
+    """A sentence for each bot that cannot play these versions as one would expect."""
+    players = (x for lineup in lineups for x in (lineup.player, *dict(lineup.sides).values()))
     for player in dict.fromkeys(players):
-        if unknown := _unknown_to(player, programs):
+        if player.name == SEARCH and not all(map(player.looks_ahead_in, programs)):
+            other = TRAINED if player.text else default_bot(programs)
+            yield f"Looking ahead would show it secrets, so the search bot plays as the {other} one."
+        if player.text and (unknown := _unknown_to(player, programs)):
             weights = f"{plural(len(unknown), 'weight')} for what this book lacks"
             yield f"The {player.name} bot plays without {weights}, such as `{unknown[0]}`."

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 import shutil
 import textwrap
 from pathlib import Path
@@ -16,10 +17,19 @@ ROOT = Path(__file__).parent.parent
 
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
-    """The tests leave the user's cache alone."""
+    """The tests leave the user's cache alone. Their workers share one, so a large book is built once."""
+    own = tmp_path_factory.getbasetemp()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("RULELANG_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv(
+            "RULELANG_CACHE", str((own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "cache")
+        )
         yield
+
+
+@pytest.fixture
+def scratch_cache(tmp_path_factory, monkeypatch):
+    """For a test that makes hundreds of books, which would push the shipped ones out of the shared cache."""
+    monkeypatch.setenv("RULELANG_CACHE", str(tmp_path_factory.getbasetemp() / "scratch"))
 
 
 @pytest.fixture

@@ -321,6 +321,10 @@ def test_search_uses_a_value_only_if_it_can_see_it(text, is_seen):
     assert calls == ([[1], [2]] if is_seen else [[1, 2], [1, 2]])
 
 
+def test_search_says_when_it_cannot_look_ahead(run):
+    assert "plays as the tactics one" in run("play", "outpost", "--bot", "search").stderr
+
+
 def test_no_bot_sees_a_sealed_decision(write, ask):
     book = """
         rulebook "Sealed":

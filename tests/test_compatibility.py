@@ -26,6 +26,7 @@ SHA256 = {
     "3": "e54ce5c6a5da6c86cdf28b910bfee92a908636260065862c86dedf2d26f3bd64",
     "4": "0e8c460e4e925d8cc4d4eed119dd603d73f3c4de91252b331aec04a1a1ae3d5b",
     "5": "de0201714b14216a4e33271990fec09534559d0c4f94c61c5247ebdc552b9a37",
+    "6": "a9426268de37869fd2877cfede2b6935ec035dde3d723a8a9338f6fe370d2c8b",
 }
 EXPECTED = {name: json.loads((FROZEN / name / "expected.json").read_text()) for name in SHA256}
 

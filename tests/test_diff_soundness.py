@@ -21,6 +21,7 @@ from rulelang.play.game import Game, state_of
 from rulelang.report.log import Log
 from rulelang.values import show
 
+pytestmark = pytest.mark.usefixtures("scratch_cache")
 PATROL = (ROOT / "tests/books/patrol.rules").read_text(encoding="utf-8")
 # What a renaming adds to a name.
 NEW = "_renamed"
@@ -154,8 +155,8 @@ def edited(seed):
 @pytest.mark.parametrize("first", range(0, 750, 250))
 def test_versions_that_are_said_to_play_alike_do(first):
     old, longer, verdicts = load(PATROL), load(PATROL, ("long_patrol",)), Counter()
-    for seed in range(first, first + 250):
-        if (text := edited(seed)) == PATROL or not (new := load(text)):
+    for text, seed in {edited(seed): seed for seed in range(first, first + 250)}.items():
+        if text == PATROL or not (new := load(text)):
             continue
         comparison = compare_books(old, new)
         assert not [x.path for x in comparison.every_change if "somewhere" in x.path], seed
@@ -171,8 +172,8 @@ def test_versions_that_are_said_to_play_alike_do(first):
 def test_whole_programs_that_are_called_equal_play_alike():
     """With no help from the rest of the diff, which would otherwise find nearly every change first."""
     old, verdicts = load(PATROL), Counter()
-    for seed in range(1000, 1300):
-        if (text := edited(seed)) == PATROL or not (new := load(text)):
+    for text, seed in {edited(seed): seed for seed in range(1000, 1300)}.items():
+        if text == PATROL or not (new := load(text)):
             continue
         matching = Matching(old, new)
         moved = {part.top for x in compare(old, new).changes if x.kind == "moved" for part in x.parts}

@@ -30,7 +30,7 @@ def test_a_page_is_true(page, folder, ask):
             exec(block, {})
         elif language == "text":
             assert block in (folder / "outpost.rules").read_text()
-        elif language in ("rules", "csv", "position") and name:
+        elif language in ("rules", "csv", "position", "toml") and name:
             (folder / name).write_text(block)
         elif language == "rules":
             book += block

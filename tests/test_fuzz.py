@@ -12,6 +12,8 @@ from rulelang.analysis.versions import build
 from rulelang.cli import main
 from rulelang.interpreter import Code
 
+pytestmark = pytest.mark.usefixtures("scratch_cache")
+
 
 def test_the_hex_book_is_sound_before_it_is_mutated():
     program = build(page("hex_maps.md", HEX_LAYERS))

@@ -23,6 +23,7 @@ from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Code, Machine, Tracer
 from rulelang.interpreter.script import Script
 
+pytestmark = pytest.mark.usefixtures("scratch_cache")
 BOOK = """
 rulebook "Expressions":
 

@@ -5,6 +5,7 @@ import re
 import pytest
 from conftest import ROOT
 
+pytestmark = pytest.mark.usefixtures("scratch_cache")
 PAGE = (ROOT / "docs/hex_maps.md").read_text(encoding="utf-8")
 GAME = "".join(re.findall(r"(?ms)^```rules\n(.*?)^```$", PAGE))
 

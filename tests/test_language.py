@@ -24,6 +24,7 @@ from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Code, Tracer
 from rulelang.interpreter.script import run_example
 
+pytestmark = pytest.mark.usefixtures("scratch_cache")
 FOLDER = Path(__file__).parent / "language"
 FILES = sorted(path for path in FOLDER.rglob("*.rules") if not path.name.startswith("_"))
 EXPECTATION = re.compile(r"# (error|warning|fails): (.*?)\s*(?=# (?:error|warning|fails):|$)")

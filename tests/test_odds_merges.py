@@ -25,6 +25,7 @@ from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Decision, Draw, Finished
 from rulelang.values import show
 
+pytestmark = pytest.mark.usefixtures("scratch_cache")
 CUPS = rulelang.load(str(ROOT / "tests/books/cups.rules"))
 # Deep enough that what is cut off is far beyond any target here.
 OPEN_D6, OPEN_D8 = d6.explode(depth=40), d8.explode(depth=40)

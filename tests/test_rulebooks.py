@@ -36,7 +36,8 @@ def test_a_wheel_holds_the_books_and_plays_from_any_folder(tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
-    script = "import rulelang.books as b, rulelang.cli as c; print(b.SHELF); c.main(['play', 'raid_on_iran'])"
+    words = ["play", "raid_on_iran", "--bot", "trained"]
+    script = f"import rulelang.books as b, rulelang.cli as c; print(b.SHELF); c.main({words})"
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     done = subprocess.run(
         [sys.executable, "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True

@@ -18,6 +18,8 @@ from rulelang.books import find_version
 from rulelang.check import check
 from rulelang.syntax import nodes as n
 
+pytestmark = pytest.mark.usefixtures("scratch_cache")
+
 
 def amendments(book):
     """One small change of every sort to every declaration. Most break something elsewhere."""

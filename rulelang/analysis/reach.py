@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 
 from rulelang.citations import Mark, Origin
 from rulelang.program import Program, ir
@@ -35,6 +36,12 @@ def named_in(nodes: Iterable[ir.Node]) -> Iterator[object]:
                 yield from _within(value)
 
 
+@lru_cache(maxsize=4_000)
+def _named_by(body: ir.Body) -> tuple[object, ...]:
+    """One question goes through much of a large book several times."""
+    return tuple(named_in(body))
+
+
 def _within(value: object) -> Iterator[object]:
     if isinstance(value, _NAMED):
         yield value
@@ -49,9 +56,9 @@ def uses(entity: object) -> Iterator[object]:
     """What running or reading it leads to directly."""
     match entity:
         case Function():
-            yield from named_in(entity.body)
+            yield from _named_by(entity.body)
         case Routine():
-            yield from (*named_in(entity.body), *entity.before, *entity.after, *entity.actions)
+            yield from (*_named_by(entity.body), *entity.before, *entity.after, *entity.actions)
         case Action():
             yield from (entity.routine, *entity.functions)
         case Store(default=Function() as default):

@@ -17,7 +17,7 @@ from rulelang.bots.lineup import Lineup
 from rulelang.compiled.engine import Engine
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Code
-from rulelang.lineups import unused_weights
+from rulelang.lineups import surprises_in
 from rulelang.paths import note_path, refuse_loop, shortened
 from rulelang.program import Program
 from rulelang.report import diagnostics
@@ -113,7 +113,7 @@ def note_bots(lineups: Sequence[Lineup], programs: Sequence[Program], is_chosen:
     if not is_chosen and lacks_tactics(programs):
         lack = "No tactic scores any action of this book"
         say(f"{lack}, so the random bot plays. Its games show little skill.", err=True)
-    say(*unused_weights(lineups, programs), err=True)
+    say(*surprises_in(lineups, programs), err=True)
 
 
 def load(book: str) -> Code:
