@@ -76,7 +76,8 @@ def games(books: list[str]) -> Iterator[Line]:
 
 
 def studies(books: list[str]) -> Iterator[Line]:
-    """The whole command, by the clock, on two cores and with nothing of the book in the cache."""
+    """The whole command, by the clock, on two cores and with nothing of the book in the cache. It plays under
+    both the book's bots."""
     for book in books:
         with tempfile.TemporaryDirectory() as folder, empty_cache():
             errata = Path(folder, "errata.rules")
@@ -88,13 +89,13 @@ def studies(books: list[str]) -> Iterator[Line]:
                 [sys.executable, "-m", "rulelang", *words], env=settings, capture_output=True
             )
             seconds, balance = time.perf_counter() - start, json.loads(done.stdout).get("balance")
-        if not balance or balance["pairs"] < PAIRS:
+        if not balance or any(bot["pairs"] < PAIRS for bot in balance["bots"]):
             raise RuntimeError(f"The study of {book} did not finish: {done.stderr.decode()}")
         limit = 240 if book == "port_stanley" else 60
         yield Line(
             f"diff --games {PAIRS} of {book}",
             duration(seconds),
-            f"{balance['fell_back']} fell back",
+            f"{sum(bot['fell_back'] for bot in balance['bots'])} fell back",
             f"{seconds / limit:.2f}x the limit",
             f"under {limit} s",
             seconds < limit,

@@ -41,19 +41,19 @@ def _books_in(version: Version) -> Iterator[str]:
         names += [x for link, x in links.items() if link.startswith("amends ") and x not in names]
 
 
-def player_in(path: str, name: str = "") -> Player:
+def _player_in(path: str) -> Player:
     """Raises RulesError."""
     note_path(path)
     read_weights(path, text := text_of(read_bytes(path), path))
-    return Player(name or path, text)
+    return Player(path, text)
 
 
 def trained_player(versions: Sequence[Version], within: Path | None = None) -> Player | None:
-    """That of the first version that has one. It is called `trained` only if that would find it in each."""
+    """That of the first version that has one."""
     files = [trained_file(version, within) for version in versions]
     if not (file := next(filter(None, files), None)):
         return None
-    return player_in(file, TRAINED if len(set(files)) == 1 else "")
+    return Player(TRAINED, _player_in(file).text, file if len(set(files)) > 1 else "")
 
 
 def player_named(name: str, programs: Sequence[Program], within: Path | None = None) -> Player:
@@ -63,7 +63,7 @@ def player_named(name: str, programs: Sequence[Program], within: Path | None = N
     if name in (SEARCH, TRAINED):
         versions = [program.book.version for program in programs]
         if trained := trained_player(versions, within):
-            return trained if name == TRAINED else evolve(trained, name=name)
+            return trained if name == TRAINED else Player(name, trained.text)
         if name == SEARCH:
             return Player(name)
         file = Path(split_revision(versions[0].roots[0])[1]).stem + SUFFIX
@@ -76,7 +76,7 @@ def player_named(name: str, programs: Sequence[Program], within: Path | None = N
             suggest(name, [*NAMES, *nearby]) or f"Give {', '.join(NAMES)}, or a file from `rulelang train`."
         )
         raise error("usage", f"There is no bot called `{name}`.", None, hint)
-    player = player_in(name)
+    player = _player_in(name)
     weights = player.weights
     count = sum(len(by_name) for by_site in weights.values() for by_name in by_site.values())
     if count and len(_unknown_to(player, programs)) == count:

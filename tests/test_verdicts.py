@@ -126,6 +126,35 @@ def test_it_counts_the_games_in_which_each_change_comes_up(diff, run, ask, engin
     )
 
 
+@pytest.mark.parametrize(
+    ("line", "comes_up"),
+    [
+        ("set alpha.men = 7", True),
+        ("set copse.terrain = open", False),
+        ("remove bravo", True),
+        ("extend roster Unit:\n    | id | side | men | at |\n    | carl | raider | 2 | road |", True),
+        ('set fire_table[6, 6..] = "-3"', True),
+        ("modifier fire_drm.late: +1 if turn == 99", False),
+        ("replace modifier fire_drm.surprise: +2 if turn == 99", True),
+        ("replace step fire.resolve:\n    let loss = fire_table[roll d6, firer.men]", True),
+    ],
+)
+def test_each_sort_of_change_is_seen_to_come_up(write, ask, line, comes_up):
+    book = write("e.rules", f'rulebook "E":\n  amends "outpost"\nerratum e:\n  {line}\n')
+    found = ask("diff", book, "--games", 20, "--jobs", 1, exit=1)["balance"]["came_up"]
+    assert found["changes"] and bool(found["games"]) == comes_up
+
+
+def test_a_bot_that_only_the_new_version_has_plays_both(diff, write, run, ask):
+    words = diff("set luck = 20", has_bot=False)
+    write("e.bot", TRAINED)
+    output = run(*words, "--games", 50, exit=1).stdout
+    *_, old, new = (
+        shlex.split(line)[1:] for line in output.splitlines() if line.startswith("  rulelang play")
+    )
+    assert "The trained bot:" in output and [ask(*x)["winner"] for x in (old, new)] == ["blue", "red"]
+
+
 def test_both_engines_see_the_same_conduct_in_a_real_book(write, ask):
     text = 'rulebook "E":\n  amends "raid_on_iran"\nerratum e:\n  set repulse_loss = 3\n'
     words = "diff", write("e.rules", text), "--games", 2, "--jobs", 1, "--bot", "trained"

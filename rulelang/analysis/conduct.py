@@ -18,6 +18,9 @@ from rulelang.citations import Origin
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Tracer
 from rulelang.play.habits import Habits
+from rulelang.program.charts import Chart
+from rulelang.program.declarations import Action, Function, Routine, Store
+from rulelang.values import Thing
 
 # No game is begun after so many, or after so many decisions.
 _MOST_GAMES, _MOST_DECISIONS = 100, 40_000
@@ -28,8 +31,7 @@ _MOSTLY = 0.5
 @define
 class Conduct:
     games: int = 0
-    # In how many games each change came up, and in how many any did. One that was removed is looked for in
-    # the old version's games, and any other in the new one's.
+    # For how many seeds each change came up, in the game of either version, and for how many any did.
     came_up: Counter[Change] = Factory(Counter)
     any_came_up: int = 0
     # In the new version.
@@ -44,13 +46,14 @@ class Conduct:
 
 def conduct_of(study: Study, changes: Sequence[Change], seeds: range) -> Conduct:
     """The changes must be between the study's own programs."""
-    changes = [change for change in changes if change.affects_play and any(change.origins)]
-    conduct, decisions = Conduct(came_up=Counter(dict.fromkeys(changes, 0))), 0
+    every = {change: _signs_of(change, study) for change in changes if change.affects_play}
+    signs = {change: origins for change, origins in every.items() if origins}
+    conduct, decisions = Conduct(came_up=Counter(dict.fromkeys(signs, 0))), 0
     new, old = _watched(study, 1, seeds), _watched(study, 0, seeds)
     while conduct.games < min(len(seeds), _MOST_GAMES) and decisions < _MOST_DECISIONS:
-        length, habits, in_new = next(new)
-        in_old = set() if all(change.origins[1] for change in changes) else next(old)[2]
-        found = [x for x in changes if _came_up(x, in_old, in_new)]
+        length, habits, ran = next(new)
+        ran |= next(old)[2] if any(change.kind != "added" for change in signs) else set()
+        found = [change for change, origins in signs.items() if not origins.isdisjoint(ran)]
         conduct.came_up.update(found)
         conduct.any_came_up += bool(found)
         conduct.habits.add(habits)
@@ -60,9 +63,24 @@ def conduct_of(study: Study, changes: Sequence[Change], seeds: range) -> Conduct
     return conduct
 
 
-def _came_up(change: Change, in_old: set[Origin], in_new: set[Origin]) -> bool:
-    old, new = change.origins
-    return new in in_new if new else old in in_old
+def _signs_of(change: Change, study: Study) -> set[Origin]:
+    """What a tracer notes when the change comes up. There is none for what never runs, such as an enum.
+
+    A cell that has been amended has an origin of its own. Any other shares that of its whole grid.
+    """
+    if change.cells:
+        return {change.cells[-1].origin}
+    field = change.parts[-1].entity if change.parts else None
+    if isinstance(field, Store) and field.kind and change.subjects[1:]:
+        return {field.roster_origins.get(change.subjects[1], field.origin)}
+    fields = [store for program in study.programs for store in program.stores if store.kind]
+    found = set()
+    for part in change.parts:
+        if isinstance(thing := part.entity, Thing):
+            found |= {x.roster_origins[thing] for x in fields if thing in x.roster_origins}
+        elif part.is_clause or isinstance(part.entity, Action | Chart | Function | Routine | Store):
+            found.add(part.origin)
+    return found
 
 
 def _watched(study: Study, index: int, seeds: range) -> Iterator[tuple[int, Habits, set[Origin]]]:
@@ -82,4 +100,4 @@ def _watched(study: Study, index: int, seeds: range) -> Iterator[tuple[int, Habi
                 with suppress(RulesError):
                     game.play(study.bots[index])
                 decisions = game.machine.decisions
-        yield decisions, habits, {x for origin in tracer.origins for x in (origin, *origin.amended)}
+        yield decisions, habits, set(tracer.origins)

@@ -24,6 +24,8 @@ class Player:
     name: str
     # The text of its file, if it is trained. `search` has that of the bot which it overrules, if any.
     text: str = ""
+    # Its file, if a command could not find that by the name.
+    path: str = ""
 
     @property
     def weights(self) -> Weights:
@@ -64,12 +66,15 @@ class Lineup:
     sides: tuple[tuple[str, Player], ...] = ()
 
     def __str__(self) -> str:
-        return ", ".join(self.words)
+        return ", ".join([self.player.name, *(f"{side}={player.name}" for side, player in self.sides)])
 
     @property
     def words(self) -> list[str]:
         """Each is what one `--bot` takes."""
-        return [self.player.name, *(f"{side}={player.name}" for side, player in self.sides)]
+        return [
+            self.player.path or self.player.name,
+            *(f"{side}={x.path or x.name}" for side, x in self.sides),
+        ]
 
     @property
     def phrase(self) -> str:
