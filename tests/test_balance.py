@@ -402,6 +402,6 @@ def test_stopping_at_the_most_striking_moment_errs_one_time_in_twenty_at_most():
         chances = Counter()
         for gained, chance in undecided.items():
             chances.update({gained: chance / 2, gained + 1: chance / 2})
-        undecided = {x: p for x, p in chances.items() if not is_clear(x, pairs - x, 1, may_stop_early=True)}
+        undecided = {x: p for x, p in chances.items() if not is_clear(x, pairs - x, 1, is_cut_short=True)}
         erred = 1 - sum(undecided.values())
     assert 0.02 < erred <= 0.05

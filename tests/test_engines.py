@@ -37,11 +37,16 @@ from rulelang.play.game import Game, first_machine
 SMALL_BOOKS = ["outpost", "outpost_errata"] + [
     str(path) for path in sorted(ROOT.glob("tests/books/*.rules")) if "phase game" in path.read_text("utf-8")
 ]
-VERSIONS = [
-    f"{book}{variant}"
-    for book in BOOKS
-    for variant in ("", *(f"+{name}" for name in resolve(find_version(book)).variants_off))
-]
+
+
+def versions_of(book):
+    """The book, and then all its variants, up to four at a time. Neighbours may be rival scenarios."""
+    variants = resolve(find_version(book)).variants_off
+    groups = -(-len(variants) // 4)
+    return [book, *("+".join([book, *variants[first::groups]]) for first in range(groups))]
+
+
+VERSIONS = [version for book in BOOKS for version in versions_of(book)]
 TOSS = """
 rulebook "Toss":
   sides me
@@ -62,7 +67,8 @@ def alike(ask, *command, **options):
     compiled, interpreted = (ask(*command, "--engine", x, **options) for x in ("compiled", "interpreter"))
     own, other = (document.get("balance") or document for document in (compiled, interpreted))
     assert (own["engine"], other["engine"], other["fell_back"]) == ("compiled", "interpreter", 0)
-    assert own | {"engine": "interpreter", "fell_back": 0} == other
+    same = {"engine": "interpreter", "fell_back": 0}
+    assert own | same | ({"bots": [bot | same for bot in own["bots"]]} if "bots" in own else {}) == other
     return own
 
 

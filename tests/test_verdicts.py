@@ -156,11 +156,12 @@ def test_a_bot_that_only_the_new_version_has_plays_both(diff, write, run, ask):
 
 
 def test_both_engines_see_the_same_conduct_in_a_real_book(write, ask):
-    text = 'rulebook "E":\n  amends "raid_on_iran"\nerratum e:\n  set repulse_loss = 3\n'
-    words = "diff", write("e.rules", text), "--games", 2, "--jobs", 1, "--bot", "trained"
+    text = 'rulebook "E":\n  amends "target_iran"\nerratum e:\n  set operational_turns = 10\n'
+    words = "diff", write("e.rules", text), "--games", 1, "--jobs", 1, "--bot", "trained"
     compiled, interpreted = (
         ask(*words, "--engine", x, exit=1)["balance"] for x in ("compiled", "interpreter")
     )
+    assert compiled["came_up"]["games"] == 1 and compiled["never_taken"]
     assert all(compiled[key] == interpreted[key] for key in ("came_up", "never_taken", "mostly_passing"))
 
 

@@ -11,7 +11,7 @@ from attrs import Factory, define, frozen
 from rulelang.analysis.diff.endings import Endings
 from rulelang.analysis.intervals import Interval, at_any_time, tango
 from rulelang.analysis.simulate import Played, Simulation, Study
-from rulelang.analysis.verdicts import is_clear
+from rulelang.analysis.verdicts import is_clear, is_clear_by_betting
 
 Verdict = Literal["more", "fewer", "cannot tell"]
 # A game's result and its winner.
@@ -101,11 +101,16 @@ class Balance(Simulation):
         for name in every:
             old, new, both = outcomes.old[name], outcomes.new[name], outcomes.both[name]
             verdict: Verdict = "cannot tell"
-            if is_clear(new - both, old - both, tests, may_stop_early=bool(self.stop or self.within)):
+            if self._is_clear(new - both, old - both, tests):
                 verdict = "more" if new > old else "fewer"
             interval = (at_any_time if self.within else tango)(new - both, old - both, outcomes.pairs)
             found.append(Shift(labels.get(name, name), old, new, both, interval, verdict))
         return sorted(found, key=lambda shift: (-shift.old - shift.new, shift.outcome))
+
+    def _is_clear(self, gained: int, lost: int, tests: int) -> bool:
+        if self.within:
+            return is_clear_by_betting(gained, lost, tests)
+        return is_clear(gained, lost, tests, is_cut_short=bool(self.stop))
 
     @property
     def reach(self) -> float:

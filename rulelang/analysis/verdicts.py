@@ -13,10 +13,15 @@ import math
 from rulelang.analysis.intervals import RISK, winnings
 
 
-def is_clear(gained: int, lost: int, tests: int, may_stop_early: bool) -> bool:
+def is_clear(gained: int, lost: int, tests: int, is_cut_short: bool) -> bool:
     """`tests` is how many different outcomes are being judged together."""
-    luck = _at_any_time(gained, lost) if may_stop_early else _at_the_end(gained, lost)
+    luck = _at_any_time(gained, lost) if is_cut_short else _at_the_end(gained, lost)
     return luck * tests <= RISK
+
+
+def is_clear_by_betting(gained: int, lost: int, tests: int) -> bool:
+    """To go with `intervals.at_any_time`, which then never takes in zero when this is true."""
+    return winnings(min(gained, lost), max(gained, lost), gained + lost, 0) >= math.log(2 * tests / RISK)
 
 
 def _at_the_end(gained: int, lost: int) -> float:
@@ -33,6 +38,8 @@ def _at_the_end(gained: int, lost: int) -> float:
 def _at_any_time(gained: int, lost: int) -> float:
     """A bound on the chance that a fair coin ever looks so uneven, wherever one chooses to stop.
 
-    It is the test that `intervals.at_any_time` makes of no change, so the two never disagree.
+    It is how much likelier these tosses are for a fair coin than for one of unknown bias. See Robbins,
+    "Statistical methods related to the law of the iterated logarithm" (1970).
     """
-    return min(1.0, 2 * math.exp(-winnings(min(gained, lost), max(gained, lost), gained + lost, 0)))
+    biased = math.lgamma(gained + 1) + math.lgamma(lost + 1) - math.lgamma(gained + lost + 2)
+    return math.exp(min(0.0, -(gained + lost) * math.log(2) - biased))

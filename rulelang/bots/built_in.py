@@ -11,7 +11,7 @@ from rulelang.program import Program
 from rulelang.values import Value
 
 if TYPE_CHECKING:
-    from rulelang.bots.policy import Policy
+    from rulelang.bots.weighting import Weighting
 
 Bot = Callable[[Machine, Decision], Sequence[Value]]
 
@@ -20,7 +20,7 @@ def random_bot(machine: Machine, decision: Decision) -> Sequence[Value]:
     return decision.bot_options
 
 
-def tactics_bot(machine: Machine, decision: Decision, policy: Policy | None = None) -> Sequence[Value]:
+def tactics_bot(machine: Machine, decision: Decision, policy: Weighting | None = None) -> Sequence[Value]:
     known = machine.position.as_known_to(decision.side)
     known.viewer = decision.side
     with machine.code.located(decision.question.span):

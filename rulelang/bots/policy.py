@@ -16,9 +16,10 @@ from rulelang.bots.built_in import tactics_bot
 from rulelang.bots.features import Features, Found
 from rulelang.bots.files import ONE, Weights
 from rulelang.bots.previews import Previews
+from rulelang.bots.weighting import Weighted
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter import Code, Decision, Machine
-from rulelang.interpreter.memory import Compiled, Mode
+from rulelang.interpreter.memory import Mode
 from rulelang.program import Program, ir
 from rulelang.program import types as t
 from rulelang.program.declarations import Action, Function, Question, Routine
@@ -28,7 +29,6 @@ ALWAYS = "always"
 # A bot may have learnt to like something that can be done for ever. The tactics finish such a game.
 MOST_DECISIONS = limits.DECISIONS // 3
 Subject = Action | Question
-Weighted = tuple[tuple[Compiled, int], ...]
 
 
 class Term(NamedTuple):

@@ -18,7 +18,7 @@ from rulelang.program.declarations import Action
 from rulelang.values import Items, Member, Number, Value
 
 if TYPE_CHECKING:
-    from rulelang.bots.policy import Policy
+    from rulelang.bots.weighting import Weighting
 
 # None is for an option that leads to nothing legal, or that is a way out.
 Scores = list[Number | None]
@@ -27,7 +27,7 @@ _ALL_GROUPS_UP_TO = 6
 _UNSCORED = Member("unscored", -1)
 
 
-def best_by_tactics(cells: Cells, known: Cells, decision: Decision, policy: Policy | None) -> Items:
+def best_by_tactics(cells: Cells, known: Cells, decision: Decision, policy: Weighting | None) -> Items:
     options = decision.bot_options
     scores = _scores(cells, known, decision, options, policy)
     best = _highest(scores)
@@ -36,7 +36,9 @@ def best_by_tactics(cells: Cells, known: Cells, decision: Decision, policy: Poli
     return tuple([option for option, score in zip(options, scores, strict=True) if score == best])
 
 
-def _scores(cells: Cells, known: Cells, decision: Decision, options: Items, policy: Policy | None) -> Scores:
+def _scores(
+    cells: Cells, known: Cells, decision: Decision, options: Items, policy: Weighting | None
+) -> Scores:
     side, args, code = decision.side, decision.args, cells[-1].code
     if decision.sort == "choice":
         question = decision.question
@@ -70,7 +72,7 @@ def _best_group(
     )
 
 
-def total_of(known: Cells, terms: Items, args: Args, policy: Policy | None) -> Number:
+def total_of(known: Cells, terms: Items, args: Args, policy: Weighting | None) -> Number:
     """Of tactics, or of a policy's pairs of a function and a weight."""
     total: Number = 0
     for term in terms:
@@ -94,7 +96,7 @@ class Planner:
 
     __slots__ = ("action", "depth", "known", "policy", "scores", "search", "tactics")
 
-    def __init__(self, cells: Cells, known: Cells, action: Action, policy: Policy | None) -> None:
+    def __init__(self, cells: Cells, known: Cells, action: Action, policy: Weighting | None) -> None:
         self.known, self.action, self.search = known, action, Search(cells, Mode.PLAIN, action)
         self.policy, code = policy, cells[-1].code
         scoring: Value = code.scoring(action) if policy is None else policy.scoring_for(code, action)
