@@ -13,6 +13,28 @@ from click.testing import CliRunner
 from rulelang.cli import main
 
 ROOT = Path(__file__).parent.parent
+# These are the slowest cases of tests that have quicker ones too. They would take CI past fifteen minutes, so
+# they run only with `-m slow`.
+SLOW = {
+    "test_versions_that_are_said_to_play_alike_do": ["250", "500"],
+    "test_an_edit_that_leaves_a_key_alone_leaves_its_verdict_alone": ["docs/hex_maps.md", "docs/language.md"],
+    "test_less_than_one_line_in_a_hundred_has_code": ["port_stanley"],
+    "test_the_summary_of_a_shipped_book_fits_a_screen": ["port_stanley"],
+    "test_the_odds_behind_every_example_agree_with_sampling": ["port_stanley", "iran_iraq_addenda"],
+    "test_a_land_combat_has_odds_and_an_erratum_shifts_them": ["port_stanley"],
+    "test_each_book_is_taken_up_and_finished": ["port_stanley", "iran_iraq_addenda", "target_iran"],
+    "test_every_part_is_named_rightly_with_its_old_value": ["port_stanley", "iran_iraq_addenda"],
+    "test_a_program_that_is_read_back_is_the_same_program": ["port_stanley", "iran_iraq_addenda"],
+    "test_a_frame_is_the_same_in_every_mode": ["port_stanley"],
+    "test_games_finish_under_several_variants": ["tactics"],
+    "test_two_bots_err_on_one_harmless_change_in_twenty_at_most": ["0.14"],
+}
+
+
+def pytest_itemcollected(item):
+    name, _, case = item.name.removesuffix("]").partition("[")
+    if case in SLOW.get(name, ()):
+        item.add_marker("slow")
 
 
 @pytest.fixture(scope="session", autouse=True)
