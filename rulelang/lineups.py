@@ -11,7 +11,7 @@ from attrs import evolve
 from rulelang.amend import Version
 from rulelang.books import SHELF, is_within
 from rulelang.bots.built_in import BOTS, default_bot
-from rulelang.bots.files import SUFFIX, read_weights
+from rulelang.bots.files import SUFFIX, count_of, read_weights
 from rulelang.bots.lineup import NAMES, SEARCH, TRAINED, Lineup, Player
 from rulelang.diagnostics import error, plural, suggest
 from rulelang.paths import note_path, split_revision
@@ -77,8 +77,7 @@ def player_named(name: str, programs: Sequence[Program], within: Path | None = N
         )
         raise error("usage", f"There is no bot called `{name}`.", None, hint)
     player = _player_in(name)
-    weights = player.weights
-    count = sum(len(by_name) for by_site in weights.values() for by_name in by_site.values())
+    count = count_of(player.weights)
     if count and len(_unknown_to(player, programs)) == count:
         message = f"{name} is a bot for another book: none of its weights is for anything in this one."
         raise error("bot", message, None, "Make one for this book with `rulelang train BOOK -o FILE`.")

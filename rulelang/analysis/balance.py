@@ -113,9 +113,13 @@ class Balance(Simulation):
         return is_clear(gained, lost, tests, is_cut_short=bool(self.stop))
 
     @property
+    def every_shift(self) -> list[Shift]:
+        return [*self.shifts(self.results), *self.shifts(self.winners)]
+
+    @property
     def reach(self) -> float:
         """The furthest that any interval reaches from its estimate."""
-        shifts, pairs = (*self.shifts(self.results), *self.shifts(self.winners)), self.results.pairs
+        shifts, pairs = self.every_shift, self.results.pairs
         return max((abs(end - (x.new - x.old) / pairs) for x in shifts for end in x.interval), default=1)
 
     def _tests(self) -> int:

@@ -73,7 +73,7 @@ def _highest_change(gained: int, lost: int, pairs: int) -> float:
 
 def _highest_that(is_plausible: Callable[[float], bool], low: float) -> float:
     high = 1.0
-    for _ in range(32):
+    for _ in range(60):
         middle = (low + high) / 2
         low, high = (middle, high) if is_plausible(middle) else (low, middle)
     return low

@@ -56,13 +56,10 @@ class Weighing:
     @property
     def is_done(self) -> bool:
         """If every pair so far has broken, no more games would narrow anything."""
-        if self.within and self.games and self.games % _BETWEEN_LOOKS == 0:
-            return (
-                self.is_narrow
-                or self.games == len(self.seeds)
-                or not all(x.results.pairs for x in self.balances)
-            )
-        return self.games == len(self.seeds)
+        if self.games == len(self.seeds):
+            return True
+        is_a_look = bool(self.within and self.games) and self.games % _BETWEEN_LOOKS == 0
+        return is_a_look and (self.is_narrow or not all(x.results.pairs for x in self.balances))
 
     def watch(self, changes: Sequence[Change]) -> None:
         self.conducts = [conduct_of(x.study, changes, self.seeds[: self.games]) for x in self.balances]

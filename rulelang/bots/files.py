@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-import tomllib
 from collections.abc import Mapping
 from typing import Any
 
@@ -18,6 +17,10 @@ HEAVIEST = 10_000 * ONE
 # By side, site and term.
 Weights = Mapping[str, Mapping[str, Mapping[str, int]]]
 _MAKE_ONE = "Make one with `rulelang train BOOK -o FILE`."
+
+
+def count_of(weights: Weights) -> int:
+    return sum(len(by_name) for by_site in weights.values() for by_name in by_site.values())
 
 
 def bot_text(weights: Weights, note: str) -> str:
@@ -36,6 +39,8 @@ def _key(name: str) -> str:
 
 def read_weights(name: str, text: str) -> Weights:
     """Raises RulesError, with the line that is wrong."""
+    import tomllib  # Every command imports this file, and few read a bot.
+
     source = Source(name, text)
     if FORMAT not in text:
         raise error("bot", "This is not a trained bot.", Span(source, 1, 1), _MAKE_ONE)
@@ -52,8 +57,8 @@ def read_weights(name: str, text: str) -> Weights:
     if version > VERSION:
         message = f"This bot has format {version}, and this rulelang reads {VERSION}."
         raise error("bot", message, _line_of(source, "version"), "Upgrade rulelang.")
-    for key in document.keys() - {"format", "version", "weights"}:
-        raise _misplaced(source, key)
+    if strays := [key for key in document if key not in ("format", "version", "weights")]:
+        raise _misplaced(source, strays[0])
     return {
         side: {
             site: {term: _weight(source, site, term, x) for term, x in _table(source, site, by_name).items()}

@@ -36,7 +36,7 @@ def conclude(simulation: Run) -> int:
     return int(any(summary.broken for summary in simulation.summaries))
 
 
-def run(simulation: Run, jobs: int | None, scheduler: str | None, label: str = "Playing") -> None:
+def run(simulation: Run, jobs: int | None, scheduler: str | None) -> None:
     """Raises RulesError only if it stops before any game has finished, or its games cannot be trusted."""
     if scheduler is None:
         from rulelang.analysis.workers import play_locally
@@ -48,7 +48,7 @@ def run(simulation: Run, jobs: int | None, scheduler: str | None, label: str = "
         stream = play_on_cluster(simulation.study, simulation.seeds, scheduler)
     total = None if isinstance(simulation, Weighing) and simulation.within else len(simulation.seeds)
     try:
-        with _Interrupts() as interrupts, closing(stream), bar(total, label) as advance:
+        with _Interrupts() as interrupts, closing(stream), bar(total) as advance:
             while not simulation.is_done and (games := interrupts.allowed_in(stream)):
                 simulation.add(games)
                 advance(1)

@@ -11,7 +11,7 @@ import click
 from rulelang.analysis.training.contest import Contest
 from rulelang.analysis.workers import play_locally
 from rulelang.bots.built_in import default_bot
-from rulelang.bots.files import Weights, bot_text
+from rulelang.bots.files import Weights, bot_text, count_of
 from rulelang.bots.lineup import SEARCH, Lineup, Player
 from rulelang.cli.output import FILE, json_option, load, note_bots, say, say_json
 from rulelang.cli.running import GAMES, bar, jobs_option
@@ -22,7 +22,7 @@ from rulelang.paths import shortened
 from rulelang.program import Program
 from rulelang.report.shell import command
 from rulelang.report.text import harmless
-from rulelang.report.training import count_of, gains_json, gains_text
+from rulelang.report.training import gains_json, gains_text
 
 if TYPE_CHECKING:
     from rulelang.analysis.training.train import Training

@@ -48,15 +48,11 @@ def weigh(comparison: Comparison, start: Start, wanted: Wanted) -> Weighing:
     if wanted.retrains:
         retrained = _retrained(comparison, plans[-1], wanted)
         plans[len(plans) - bool(lineups[-1].player.text) :] = [retrained]
-    studies = Studies(
-        plans, () if start else programs
-    )  # A position may change the programs that it is read by.
+    # A position may change the programs that it is read by.
+    studies = Studies(plans, () if start else programs)
     seeds = range(wanted.seed, wanted.seed + (wanted.games or _MOST_GAMES_WITHIN))
-    run(
-        weighing := Weighing(studies, seeds, wanted.within and wanted.within / 100),
-        wanted.jobs,
-        wanted.scheduler,
-    )
+    weighing = Weighing(studies, seeds, wanted.within and wanted.within / 100)
+    run(weighing, wanted.jobs, wanted.scheduler)
     if not weighing.stop:
         weighing.watch((compare_books(*studies.each[0].codes) if start else comparison).changes)
     return weighing

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import platform
-from array import array
 from contextlib import suppress
 from functools import cache as once
 from functools import partial
@@ -71,7 +70,8 @@ class Module:
 
     def set(self, field: str, value: int) -> None:
         """Of the setting."""
-        self.write(self.setting + self.book.parts.sources.offsets[field], array("q", [value]).tobytes())
+        address = self.setting + self.book.parts.sources.offsets[field]
+        self.write(address, value.to_bytes(8, "little", signed=True))
 
     def write(self, address: int, data: bytes) -> None:
         self._memory.write(self._store, data, address)

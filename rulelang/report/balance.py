@@ -98,7 +98,7 @@ def _in_words(weighing: Weighing, shifts: list[Shift]) -> str:
 
 
 def _unseen(balances: list[Balance]) -> str:
-    shifts = (shift for x in balances for outcomes in (x.results, x.winners) for shift in x.shifts(outcomes))
+    shifts = (shift for balance in balances for shift in balance.every_shift)
     most = max((abs(end) for shift in shifts for end in shift.interval), default=1)
     return f"A change of up to {math.ceil(1000 * most) / 10} points could go unseen."
 
@@ -127,7 +127,7 @@ def conclusion(weighing: Weighing, more: str) -> Iterator[str]:
     """`more` is what would narrow the intervals."""
     yield from _verdict(weighing, more)
     balances = weighing.balances
-    shifts = [shift for x in balances for outcomes in (x.results, x.winners) for shift in x.shifts(outcomes)]
+    shifts = [shift for balance in balances for shift in balance.every_shift]
     if weighing.stop:
         yield "The study was cut short, so its verdicts ask for stronger evidence."
     elif any(x.verdict == "cannot tell" and x.interval[0] * x.interval[1] > 0 for x in shifts):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from rulelang.analysis.conduct import Conduct
@@ -25,12 +25,6 @@ def conduct_json(conduct: Conduct | None) -> dict[str, Any]:
     }
 
 
-def _some(names: Sequence[str], word: str = "and") -> str:
-    rest = [f"{len(names) - _MOST_NAMED} more"] if names[_MOST_NAMED + 1 :] else names[_MOST_NAMED:]
-    *most, last = [*names[:_MOST_NAMED], *rest]
-    return f"{', '.join(most)} {word} {last}" if most else last
-
-
 def _name_of(change: Change) -> str:
     return f"rule {change.rule}" if change.rule else change.path
 
@@ -48,7 +42,7 @@ def _came_up(conducts: dict[str, Conduct]) -> Iterator[str]:
     yield f"{'A changed rule' if names[1:] else 'The changed rule'} came up in {listing(counts)}."
     seen = {_name_of(change) for x in conducts.values() for change in +x.came_up}
     if unseen := [name for name in names if name not in seen]:
-        yield f"Warning: none of those games came to the change in {_some(unseen, 'or')}."
+        yield f"Warning: none of those games came to the change in {listing(unseen, 'or', _MOST_NAMED)}."
 
 
 def conduct_text(weighing: Weighing, retraining: str) -> Iterator[str]:
@@ -68,7 +62,7 @@ def conduct_text(weighing: Weighing, retraining: str) -> Iterator[str]:
         added = [name for name in never if name not in known]
         names = [f'"{spaced(name)}"' for name in dict.fromkeys([*added, *never])]
         games = plural(min(conduct.games for conduct in conducts.values()), "game")
-        actions = f"the {'actions' if names[1:] else 'action'} {_some(names, 'or')}"
+        actions = f"the {'actions' if names[1:] else 'action'} {listing(names, 'or', _MOST_NAMED)}"
         yield f"Warning: in the first {games} of the new version, no bot took {actions}."
         if added and not any(balance.study.plan.new_bot for balance in weighing.balances):
             yield f"To find out what a new action is worth, give it a tactic, or use {retraining}."

@@ -6,15 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from rulelang.analysis.training.contest import Gain
-from rulelang.bots.files import Weights
 from rulelang.diagnostics import plural
 from rulelang.report.balance import in_points
 from rulelang.report.simulation import interval_json
 from rulelang.report.text import columns
-
-
-def count_of(weights: Weights) -> int:
-    return sum(len(by_name) for by_site in weights.values() for by_name in by_site.values())
 
 
 def gains_json(gains: list[Gain]) -> list[dict[str, Any]]:
